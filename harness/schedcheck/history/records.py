@@ -1,0 +1,198 @@
+"""The records of a history. This is a stored format: add fields with defaults, remove none.
+
+`t` is seconds since the scenario began, on one monotonic clock. A *replica* ("a", "b") is a
+slot with its own link and token; a *process* ("a1", "a2") is one run of the subject in a slot.
+No record holds a token or a request header.
+"""
+
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+FORMAT = 1
+
+Obj: TypeAlias = dict[str, Any]
+"""A Kubernetes object as the API serves it in JSON."""
+
+FaultKind: TypeAlias = Literal[
+    "partition",
+    "latency",
+    "hold",
+    "lose-reply",
+    "reject",
+    "stall-watch",
+    "cut-watch",
+    "expire-watch",
+    "pause",
+    "kill",
+    "revoke",
+    "restart-apiserver",
+]
+
+
+class _Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    t: float
+
+
+class Start(_Record, frozen=True, kw_only=True, tag="start"):
+    """The first record: everything the checks need to know about the run."""
+
+    format: int
+    scenario: str
+    about: str = ""
+    backend: str
+    kubernetes: str  # the apiserver's version, "1.34.3"
+    subject: str
+    scheduler_name: str
+    features: tuple[str, ...] = ()  # what the subject claims
+    replicas: int = 1
+    lease: str | None = None  # "namespace/name", if the replicas elect a leader
+    grace: float  # how stale an undisturbed cache may be
+    progress_deadline: float  # how long a pod that fits may wait
+    recovery_deadline: float  # how long after a heal the subject may take to watch again
+
+
+class Step(_Record, frozen=True, kw_only=True, tag="step"):
+    """A step of the scenario began."""
+
+    text: str
+    line: int | None = None
+
+
+class Fault(_Record, frozen=True, kw_only=True, tag="fault"):
+    """A fault is armed, fires (once per request, if it acts on requests), and is healed.
+
+    One that is over at once (kill, cut-watch) has no `healed`. One that is armed and never
+    fires makes the run inconclusive.
+    """
+
+    id: int
+    kind: FaultKind
+    phase: Literal["armed", "fired", "healed"]
+    replica: str | None = None  # None: every replica
+    verb: str | None = None  # None: every verb
+    resource: str | None = None  # as RBAC names it, "pods/binding"; None: every resource
+    text: str = ""  # for people: "replica a paused"
+
+
+class Process(_Record, frozen=True, kw_only=True, tag="process"):
+    """`exited` is the subject's own doing; `killed` is a fault; `stopped` ends the scenario."""
+
+    replica: str
+    process: str
+    event: Literal["started", "exited", "paused", "resumed", "killed", "stopped"]
+    code: int | None = None  # negative for a signal
+    log: str = ""  # the end of its output, when it exited
+
+
+class Write(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a request's body says, whether it was JSON, a patch or protobuf."""
+
+    uid: str | None = None  # of the object written to, or the precondition of a delete
+    resource_version: str | None = None
+    node: str | None = None  # a bind's target
+    holder: str | None = None  # a Lease's holderIdentity; "" gives the lease up
+    claim: str | None = None  # a volume's claimRef, as "namespace/name"
+    volume: str | None = None  # a claim's volumeName
+    selected_node: str | None = None  # a claim's volume.kubernetes.io/selected-node
+    nominated_node: str | None = None  # a pod's nominatedNodeName; "" clears it
+    disruption: bool = False  # sets a pod's DisruptionTarget condition
+    fields: tuple[str, ...] = ()  # what a patch of a pod names, two levels deep: "status.phase"
+    dry_run: bool = False
+
+
+class Request(_Record, frozen=True, kw_only=True, tag="request"):
+    """A request arrived at a link. The fields are the ones that RBAC decides on."""
+
+    id: int
+    replica: str
+    process: str
+    verb: str  # get, list, watch, create, update, patch, delete, deletecollection
+    group: str = ""
+    resource: str  # "pods", "pods/binding", "bindings"; or a non-resource path, "/version"
+    namespace: str = ""
+    name: str = ""  # from the path, or else from the body (so also the pod, for "bindings")
+    selector: str = ""  # the field and label selectors of a list or watch
+    write: Write | None = None
+
+
+class Outcome(_Record, frozen=True, kw_only=True, tag="outcome"):
+    """The link is done with a request; for a watch, with its headers."""
+
+    request: int
+    forwarded: float | None = None  # when it went to the apiserver; None: never
+    answered: float | None = None  # when the apiserver answered; None: it did not
+    status: int | None = None  # what the apiserver answered
+    told: int | None = None  # what the replica was told, at `t`; None: nothing
+    message: str = ""  # the apiserver's reason for an error status
+    fault: int | None = None  # the fault that delayed, replaced or dropped it
+
+
+class Watch(_Record, frozen=True, kw_only=True, tag="watch"):
+    """A watch stream changed state. `caught-up`: it is open and its backlog was delivered."""
+
+    request: int
+    process: str
+    resource: str
+    state: Literal["open", "caught-up", "stalled", "closed"]
+    fault: int | None = None  # the link's fault that stalled or closed it
+
+
+class Access(_Record, frozen=True, kw_only=True, tag="access"):
+    """The authorizer's word on a permission that a refused subject would need next."""
+
+    verb: str
+    group: str = ""
+    resource: str
+    namespace: str = ""
+    allowed: bool
+
+
+class Change(_Record, frozen=True, kw_only=True, tag="change"):
+    """The unfaulted observer saw an object change, at `t`.
+
+    Each kind has its own stream, so kinds can arrive out of order; `rv` gives the true one.
+    What existed beforehand is `added` before the first step.
+    """
+
+    rv: int
+    kind: str
+    event: Literal["added", "modified", "deleted"]
+    object: Obj
+
+
+class Expectation(_Record, frozen=True, kw_only=True, tag="expectation"):
+    """An `expect` step ended."""
+
+    text: str
+    held: bool
+    message: str = ""  # what was found instead
+    pods: tuple[str, ...] = ()  # "namespace/name" of those at fault
+    line: int | None = None
+
+
+class Trouble(_Record, frozen=True, kw_only=True, tag="trouble"):
+    """The run cannot be called a pass. After an observer's `gap`, cluster state is unknown."""
+
+    reason: str
+    gap: bool = False
+
+
+class End(_Record, frozen=True, kw_only=True, tag="end"):
+    """The last record. A history without one was cut short."""
+
+
+Record: TypeAlias = (
+    Start
+    | Step
+    | Fault
+    | Process
+    | Request
+    | Outcome
+    | Watch
+    | Access
+    | Change
+    | Expectation
+    | Trouble
+    | End
+)
