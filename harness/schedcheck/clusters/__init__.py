@@ -1,0 +1,4 @@
+"""Real clusters behind one small protocol, their binaries, and the admin's access to them.
+
+Nothing here knows of scenarios, subjects or verdicts.
+"""

@@ -1,0 +1,162 @@
+"""What the harness does to a cluster's objects, with a journal so that it can be undone."""
+
+import builtins
+from dataclasses import dataclass, field
+from typing import Any
+
+import tenacity
+
+from schedcheck.clusters.api import Api, ApiError, Resource
+from schedcheck.clusters.endpoint import Endpoint
+from schedcheck.history.records import Obj
+from schedcheck.waiting import require
+
+_MERGE = "application/merge-patch+json"
+_STRICT = "?fieldValidation=Strict"  # a mistyped field is refused, from 1.25 on
+_SET_BY_SERVER = {
+    "resourceVersion",
+    "uid",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "generation",
+    "managedFields",
+    "selfLink",
+}
+_NOT_YET_KNOWN = ("no PriorityClass with name", "error looking up service account")
+
+
+class UnknownKind(ApiError):
+    def __init__(self, kind: str, api_version: str) -> None:
+        super().__init__(404, f"this cluster has no kind {f'{api_version} {kind}'.strip()}")
+
+
+@dataclass(frozen=True)
+class Ref:
+    resource: Resource = field(compare=False)
+    kind: str
+    namespace: str
+    name: str
+
+    def path(self, subresource: str = "") -> str:
+        return self.resource.path(self.namespace, self.name, subresource)
+
+
+def _cache_is_late(error: BaseException) -> bool:
+    """Admission and discovery learn of a new class, account or CRD a moment after it is made."""
+    return isinstance(error, UnknownKind) or any(text in str(error) for text in _NOT_YET_KNOWN)
+
+
+def portable(manifest: Obj) -> Obj:
+    """Without what belongs to one stored copy, so that `kubectl get` output can be applied."""
+    meta = {k: v for k, v in manifest["metadata"].items() if k not in _SET_BY_SERVER}
+    return {**manifest, "metadata": meta}
+
+
+class Admin:
+    """Namespaced objects are in `default` unless said otherwise."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.api = Api(endpoint)
+        self.journal: dict[Ref, Obj | None] = {}
+        """Each object written to, as it was before the first write; None if it did not exist."""
+
+    def ref(self, kind: str, name: str, namespace: str = "", api_version: str = "") -> Ref:
+        resource = self.api.resource(kind, api_version)
+        if resource is None:
+            raise UnknownKind(kind, api_version)
+        return Ref(resource, kind, (namespace or "default") if resource.namespaced else "", name)
+
+    def get(self, kind: str, name: str, namespace: str = "") -> Obj | None:
+        return self.read(self.ref(kind, name, namespace))
+
+    def read(self, ref: Ref) -> Obj | None:
+        try:
+            return self.api.call("GET", ref.path())
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def list(self, kind: str, namespace: str = "") -> builtins.list[Obj]:
+        """In every namespace unless one is given."""
+        resource = self.ref(kind, "").resource
+        items = self.api.call("GET", resource.path(namespace))["items"] or []
+        return [{"apiVersion": resource.api_version, "kind": kind, **item} for item in items]
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(_cache_is_late),
+        stop=tenacity.stop_after_delay(5),
+        wait=tenacity.wait_exponential(0.02, max=0.5),
+        reraise=True,
+    )
+    def apply(self, manifest: Obj) -> Obj:
+        """Creates the object or merges into it, its status included."""
+        manifest = portable(manifest)
+        meta = manifest["metadata"]
+        where = (meta.get("name", ""), meta.get("namespace", ""), manifest.get("apiVersion", ""))
+        ref = self.ref(manifest["kind"], *where)
+        manifest["apiVersion"] = ref.resource.api_version
+        try:
+            stored = self.api.call("POST", ref.resource.path(ref.namespace) + _STRICT, manifest)
+        except ApiError as error:
+            if not self._exists(ref, error):
+                raise
+            stored = self._merge(ref, manifest)
+        else:
+            ref = Ref(ref.resource, ref.kind, ref.namespace, stored["metadata"]["name"])
+            self.journal.setdefault(ref, None)
+            if ref.kind == "Node":  # the one kind that is created with its status
+                return stored
+        if manifest.get("status") and ref.resource.has_status:
+            return self._merge(ref, {"status": manifest["status"]}, "status")
+        return stored
+
+    def patch(
+        self, kind: str, name: str, merge: Obj, *, namespace: str = "", subresource: str = ""
+    ) -> Obj:
+        return self._merge(self.ref(kind, name, namespace), merge, subresource)
+
+    def delete(self, kind: str, name: str, namespace: str = "", *, within: float = 30) -> None:
+        """Deletes with no grace period, if it exists, and waits until it is gone."""
+        ref = self.ref(kind, name, namespace)
+        if (found := self.read(ref)) is None:
+            return
+        self.journal.setdefault(ref, found)
+        self.begin_deleting(ref)
+        uid = found["metadata"]["uid"]
+
+        def gone() -> bool:  # a controller may make another of the same name at once
+            now = self.read(ref)
+            return now is None or now["metadata"]["uid"] != uid
+
+        held_by = ", ".join(found["metadata"].get("finalizers", ())) or "none"
+        require(gone, f"{kind} {name} to go (finalizers: {held_by})", within=within)
+
+    def begin_deleting(self, ref: Ref) -> None:
+        options = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
+        try:
+            self.api.call("DELETE", ref.path(), options)
+        except ApiError as error:
+            if error.status not in (404, 409):  # 409: a namespace that is already going
+                raise
+
+    def token_for(self, namespace: str, service_account: str) -> str:
+        path = self.ref("ServiceAccount", service_account, namespace).path("token")
+        request = {
+            "apiVersion": "authentication.k8s.io/v1",
+            "kind": "TokenRequest",
+            "spec": {"expirationSeconds": 24 * 3600},
+        }
+        return str(self.api.call("POST", path, request)["status"]["token"])
+
+    def _exists(self, ref: Ref, refusal: ApiError) -> bool:
+        """An update may be too partial to pass as a creation, and is then refused as invalid."""
+        if refusal.status == 409:
+            return True
+        return refusal.status in (403, 422) and bool(ref.name) and self.read(ref) is not None
+
+    def _merge(self, ref: Ref, patch: Any, subresource: str = "") -> Obj:
+        if ref not in self.journal and (before := self.read(ref)):
+            self.journal[ref] = before
+        return self.api.call("PATCH", ref.path(subresource) + _STRICT, patch, _MERGE)

@@ -1,0 +1,126 @@
+"""Stands in for the kubelets and a volume provisioner on simulated nodes.
+
+A placed pod runs once its claims are bound, unless it is annotated to stay starting. A deleted
+pod ends at once, unless its grace period is longer than the default: then it takes all of it.
+A pod on a node that does not exist is left alone, as no kubelet would see it.
+"""
+
+import asyncio
+import contextlib
+import datetime
+from collections.abc import Callable
+
+import aiohttp
+
+from schedcheck.clusters.endpoint import Endpoint
+from schedcheck.clusters.feed import Feed, admin_session
+from schedcheck.clusters.provisioner import volume_for
+from schedcheck.history.records import Obj
+
+STAY = "schedcheck/stay"
+_DEFAULT_GRACE = 30
+
+
+class Agent:
+    """Lives on an event loop until its tasks are cancelled."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._stirred = asyncio.Event()
+        self._tended: dict[str, str] = {}  # the version at which each object was acted on
+
+    async def start(self) -> None:
+        self._tasks.add(asyncio.create_task(self._run()))
+
+    async def _run(self) -> None:
+        async with admin_session(self._endpoint) as self._session, asyncio.TaskGroup() as group:
+            self._nodes = Feed(self._session, "/api/v1/nodes")
+            self._pods = Feed(self._session, "/api/v1/pods", "spec.nodeName!=")
+            self._claims = Feed(self._session, "/api/v1/persistentvolumeclaims")
+            self._classes = Feed(self._session, "/apis/storage.k8s.io/v1/storageclasses")
+            for feed in (self._nodes, self._pods, self._claims, self._classes):
+                await feed.begin()
+                group.create_task(self._follow(feed))
+            while True:
+                self._stirred.clear()
+                await self._tend_all()
+                with contextlib.suppress(TimeoutError):  # grace periods end, and writes fail
+                    await asyncio.wait_for(self._stirred.wait(), 1)
+                await asyncio.sleep(0.02)
+
+    async def _follow(self, feed: Feed) -> None:
+        async for seen in feed.changes():
+            if seen.event == "deleted":
+                self._tended.pop(seen.object["metadata"]["uid"], None)
+            self._stirred.set()
+
+    async def _tend_all(self) -> None:
+        nodes = _index(self._nodes, lambda meta: meta["name"])
+        classes = _index(self._classes, lambda meta: meta["name"])
+        claims = _index(self._claims, lambda meta: f"{meta['namespace']}/{meta['name']}")
+        for claim in claims.values():
+            if volume := volume_for(claim, classes, nodes):
+                await self._send(claim, "POST", "/api/v1/persistentvolumes", volume)
+        for pod in list(self._pods.objects.values()):
+            if pod["spec"]["nodeName"] in nodes:
+                await self._tend(pod, claims)
+
+    async def _tend(self, pod: Obj, claims: dict[str, Obj]) -> None:
+        meta = pod["metadata"]
+        path = f"/api/v1/namespaces/{meta['namespace']}/pods/{meta['name']}"
+        if "deletionTimestamp" in meta:
+            if _has_stopped(meta):
+                options = {"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}}
+                await self._send(pod, "DELETE", path, options)
+        elif _can_start(pod, claims):
+            await self._send(pod, "PATCH", f"{path}/status", _running(pod))
+
+    async def _send(self, cause: Obj, method: str, path: str, body: Obj) -> None:
+        uid, rv = cause["metadata"]["uid"], cause["metadata"]["resourceVersion"]
+        if self._tended.get(uid) == rv:
+            return
+        media = "application/strategic-merge-patch+json" if method == "PATCH" else None
+        headers = {"Content-Type": media or "application/json"}
+        with contextlib.suppress(aiohttp.ClientError, OSError):
+            async with self._session.request(method, path, json=body, headers=headers) as reply:
+                await reply.read()
+                if reply.ok or reply.status in (404, 409):
+                    self._tended[uid] = rv
+
+
+def _index(feed: Feed, key: Callable[[Obj], str]) -> dict[str, Obj]:
+    return {key(obj["metadata"]): obj for obj in feed.objects.values()}
+
+
+def _has_stopped(meta: Obj) -> bool:
+    due = datetime.datetime.fromisoformat(meta["deletionTimestamp"])
+    prompt: bool = meta.get("deletionGracePeriodSeconds", 0) <= _DEFAULT_GRACE
+    return prompt or due <= datetime.datetime.now(datetime.UTC)
+
+
+def _can_start(pod: Obj, claims: dict[str, Obj]) -> bool:
+    meta = pod["metadata"]
+    if pod["status"].get("phase") != "Pending" or STAY in meta.get("annotations", {}):
+        return False
+    for volume in pod["spec"].get("volumes", ()):
+        name = volume.get("persistentVolumeClaim", {}).get("claimName")
+        if "ephemeral" in volume:
+            name = f"{meta['name']}-{volume['name']}"
+        claim = claims.get(f"{meta['namespace']}/{name}", {})
+        if name and claim.get("status", {}).get("phase") != "Bound":
+            return False
+    return True
+
+
+def _running(pod: Obj) -> Obj:
+    now = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    conditions = [
+        {"type": name, "status": "True", "lastTransitionTime": now}
+        for name in ("PodScheduled", "Initialized", "ContainersReady", "Ready")
+    ]
+    started = pod["status"].get("startTime", now)
+    return {
+        "metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]},
+        "status": {"phase": "Running", "startTime": started, "conditions": conditions},
+    }

@@ -1,0 +1,155 @@
+"""Requests to the apiserver as its admin, through the `kubernetes` client.
+
+Objects stay plain JSON: the client's typed models take over a second to load, and drop the
+fields of releases newer than the client.
+"""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+import tenacity
+import urllib3
+
+from schedcheck.clusters.endpoint import Endpoint
+from schedcheck.errors import HarnessError
+from schedcheck.history.records import Obj
+
+
+class ApiError(HarnessError):
+    """The apiserver refused; with status 0, it could not be reached."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resource:
+    api_version: str
+    kind: str
+    plural: str
+    namespaced: bool
+    has_status: bool
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    def path(self, namespace: str = "", name: str = "", subresource: str = "") -> str:
+        scope = ["namespaces", namespace] if self.namespaced and namespace else []
+        parts = [*scope, self.plural, name, subresource]
+        return "/".join([_root(self.api_version), *(quote(p, safe=":") for p in parts if p)])
+
+
+def _root(api_version: str) -> str:
+    return "/api/v1" if api_version == "v1" else f"/apis/{quote(api_version)}"
+
+
+def _passing(error: BaseException) -> bool:
+    return isinstance(error, ApiError) and error.status in (0, 429, 503, 504)
+
+
+class Api:
+    def __init__(self, endpoint: Endpoint) -> None:
+        from kubernetes import client  # takes a second, best spent while the apiserver boots
+
+        self._unanswered = (urllib3.exceptions.HTTPError, client.ApiException)
+        config = client.Configuration(host=endpoint.url)
+        config.ssl_ca_cert = str(endpoint.ca_file)
+        config.proxy = None
+        config.retries = False
+        config.connection_pool_maxsize = 16
+        self._client = client.ApiClient(config)
+        self._endpoint = endpoint
+        self._served: dict[str, list[Resource]] = {}
+
+    def close(self) -> None:
+        self._client.close()
+
+    def send(
+        self, method: str, path: str, body: Any = None, content_type: str = "application/json"
+    ) -> bytes:
+        """One attempt."""
+        headers = {
+            "Authorization": f"Bearer {self._endpoint.token}",
+            "Content-Type": content_type,
+            "Accept": "application/json",
+        }
+        try:
+            reply = self._client.call_api(
+                method, self._endpoint.url + path, headers, body, _request_timeout=60
+            )
+            data: bytes = reply.read()
+        except self._unanswered as error:
+            raise ApiError(0, f"the apiserver did not answer {method} {path}: {error}") from None
+        if reply.status >= 400:
+            raise ApiError(reply.status, _reason(data))
+        return data
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(_passing),
+        stop=tenacity.stop_after_delay(30),
+        wait=tenacity.wait_exponential(0.05, max=1),
+        reraise=True,
+    )
+    def call(
+        self, method: str, path: str, body: Any = None, content_type: str = "application/json"
+    ) -> Obj:
+        """Rides out an apiserver that is restarting or shedding load."""
+        return dict(json.loads(self.send(method, path, body, content_type)))
+
+    def resource(self, kind: str, api_version: str = "") -> Resource | None:
+        """How the cluster serves a kind; with no `api_version`, in its newest version."""
+        if found := self._known(kind, api_version):
+            return found
+        for each in [api_version] if api_version else self._api_versions():
+            self._discover(each)
+            if found := self._known(kind, api_version):
+                return found
+        return None
+
+    def resources(self) -> list[Resource]:
+        for api_version in self._api_versions():
+            self._discover(api_version)
+        return [resource for served in self._served.values() for resource in served]
+
+    def _known(self, kind: str, api_version: str) -> Resource | None:
+        for version, served in list(self._served.items()):
+            for resource in served:
+                if resource.kind == kind and api_version in ("", version):
+                    return resource
+        return None
+
+    def _api_versions(self) -> list[str]:
+        """In the apiserver's order of preference, less the old home of the apps kinds."""
+        groups = [g for g in self.call("GET", "/apis")["groups"] if g["name"] != "extensions"]
+        return ["v1", *(each["groupVersion"] for group in groups for each in group["versions"])]
+
+    def _discover(self, api_version: str) -> None:
+        try:
+            entries = self.call("GET", _root(api_version))["resources"]
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            entries = []
+        names = {entry["name"] for entry in entries}
+        self._served[api_version] = [
+            Resource(
+                api_version=api_version,
+                kind=entry["kind"],
+                plural=entry["name"],
+                namespaced=entry["namespaced"],
+                has_status=f"{entry['name']}/status" in names,
+            )
+            for entry in entries
+            if "/" not in entry["name"]
+        ]
+
+
+def _reason(body: bytes) -> str:
+    try:
+        return str(json.loads(body)["message"])
+    except (ValueError, KeyError, TypeError):
+        return body.decode(errors="replace").strip()

@@ -1,0 +1,145 @@
+"""Every change to one kind, in order, across cut watches and apiserver restarts."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Literal, NamedTuple
+
+import aiohttp
+import msgspec
+import tenacity
+
+from schedcheck.clusters.endpoint import Endpoint
+from schedcheck.errors import HarnessError
+from schedcheck.history.records import Obj
+
+
+class Seen(NamedTuple):
+    event: Literal["added", "modified", "deleted"]
+    rv: int
+    object: Obj
+
+
+class Gap(HarnessError):
+    """Changes were missed and cannot be had any more."""
+
+
+class _Expired(Exception):
+    pass
+
+
+def admin_session(endpoint: Endpoint) -> aiohttp.ClientSession:
+    return aiohttp.ClientSession(
+        endpoint.url,
+        headers={"Authorization": f"Bearer {endpoint.token}", "Accept-Encoding": "identity"},
+        connector=aiohttp.TCPConnector(ssl=endpoint.client_tls()),
+        timeout=aiohttp.ClientTimeout(total=None, sock_connect=10),
+        read_bufsize=2**21,  # a watch event is one line, and an object may be 1.5 MiB
+    )
+
+
+def version_of(obj: Obj) -> int:
+    return int(obj["metadata"]["resourceVersion"])
+
+
+class Feed:
+    def __init__(self, session: aiohttp.ClientSession, path: str, selector: str = "") -> None:
+        self._session = session
+        self._path = path
+        self._query = {"fieldSelector": selector} if selector else {}
+        self._rv = 0
+        self.objects: dict[str, Obj] = {}
+        """By UID, as of the last change handed out."""
+
+    async def begin(self) -> list[Seen]:
+        """What exists now."""
+        self._rv, self.objects = await self._list()
+        return [Seen("added", version_of(obj), obj) for obj in self.objects.values()]
+
+    async def changes(self) -> AsyncIterator[Seen]:
+        while True:
+            try:
+                async for seen in self._watch():
+                    yield self._note(seen)
+            except _Expired:
+                rv, objects = await self._list()
+                for seen in await self._between(self._rv, dict(self.objects), rv, objects):
+                    yield self._note(seen)
+                self._rv = rv
+            except (aiohttp.ClientError, OSError):
+                pass
+            await asyncio.sleep(0.05)
+
+    async def catch_up(self) -> None:
+        """Returns once every change made before the call has been handed out."""
+        rv, listed = await self._list()
+        while self._rv < rv and _versions(self.objects) != _versions(listed):  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+
+    def _note(self, seen: Seen) -> Seen:
+        self._rv = seen.rv
+        if seen.event == "deleted":
+            self.objects.pop(seen.object["metadata"]["uid"], None)
+        else:
+            self.objects[seen.object["metadata"]["uid"]] = seen.object
+        return seen
+
+    async def _watch(self) -> AsyncIterator[Seen]:
+        query = {**self._query, "watch": "true", "resourceVersion": str(self._rv)}
+        async with self._session.get(self._path, params=query) as reply:
+            if reply.status == 410:
+                raise _Expired
+            reply.raise_for_status()
+            async for line in reply.content:
+                if not line.endswith(b"\n"):
+                    return
+                event = msgspec.json.decode(line)
+                obj = event["object"]
+                if event["type"] != "ERROR":
+                    yield Seen(event["type"].lower(), version_of(obj), _trimmed(obj))
+                elif obj.get("code") == 410:
+                    raise _Expired
+
+    async def _between(
+        self, low: int, before: dict[str, Obj], high: int, after: dict[str, Obj]
+    ) -> list[Seen]:
+        """A restarted apiserver cannot replay changes, but etcd can still list any past moment."""
+        if _versions(before) == _versions(after):
+            return []
+        if high - low > 1:
+            middle = (low + high) // 2
+            _, then = await self._list(at=middle)
+            return [
+                *await self._between(low, before, middle, then),
+                *await self._between(middle, then, high, after),
+            ]
+        return [Seen("deleted", high, before[uid]) for uid in before.keys() - after.keys()] + [
+            Seen("modified" if uid in before else "added", high, obj)
+            for uid, obj in after.items()
+            if version_of(obj) == high
+        ]
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception_type((aiohttp.ClientError, OSError)),
+        stop=tenacity.stop_after_delay(120),
+        wait=tenacity.wait_fixed(0.05),
+        reraise=True,
+    )
+    async def _list(self, at: int | None = None) -> tuple[int, dict[str, Obj]]:
+        # With a limit, every release reads a resourceVersion as "exactly then".
+        exactly = {"resourceVersion": str(at), "limit": str(10**9)} if at else {}
+        async with self._session.get(self._path, params=self._query | exactly) as reply:
+            if reply.status == 410:
+                raise Gap(f"the changes to {self._path} after version {at} are gone")
+            reply.raise_for_status()
+            found = msgspec.json.decode(await reply.read())
+        items = map(_trimmed, found["items"] or ())
+        return version_of(found), {item["metadata"]["uid"]: item for item in items}
+
+
+def _versions(objects: dict[str, Obj]) -> dict[str, int]:
+    return {uid: version_of(obj) for uid, obj in objects.items()}
+
+
+def _trimmed(obj: Obj) -> Obj:
+    obj["metadata"].pop("managedFields", None)
+    return obj

@@ -1,0 +1,87 @@
+"""The command lines of the local control plane, for each release."""
+
+from pathlib import Path
+
+from schedcheck.clusters.pki import Serving
+
+# etcd reads these as socket files in its working folder, which only this user can enter.
+_ETCD_CLIENTS = "unix://etcd:2379"
+_ETCD_PEERS = "unix://etcd:2380"
+
+TOKENS = "tokens.csv"
+ACCOUNT_KEY = "accounts.key"
+
+# Left out: the node, pod-collecting and attachment controllers, which would act on the
+# absence of kubelets.
+_CONTROLLERS = (
+    "persistentvolume-binder",
+    "pv-protection",
+    "pvc-protection",
+    "deployment",
+    "replicaset",
+    "statefulset",
+    "daemonset",
+    "job",
+    "disruption",
+    "garbagecollector",
+    "namespace",
+    "clusterrole-aggregation",
+)
+
+
+def etcd() -> list[str]:
+    return [
+        "--data-dir=etcd",
+        f"--listen-client-urls={_ETCD_CLIENTS}",
+        f"--advertise-client-urls={_ETCD_CLIENTS}",
+        f"--listen-peer-urls={_ETCD_PEERS}",
+        f"--initial-advertise-peer-urls={_ETCD_PEERS}",
+        f"--initial-cluster=default={_ETCD_PEERS}",
+        "--heartbeat-interval=10",
+        "--election-timeout=100",
+        "--unsafe-no-fsync",
+    ]
+
+
+def apiserver(minor: int, port: int, serving: Serving) -> list[str]:
+    flags = [
+        f"--etcd-servers={_ETCD_CLIENTS}",
+        "--bind-address=127.0.0.1",
+        "--advertise-address=127.0.0.1",
+        f"--secure-port={port}",
+        f"--tls-cert-file={serving.cert_file}",
+        f"--tls-private-key-file={serving.key_file}",
+        f"--token-auth-file={TOKENS}",
+        "--anonymous-auth=false",
+        "--authorization-mode=RBAC",
+        "--service-account-issuer=https://kubernetes.default.svc",
+        f"--service-account-key-file={ACCOUNT_KEY}",
+        f"--service-account-signing-key-file={ACCOUNT_KEY}",
+        "--service-cluster-ip-range=10.96.0.0/24",
+        "--endpoint-reconciler-type=none",
+        "--allow-privileged=true",
+        # No kubelet would lift the not-ready taint, and no container would use a token.
+        "--disable-admission-plugins=TaintNodesByCondition,ServiceAccount",
+    ]
+    if minor < 24:
+        flags.append("--insecure-port=0")
+    if minor >= 32:  # with an old etcd, a watch that gives no resourceVersion would get a 504
+        flags.append("--feature-gates=WatchList=false")
+    return flags
+
+
+def controller_manager(minor: int, kubeconfig: Path) -> list[str]:
+    controllers = [*_CONTROLLERS, *(["ephemeral-volume"] if minor >= 21 else [])]
+    flags = [
+        f"--kubeconfig={kubeconfig}",
+        f"--controllers={','.join(controllers)}",
+        "--leader-elect=false",
+        "--secure-port=0",
+        "--pvclaimbinder-sync-period=1s",
+        "--kube-api-qps=1000",
+        "--kube-api-burst=1000",
+        "--flex-volume-plugin-dir=flex",
+    ]
+    if minor < 22:
+        flags.append("--port=0")
+    return flags

@@ -1,0 +1,152 @@
+"""The `local` backend: a real control plane as processes on loopback, with simulated nodes."""
+
+import contextlib
+import os
+import random
+import secrets
+import socket
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
+
+from schedcheck.background import BackgroundLoop
+from schedcheck.clusters import flags, pki
+from schedcheck.clusters.admin import Admin
+from schedcheck.clusters.agent import Agent
+from schedcheck.clusters.api import ApiError
+from schedcheck.clusters.binaries import Binaries
+from schedcheck.clusters.endpoint import Endpoint, write_kubeconfig
+from schedcheck.clusters.reset import reset
+from schedcheck.errors import HarnessError
+from schedcheck.history.records import Obj
+from schedcheck.processes import Child, private_folder
+from schedcheck.waiting import require
+
+_APISERVER = "kube-apiserver"
+_CONTROLLERS = "kube-controller-manager"
+
+
+class LocalCluster:
+    """Runs inside a `with` block. A `bare` one has no controllers and no simulated kubelets."""
+
+    backend = "local"
+    pod_image = "busybox"  # never pulled
+
+    def __init__(self, binaries: Binaries, *, bare: bool = False) -> None:
+        self.binaries = binaries
+        self.version = binaries.version
+        self._bare = bare
+        self._children: dict[str, Child] = {}
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            self._folder = stack.enter_context(private_folder())
+            stack.callback(self._kill_all)
+            self._start("etcd", flags.etcd())
+            self._configure(stack.enter_context(_reserved_port()))
+            self._start_apiserver()
+            self.admin = Admin(self.endpoint)
+            stack.callback(self.admin.api.close)
+            self._finish_starting()
+            if not self._bare:
+                loop = BackgroundLoop("simulated nodes")
+                stack.callback(loop.close)
+                loop.run(Agent(self.endpoint).start())
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def reset(self) -> None:
+        self.check()
+        reset(self.admin)
+
+    def check(self) -> None:
+        for program, child in self._children.items():
+            if (code := child.poll()) is not None:
+                child.kill()
+                raise HarnessError(f"{program} exited with status {code}:\n{child.tail(10)}")
+
+    def restart_apiserver(self) -> None:
+        """The controllers restart too: their own back-off would keep them away for a minute."""
+        for program in (_APISERVER, _CONTROLLERS):
+            if child := self._children.pop(program, None):
+                child.kill()
+        self._start_apiserver()
+        self._finish_starting()
+
+    def add_node(self, manifest: Obj) -> None:
+        self.admin.apply(manifest)
+
+    def volume_path(self, node: str, name: str, *, block: bool) -> str:
+        return f"/mnt/volumes/{name}"
+
+    def save_logs(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for program, child in self._children.items():
+            (folder / f"{program}.log").write_text(child.tail(500), encoding="utf-8")
+
+    def _configure(self, port: int) -> None:
+        self._port = port
+        serving, token = pki.issue(self._folder), secrets.token_urlsafe(32)
+        pki.new_key(self._folder / flags.ACCOUNT_KEY)
+        (self._folder / flags.TOKENS).touch(mode=0o600)
+        (self._folder / flags.TOKENS).write_text(f"{token},admin,admin,system:masters\n")
+        url = f"https://127.0.0.1:{port}"
+        self.endpoint = Endpoint(url=url, ca_file=serving.ca_file, token=token, serving=serving)
+        self.kubeconfig = write_kubeconfig(
+            self._folder / "admin.kubeconfig", url=url, ca_file=serving.ca_file, token=token
+        )
+
+    def _start(self, program: str, arguments: list[str]) -> None:
+        # A clean environment: ETCD_*, proxies and in-cluster variables would all redirect it.
+        env = {"PATH": os.defpath, "HOME": str(self._folder), "ETCD_UNSUPPORTED_ARCH": "arm64"}
+        self._children[program] = Child(
+            [self.binaries.path(program), *arguments],
+            log=self._folder / f"{program}.log",
+            cwd=self._folder,
+            env=env,
+        )
+
+    def _start_apiserver(self) -> None:
+        minor = self.binaries.minor
+        self._start(_APISERVER, flags.apiserver(minor, self._port, self.endpoint.serving))
+
+    def _finish_starting(self) -> None:
+        require(self._is_ready, "the apiserver to be ready", within=180)
+        if not self._bare:
+            arguments = flags.controller_manager(self.binaries.minor, self.kubeconfig)
+            self._start(_CONTROLLERS, arguments)
+
+    def _is_ready(self) -> bool:
+        self.check()
+        try:
+            self.admin.api.send("GET", "/readyz")
+            self.admin.api.send("GET", "/api/v1/namespaces/default")
+            self.admin.api.send("GET", "/api/v1/namespaces/kube-system")
+        except ApiError:
+            return False
+        return True
+
+    def _kill_all(self) -> None:
+        for child in reversed(self._children.values()):
+            child.kill()
+
+
+@contextlib.contextmanager
+def _reserved_port() -> Iterator[int]:
+    """A port below the range that the kernel hands out, so that it stays free over a restart.
+
+    Other runs keep off it because its UDP twin is held for as long as the cluster lives.
+    """
+    for port in random.SystemRandom().sample(range(20000, 32000), 200):
+        with socket.socket(type=socket.SOCK_DGRAM) as twin:
+            try:
+                twin.bind(("127.0.0.1", port))
+                socket.create_server(("127.0.0.1", port)).close()
+            except OSError:
+                continue
+            yield port
+            return
+    raise HarnessError("found no free port on loopback")

@@ -1,0 +1,34 @@
+"""What the runner needs of a cluster."""
+
+from pathlib import Path
+from typing import Protocol
+
+from schedcheck.clusters.admin import Admin
+from schedcheck.clusters.endpoint import Endpoint
+from schedcheck.history.records import Obj
+
+
+class Cluster(Protocol):
+    backend: str
+    version: str  # the apiserver's: "1.34.3"
+    endpoint: Endpoint
+    admin: Admin
+    pod_image: str  # has `sh` and `sleep`
+
+    def reset(self) -> None:
+        """Undoes a scenario, leaving no node that a pod may use. HarnessError if it cannot."""
+
+    def check(self) -> None:
+        """Raises HarnessError, with the cause, if a part of the cluster has died."""
+
+    def restart_apiserver(self) -> None:
+        """Kills the apiserver, and returns when a new one is ready at the same address."""
+
+    def add_node(self, manifest: Obj) -> None:
+        """Offers a Ready node of this name, labels and spec. A real one keeps its own status."""
+
+    def volume_path(self, node: str, name: str, *, block: bool) -> str:
+        """An empty folder, or a device, on that node for a local volume."""
+
+    def save_logs(self, folder: Path) -> None:
+        """Keeps what would explain a failure of the cluster itself."""

@@ -1,0 +1,91 @@
+"""Brings a cluster back to how it started, and verifies that it did."""
+
+import contextlib
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+
+from schedcheck.clusters.admin import Admin, Ref, portable
+from schedcheck.clusters.api import ApiError
+from schedcheck.errors import HarnessError
+from schedcheck.history.records import Obj
+from schedcheck.waiting import eventually
+
+SYSTEM_NAMESPACES = frozenset(
+    {"kube-system", "kube-public", "kube-node-lease", "local-path-storage"}
+)
+_OWNERS = ("CronJob", "Deployment", "StatefulSet", "DaemonSet", "Job", "ReplicaSet")
+_SWEPT = ("Pod", "PersistentVolumeClaim", "PersistentVolume", "VolumeAttachment", "Lease", "Event")
+"""Kinds that a controller or the subject may have made, and so are not in the journal."""
+
+
+def reset(admin: Admin, *, spare: Collection[str] = ()) -> None:
+    """Undoes the admin's journal, but for the kinds in `spare`, and removes what followed."""
+    journal = {ref: was for ref, was in admin.journal.items() if ref.kind not in spare}
+    has_owners = any(ref.kind in _OWNERS for ref in journal)
+    kinds = (*_OWNERS, "ControllerRevision", *_SWEPT) if has_owners else _SWEPT
+    made = [ref for ref, was in journal.items() if was is None]
+    left: list[Ref] = []
+
+    def swept_clean() -> bool:
+        left.clear()
+        for kind in kinds:
+            left.extend(_remove(admin, _strays(admin, kind, made)))
+        return not left
+
+    def made_are_gone() -> bool:
+        left[:] = _remove(admin, [ref for ref in made if ref.kind not in kinds])
+        return not left
+
+    if not (eventually(swept_clean, within=60) and eventually(made_are_gone, within=60)):
+        names = ", ".join(f"{ref.kind} {ref.name}" for ref in left[:10])
+        raise HarnessError(f"the cluster could not be reset; still there: {names}")
+    for ref, was in journal.items():
+        if was is not None and not _is_swept(ref, kinds):
+            _restore(admin, ref, was)
+    admin.journal.clear()
+
+
+def _is_swept(ref: Ref, kinds: Collection[str]) -> bool:
+    return ref.kind in kinds and ref.namespace not in SYSTEM_NAMESPACES
+
+
+def _strays(admin: Admin, kind: str, made: Collection[Ref]) -> list[Ref]:
+    metas = (obj["metadata"] for obj in admin.list(kind))
+    refs = (admin.ref(kind, meta["name"], meta.get("namespace", "")) for meta in metas)
+    return [ref for ref in refs if _is_swept(ref, [kind]) or ref in made]
+
+
+def _remove(admin: Admin, refs: list[Ref]) -> list[Ref]:
+    """Returns those that were still there to remove. Events are harmless, and may trickle in."""
+    if refs and refs[0].kind == "Event":
+        for namespace in {ref.namespace for ref in refs} - SYSTEM_NAMESPACES:
+            with contextlib.suppress(ApiError):
+                admin.api.call("DELETE", refs[0].resource.path(namespace))
+        return []
+    with ThreadPoolExecutor(8) as pool:
+        found = list(pool.map(lambda ref: _force_out(admin, ref), refs))
+    return [ref for ref, was_there in zip(refs, found, strict=True) if was_there]
+
+
+def _force_out(admin: Admin, ref: Ref) -> bool:
+    """Skips the finalizers: a namespace's alone take five seconds."""
+    options = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
+    try:
+        left = admin.api.call("DELETE", ref.path(), options)
+        if ref.kind == "Namespace":
+            admin.api.call("PUT", ref.path("finalize"), {**left, "spec": {"finalizers": []}})
+        if left["metadata"].get("finalizers") and ref.kind != "CustomResourceDefinition":
+            patch = {"metadata": {"finalizers": None}}
+            admin.api.call("PATCH", ref.path(), patch, "application/merge-patch+json")
+    except ApiError as error:
+        if error.status not in (404, 409):
+            raise
+        return error.status == 409
+    return True
+
+
+def _restore(admin: Admin, ref: Ref, was: Obj) -> None:
+    if admin.read(ref) is None:
+        admin.api.call("POST", ref.resource.path(ref.namespace), portable(was))
+    else:
+        admin.api.call("PUT", ref.path(), portable(was))

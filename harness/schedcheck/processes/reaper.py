@@ -1,0 +1,77 @@
+"""Cleans up after a run that could not do so itself, as after SIGKILL.
+
+It runs as a program in a session of its own and reads orders from a pipe, one JSON list a line:
+`[id, kind, value]` adds an order and `[id]` withdraws it. The pipe closes when the run dies,
+and what is still ordered then is carried out: processes, then commands, then folders.
+"""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import psutil
+
+MARK = "SCHEDCHECK_CHILD"
+"""Each child gets a unique value of this variable, by which its descendants are known too."""
+
+
+def _marked(mark: str) -> Iterator[psutil.Process]:
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            if process.environ().get(MARK) == mark:
+                yield process
+
+
+def signal_family(mark: str, group: int | None, number: int) -> bool:
+    """Signals a child's process group and those that left it. Says if any bore the mark."""
+    if group is not None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+    family = list(_marked(mark))
+    for process in family:
+        with contextlib.suppress(psutil.Error):
+            process.send_signal(number)
+    return bool(family)
+
+
+def kill_family(mark: str, group: int | None) -> None:
+    """Goes round again for whatever was forked meanwhile."""
+    deadline = time.monotonic() + 10
+    while signal_family(mark, group, signal.SIGKILL) and time.monotonic() < deadline:
+        time.sleep(0.005)
+
+
+def _carry_out(orders: list[tuple[str, Any]]) -> None:
+    for mark, group in (value for kind, value in orders if kind == "family"):
+        kill_family(mark, group)
+    for command in (value for kind, value in orders if kind == "command"):
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            subprocess.run(command, timeout=120, check=False)
+    for folder in (value for kind, value in orders if kind == "folder"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    orders: dict[str, tuple[str, Any]] = {}
+    for line in sys.stdin:
+        if not line.endswith("\n"):
+            break
+        name, *order = json.loads(line)
+        if order:
+            orders[name] = (order[0], order[1])
+        else:
+            orders.pop(name, None)
+    _carry_out(list(orders.values()))
+
+
+if __name__ == "__main__":
+    main()
