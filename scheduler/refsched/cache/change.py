@@ -1,0 +1,19 @@
+"""The kinds of change that can turn a refusal into a placement."""
+
+from enum import IntFlag, auto
+
+
+class Change(IntFlag):
+    """A waiting pod is worth another try when `change & refusal.wakes_on`."""
+
+    NONE = 0
+    NODE_ADDED = auto()
+    NODE_REMOVED = auto()
+    NODE_ALLOCATABLE = auto()
+    NODE_LABELS = auto()
+    NODE_TAINTS = auto()  # or its cordon
+    POD_PLACED = auto()  # a pod came to a node, or one that is there changed its labels
+    POD_LEFT = auto()  # a pod, reservation or nomination left a node, shrank or is terminating
+    STORAGE = auto()
+    NAMESPACE_LABELS = auto()
+    ANY = (NAMESPACE_LABELS << 1) - 1

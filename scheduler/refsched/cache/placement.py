@@ -1,0 +1,28 @@
+"""Where a pod is to go, and what must happen to its claims first."""
+
+from typing import NamedTuple
+
+from refsched.objects import PersistentVolume, PersistentVolumeClaim
+
+
+class VolumeMatch(NamedTuple):
+    """An unbound claim and the volume for it, both as they were when the match was made."""
+
+    claim: PersistentVolumeClaim
+    volume: PersistentVolume
+
+    @property
+    def written(self) -> bool:
+        """Whether the volume already points at the claim, leaving only the wait."""
+        ref = self.volume.spec.claim_ref
+        return ref is not None and ref.names(self.claim)
+
+
+class Placement(NamedTuple):
+    """A node for a pod. Each object in it carries the UID and version that it was decided on."""
+
+    node: str
+    # Volumes to point at their claims, except those already `written`.
+    matches: tuple[VolumeMatch, ...] = ()
+    # Claims to annotate with the node, except those whose `selected_node` is already it.
+    provisions: tuple[PersistentVolumeClaim, ...] = ()

@@ -1,0 +1,19 @@
+"""Turns what is known of the cluster into a decision for one pod. No I/O belongs here.
+
+`Engine` is all that the rest of the scheduler needs of `cache` and `plugins`.
+"""
+
+from refsched.cache.change import Change
+from refsched.cache.placement import Placement, VolumeMatch
+from refsched.decide.engine import Engine, asks_differently
+from refsched.decide.outcome import Preemption, Unschedulable
+
+__all__ = [
+    "Change",
+    "Engine",
+    "Placement",
+    "Preemption",
+    "Unschedulable",
+    "VolumeMatch",
+    "asks_differently",
+]

@@ -1,0 +1,30 @@
+"""What is said of a pod that fits nowhere."""
+
+from dataclasses import dataclass
+
+from refsched.cache.change import Change
+from refsched.objects import Pod
+
+
+@dataclass(frozen=True)
+class Preemption:
+    """Evicting `victims` makes room on `node`. Nominate the pod, then evict them."""
+
+    node: str
+    # As last seen, most important first. Empty when pods already on their way out free enough.
+    victims: tuple[Pod, ...]
+    # Lower-priority pods nominated to the node, whose nominations should be cleared.
+    displaced: tuple[Pod, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unschedulable:
+    # For the PodScheduled condition and the FailedScheduling event: "0/3 nodes are available: ..."
+    message: str
+    # The names of the plugins that refused a node.
+    refused_by: frozenset[str]
+    # The changes after which the pod is worth another try.
+    wakes_on: Change
+    preemption: Preemption | None = None
+    # The pod's nomination can no longer come true.
+    clear_nomination: bool = False

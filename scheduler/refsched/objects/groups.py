@@ -1,0 +1,43 @@
+"""The kinds that group pods: namespaces, services, controllers and disruption budgets."""
+
+from msgspec import field
+
+from refsched.objects.meta import LabelSelector, Object, Part
+
+
+class Namespace(Object, frozen=True):
+    pass
+
+
+class SelectsByLabels(Part, frozen=True):
+    selector: dict[str, str] | None = None
+
+
+class Selects(Part, frozen=True):
+    selector: LabelSelector | None = None
+
+
+class Service(Object, frozen=True):
+    spec: SelectsByLabels = SelectsByLabels()
+
+
+class ReplicationController(Object, frozen=True):
+    spec: SelectsByLabels = SelectsByLabels()
+
+
+class ReplicaSet(Object, frozen=True):
+    spec: Selects = Selects()
+
+
+class StatefulSet(Object, frozen=True):
+    spec: Selects = Selects()
+
+
+class BudgetStatus(Part, frozen=True):
+    disruptions_allowed: int = 0
+    disrupted_pods: dict[str, str | None] = field(default_factory=dict)
+
+
+class PodDisruptionBudget(Object, frozen=True):
+    spec: Selects = Selects()
+    status: BudgetStatus = BudgetStatus()

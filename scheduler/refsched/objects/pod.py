@@ -1,0 +1,93 @@
+"""Pods."""
+
+from msgspec import field
+
+from refsched.objects.affinity import Affinity, SpreadConstraint, Toleration
+from refsched.objects.meta import Object, Part, Quantity
+from refsched.objects.sources import Volume
+
+
+class Resources(Part, frozen=True):
+    requests: dict[str, Quantity] = field(default_factory=dict)
+
+
+class Port(Part, frozen=True):
+    host_port: int = 0
+    host_ip: str = field(default="", name="hostIP")
+    protocol: str = "TCP"
+
+
+class Container(Part, frozen=True):
+    name: str = ""
+    image: str = ""
+    resources: Resources = Resources()
+    ports: tuple[Port, ...] = ()
+    restart_policy: str = ""
+
+
+class Named(Part, frozen=True):
+    name: str = ""
+
+
+class PodSpec(Part, frozen=True):
+    node_name: str = ""
+    scheduler_name: str = "default-scheduler"
+    priority: int = 0
+    preemption_policy: str = "PreemptLowerPriority"
+    scheduling_gates: tuple[Named, ...] = ()
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+    resources: Resources | None = None
+    overhead: dict[str, Quantity] | None = None
+    resource_claims: tuple[Named, ...] = ()
+    node_selector: dict[str, str] | None = None
+    affinity: Affinity = Affinity()
+    tolerations: tuple[Toleration, ...] = ()
+    topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+
+
+class Condition(Part, frozen=True):
+    type: str = ""
+    status: str = ""
+    reason: str = ""
+    message: str = ""
+    last_transition_time: str | None = None
+
+
+class ContainerStatus(Part, frozen=True):
+    name: str = ""
+    resources: Resources | None = None
+    allocated_resources: dict[str, Quantity] | None = None
+
+
+class PodStatus(Part, frozen=True):
+    phase: str = ""
+    nominated_node_name: str = ""
+    start_time: str | None = None
+    conditions: tuple[Condition, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+
+class Pod(Object, frozen=True):
+    spec: PodSpec = PodSpec()
+    status: PodStatus = PodStatus()
+
+    @property
+    def finished(self) -> bool:
+        """Whether it has stopped for good, and so takes no room."""
+        return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def terminating(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+    @property
+    def claim_keys(self) -> list[str]:
+        """`namespace/name` of each claim it mounts, once each, ephemeral ones included."""
+        names = (volume.claim_name(self.name) for volume in self.spec.volumes)
+        return list(dict.fromkeys(f"{self.namespace}/{name}" for name in names if name))
+
+    def condition(self, type: str) -> Condition | None:
+        return next((each for each in self.status.conditions if each.type == type), None)
