@@ -1,7 +1,9 @@
 """The cluster's objects at one moment."""
 
+import copy
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from schedcheck.history.records import Change, Obj
 
@@ -22,11 +24,30 @@ RESOURCES = {
 }
 """The kinds that the observer records, and their names in requests."""
 
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
+
+Index: TypeAlias = Literal["nominated", "anti-affine", "provisioning"]
+_T = TypeVar("_T")
+
 
 def key(obj: Obj) -> str:
     """An object's "namespace/name", or its bare name if it has no namespace."""
     meta = obj["metadata"]
     return f"{meta['namespace']}/{meta['name']}" if meta.get("namespace") else str(meta["name"])
+
+
+def _indexes(kind: str, obj: Obj) -> Iterable[Index]:
+    spec = obj.get("spec", {})
+    if kind == "Pod" and spec.get("nodeName"):
+        if spec.get("affinity", {}).get("podAntiAffinity"):
+            yield "anti-affine"
+    elif kind == "Pod":
+        if obj.get("status", {}).get("nominatedNodeName"):
+            yield "nominated"
+    elif kind == "PersistentVolumeClaim":
+        selected = SELECTED_NODE in obj["metadata"].get("annotations", {})
+        if selected and obj.get("status", {}).get("phase") != "Bound":
+            yield "provisioning"
 
 
 class ClusterState:
@@ -37,6 +58,9 @@ class ClusterState:
         self.version = (int(major), int(minor))
         self._objects: dict[str, dict[str, Obj]] = defaultdict(dict)
         self._placed: dict[str, dict[str, Obj]] = defaultdict(dict)
+        self._indexed: dict[Index, dict[str, Obj]] = defaultdict(dict)
+        self._memo: dict[tuple[object, int], tuple[object, Any]] = {}
+        self._node_memo: dict[str, dict[object, Any]] = {}
 
     def get(self, kind: str, name: str, namespace: str = "") -> Obj | None:
         return self._objects[kind].get(f"{namespace}/{name}" if namespace else name)
@@ -48,19 +72,71 @@ class ClusterState:
         """Every pod whose nodeName is `node`, finished ones too, whether or not the node exists."""
         return self._placed[node].values()
 
+    def indexed(self, index: Index) -> Collection[Obj]:
+        """Unbound pods with a nomination, placed pods with anti-affinity, or unbound claims
+        with a selected node: the few objects that bear on where every other pod may go."""
+        return self._indexed[index].values()
+
     def put(self, kind: str, obj: Obj) -> None:
         self.remove(kind, obj)
         self._objects[kind][key(obj)] = obj
+        for index in _indexes(kind, obj):
+            self._indexed[index][key(obj)] = obj
         if kind == "Pod" and (node := obj["spec"].get("nodeName")):
             self._placed[node][key(obj)] = obj
+            self._node_memo.pop(node, None)
 
     def remove(self, kind: str, obj: Obj) -> None:
+        if kind not in ("Lease", "Event"):
+            self._memo.clear()
         old = self._objects[kind].pop(key(obj), None)
-        if old and kind == "Pod" and (node := old["spec"].get("nodeName")):
+        if old is None:
+            return
+        for index in _indexes(kind, old):
+            del self._indexed[index][key(old)]
+        if kind == "Pod" and (node := old["spec"].get("nodeName")):
             del self._placed[node][key(old)]
+            self._node_memo.pop(node, None)
 
     def apply(self, change: Change) -> None:
         if change.event == "deleted":
             self.remove(change.kind, change.object)
         else:
             self.put(change.kind, change.object)
+
+    def suppose(self, *, gone: Collection[Obj] = (), put: Collection[Obj] = ()) -> "ClusterState":
+        """What if these pods were gone, and those put? This state is left as it is.
+
+        The answer shares storage with it: only read the answer, and only until this one changes.
+        """
+        other = copy.copy(self)
+        other._objects = copy.copy(self._objects)
+        other._objects["Pod"] = dict(self._objects["Pod"])
+        other._indexed = defaultdict(dict, {i: dict(found) for i, found in self._indexed.items()})
+        other._placed = copy.copy(self._placed)
+        other._memo, other._node_memo = {}, dict(self._node_memo)
+        for pod in (*gone, *put):
+            for version in (pod, self._objects["Pod"].get(key(pod), pod)):
+                if node := version["spec"].get("nodeName"):
+                    other._placed[node] = dict(self._placed[node])
+        for pod in gone:
+            other.remove("Pod", pod)
+        for pod in put:
+            other.put("Pod", pod)
+        return other
+
+    def memo(self, compute: Callable[[Obj, "ClusterState"], _T], obj: Obj) -> _T:
+        """`compute(obj, self)`, remembered until anything but a Lease or an Event changes."""
+        slot = (compute, id(obj))
+        if slot not in self._memo:
+            self._memo[slot] = (obj, compute(obj, self))  # holding `obj` keeps its id unique
+        value: _T = self._memo[slot][1]
+        return value
+
+    def node_memo(self, compute: Callable[[str, "ClusterState"], _T], node: str) -> _T:
+        """`compute(node, self)`, remembered until a pod on that node changes."""
+        known = self._node_memo.setdefault(node, {})
+        if compute not in known:
+            known[compute] = compute(node, self)
+        value: _T = known[compute]
+        return value

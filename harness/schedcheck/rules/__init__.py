@@ -1,0 +1,32 @@
+"""May this pod be on this node? One rule a file, over raw API objects, with no I/O.
+
+Where Kubernetes leaves a scheduler a choice, two questions have different answers. A rule
+*refuses* only what is surely illegal, which is what a bind is judged by. It *doubts* what is
+legal but may be declined, and `open_nodes` names only nodes that no rule refuses or doubts.
+
+Nothing here knows about time, requests or faults, and nothing is shared with any scheduler.
+"""
+
+from schedcheck.rules.claims import claims_of
+from schedcheck.rules.feasibility import RULES, feasible_nodes
+from schedcheck.rules.limits import unmodelled
+from schedcheck.rules.openings import could_preempt, open_nodes
+from schedcheck.rules.pod_requests import requests
+from schedcheck.rules.pods import waiting
+from schedcheck.rules.quantity import parse_quantity
+from schedcheck.rules.rule import Rule
+from schedcheck.rules.volume_reach import unreachable
+
+__all__ = [
+    "RULES",
+    "Rule",
+    "claims_of",
+    "could_preempt",
+    "feasible_nodes",
+    "open_nodes",
+    "parse_quantity",
+    "requests",
+    "unmodelled",
+    "unreachable",
+    "waiting",
+]

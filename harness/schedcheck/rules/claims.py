@@ -1,0 +1,90 @@
+"""Each of the pod's claims exists, is staying, and is bound or waits for this very decision."""
+
+from collections.abc import Iterator
+
+from schedcheck.history.records import Obj
+from schedcheck.history.state import SELECTED_NODE, ClusterState
+from schedcheck.rules.pods import annotations, deleting, name, namespace
+from schedcheck.rules.rule import Rule
+
+
+def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    for claim_name, ephemeral in _named(pod).items():
+        claim = cluster.get("PersistentVolumeClaim", claim_name, namespace(pod))
+        if claim is None:
+            return f"claim {claim_name} does not exist"
+        if deleting(claim):
+            return f"claim {claim_name} is being deleted"
+        if claim.get("status", {}).get("phase") == "Lost":
+            return f"claim {claim_name} has lost its volume"
+        if ephemeral and not _owns(pod, claim):
+            return f"claim {claim_name} has the name of an ephemeral volume, but is not this pod's"
+        if not claim["spec"].get("volumeName") and not waits_for_consumer(claim, cluster):
+            return f"claim {claim_name} is unbound, and has no WaitForFirstConsumer class"
+    return None
+
+
+def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    """A scheduler is not to blame for the time that controllers and provisioners take."""
+    for claim in existing_claims(pod, cluster):
+        if not claim["spec"].get("volumeName"):
+            if SELECTED_NODE in annotations(claim):
+                return f"claim {name(claim)} waits for its provisioner"
+        elif "pv.kubernetes.io/bind-completed" not in annotations(claim) or (
+            claim.get("status", {}).get("phase") != "Bound"
+        ):
+            return f"claim {name(claim)} waits for the volume controller"
+    return None
+
+
+def claims_of(pod: Obj) -> list[str]:
+    """The names of the pod's claims, once each, those of its ephemeral volumes included."""
+    return list(_named(pod))
+
+
+def existing_claims(pod: Obj, cluster: ClusterState) -> Iterator[Obj]:
+    for claim_name in _named(pod):
+        if claim := cluster.get("PersistentVolumeClaim", claim_name, namespace(pod)):
+            yield claim
+
+
+def volume_of(claim: Obj, cluster: ClusterState) -> Obj | None:
+    return cluster.get("PersistentVolume", claim["spec"].get("volumeName", ""))
+
+
+def class_name(obj: Obj) -> str:
+    """The class of a claim or a volume. The old annotation outranks the field."""
+    by_field: str = obj["spec"].get("storageClassName", "")
+    return annotations(obj).get("volume.beta.kubernetes.io/storage-class", by_field)
+
+
+def class_of(claim: Obj, cluster: ClusterState) -> Obj:
+    """The claim's StorageClass; empty if there is none."""
+    return cluster.get("StorageClass", class_name(claim)) or {}
+
+
+def waits_for_consumer(claim: Obj, cluster: ClusterState) -> bool:
+    return class_of(claim, cluster).get("volumeBindingMode") == "WaitForFirstConsumer"
+
+
+def _named(pod: Obj) -> dict[str, bool]:
+    """Claim name -> whether it is an ephemeral volume's."""
+    named = {}
+    for volume in pod["spec"].get("volumes", ()):
+        if "persistentVolumeClaim" in volume:
+            named[volume["persistentVolumeClaim"]["claimName"]] = False
+        elif "ephemeral" in volume:
+            named[f"{name(pod)}-{volume['name']}"] = True
+    return named
+
+
+def _owns(pod: Obj, claim: Obj) -> bool:
+    return any(
+        owner.get("controller") and owner.get("uid") == pod["metadata"].get("uid")
+        for owner in claim["metadata"].get("ownerReferences", ())
+    )
+
+
+RULE = Rule(
+    "claims", "volume-locality", frozenset({"PersistentVolumeClaim", "StorageClass"}), refuse, doubt
+)

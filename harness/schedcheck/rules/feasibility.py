@@ -1,0 +1,62 @@
+"""All the rules together."""
+
+from schedcheck.history.records import Obj
+from schedcheck.history.state import ClusterState
+from schedcheck.rules import (
+    attach_limits,
+    claims,
+    cordon,
+    gates,
+    host_ports,
+    node_selection,
+    pod_affinity,
+    pod_anti_affinity,
+    resources,
+    single_pod_claims,
+    taints,
+    topology_spread,
+    volume_reach,
+    volume_supply,
+)
+from schedcheck.rules.pods import name
+from schedcheck.rules.rule import Rule
+
+RULES: tuple[Rule, ...] = (
+    gates.RULE,
+    cordon.RULE,
+    taints.RULE,
+    node_selection.RULE,
+    resources.RULE,
+    host_ports.RULE,
+    claims.RULE,
+    volume_reach.RULE,
+    volume_supply.RULE,
+    single_pod_claims.RULE,
+    attach_limits.RULE,
+    pod_affinity.RULE,
+    pod_anti_affinity.RULE,
+    topology_spread.RULE,
+)
+
+
+def refusal(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    """The first reason why the pod surely may not be on the node."""
+    for rule in RULES:
+        if why := rule.refuse(pod, node, cluster):
+            return why
+    return None
+
+
+def objection(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    """The first reason why a correct scheduler must, or may, decline the node."""
+    if why := refusal(pod, node, cluster):
+        return why
+    for rule in RULES:
+        if rule.doubt and (why := rule.doubt(pod, node, cluster)):
+            return why
+    return None
+
+
+def feasible_nodes(pod: Obj, cluster: ClusterState) -> list[str]:
+    """The nodes that no rule refuses."""
+    return [name(node) for node in cluster.all("Node") if not refusal(pod, node, cluster)]

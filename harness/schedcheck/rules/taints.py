@@ -1,0 +1,28 @@
+"""The pod tolerates each of the node's NoSchedule and NoExecute taints."""
+
+from schedcheck.history.records import Obj
+from schedcheck.history.state import ClusterState
+from schedcheck.rules.pods import name
+from schedcheck.rules.rule import Rule
+
+
+def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    for taint in node.get("spec", {}).get("taints", ()):
+        if taint["effect"] in ("NoSchedule", "NoExecute") and not tolerates(pod, taint):
+            value = f"={taint['value']}" if taint.get("value") else ""
+            text = f"{taint['key']}{value}:{taint['effect']}"
+            return f"{name(node)} has the taint {text}, which the pod does not tolerate"
+    return None
+
+
+def tolerates(pod: Obj, taint: Obj) -> bool:
+    """A toleration's empty key or effect stands for any."""
+    return any(
+        each.get("key", "") in ("", taint["key"])
+        and each.get("effect", "") in ("", taint["effect"])
+        and (each.get("operator") == "Exists" or each.get("value", "") == taint.get("value", ""))
+        for each in pod["spec"].get("tolerations", ())
+    )
+
+
+RULE = Rule("taints", "legal-placement", frozenset({"Node"}), refuse)

@@ -1,0 +1,73 @@
+"""The node can reach the volume of each bound claim."""
+
+from schedcheck.history.records import Obj
+from schedcheck.history.state import ClusterState
+from schedcheck.rules.claims import existing_claims, volume_of
+from schedcheck.rules.pods import labels, name
+from schedcheck.rules.rule import Rule
+from schedcheck.rules.selectors import describe_terms, selects_node
+
+_SUCCESSORS = {
+    "failure-domain.beta.kubernetes.io/zone": "topology.kubernetes.io/zone",
+    "failure-domain.beta.kubernetes.io/region": "topology.kubernetes.io/region",
+}
+_ZONE_LABELS = (*_SUCCESSORS, *_SUCCESSORS.values())
+_SUCCESSORS_UNDERSTOOD = (1, 29)
+
+
+def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    for claim in existing_claims(pod, cluster):
+        if volume_name := claim["spec"].get("volumeName"):
+            volume = volume_of(claim, cluster)
+            if volume is None:
+                return f"claim {name(claim)} names volume {volume_name}, which does not exist"
+            if why := unreachable(volume, node):
+                return f"claim {name(claim)} is bound, and {why}"
+    return None
+
+
+def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    for claim in existing_claims(pod, cluster):
+        if (volume := volume_of(claim, cluster)) and (why := doubtful(volume, node, cluster)):
+            return why
+    return None
+
+
+def unreachable(volume: Obj, node: Obj) -> str | None:
+    """Why the node cannot use the volume, by its node affinity or its zone labels.
+
+    Like the kubelet, this reads only the affinity's matchExpressions. A node with no zone
+    label at all is taken to be in a cluster of one zone.
+    """
+    affinity, has = _affinity(volume), labels(node)
+    if affinity is not None and not selects_node(affinity, has, None):
+        where = describe_terms(affinity)
+        return f"volume {name(volume)} needs a node with {where}, which {name(node)} is not"
+    for label in _ZONE_LABELS:
+        if (zones := labels(volume).get(label)) and any(each in has for each in _ZONE_LABELS):
+            found = has.get(label, has.get(_SUCCESSORS.get(label, label)))
+            if found not in zones.split("__"):
+                where = "has no such label" if found is None else f"is in {found}"
+                return f"volume {name(volume)} is in {label}={zones}, but {name(node)} {where}"
+    return None
+
+
+def doubtful(volume: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    """Why a scheduler may hold that a volume is out of reach, though it is not."""
+    affinity, has = _affinity(volume), labels(node)
+    if affinity is not None and not selects_node(affinity, has, name(node)):
+        return f"the matchFields of volume {name(volume)} exclude the node"
+    if cluster.version < _SUCCESSORS_UNDERSTOOD and any(
+        old in labels(volume) and old not in has and new in has for old, new in _SUCCESSORS.items()
+    ):
+        return f"volume {name(volume)} has a beta zone label, and the node only its successor"
+    return None
+
+
+def _affinity(volume: Obj) -> Obj | None:
+    required: Obj | None = volume["spec"].get("nodeAffinity", {}).get("required")
+    return required
+
+
+_READS = frozenset({"Node", "PersistentVolume", "PersistentVolumeClaim"})
+RULE = Rule("volume-reach", "volume-locality", _READS, refuse, doubt)

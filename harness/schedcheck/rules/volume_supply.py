@@ -1,0 +1,112 @@
+"""Each unbound WaitForFirstConsumer claim can get a volume of its own on the node.
+
+A node is refused only if no assignment of volumes to claims exists. A scheduler need not search
+for one: the node is demanded only if giving each claim, smallest first, its smallest volume works.
+"""
+
+from typing import NamedTuple
+
+from schedcheck.history.records import Obj
+from schedcheck.history.state import SELECTED_NODE, ClusterState
+from schedcheck.rules.claims import existing_claims, waits_for_consumer
+from schedcheck.rules.pods import annotations, name
+from schedcheck.rules.rule import Rule
+from schedcheck.rules.volume_reach import doubtful, unreachable
+from schedcheck.rules.volume_sources import size_asked, size_of, suitable_volumes, unprovisionable
+
+
+class _Need(NamedTuple):
+    claim: Obj
+    volumes: dict[str, Obj]  # the existing ones that would do on this node, by name
+    no_other_way: str | None  # why it cannot be provisioned instead
+
+
+def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    needs = []
+    for claim in _unbound(pod, cluster):
+        selected = annotations(claim).get(SELECTED_NODE, name(node))
+        if selected != name(node):
+            return f"claim {name(claim)} is being provisioned for {selected}"
+        needs.append(_need(claim, node, cluster))
+    given: dict[str, _Need] = {}
+    for need in needs:
+        if need.no_other_way and not _assign(need, given, set()):
+            size = need.claim["spec"].get("resources", {}).get("requests", {}).get("storage", 0)
+            rivals = " beside those that the pod's other claims need" if need.volumes else ""
+            return (
+                f"{name(node)} can reach no free volume that suits claim {name(need.claim)} "
+                f"({size}){rivals}, and {need.no_other_way}"
+            )
+    return None
+
+
+def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    needs = []
+    for claim in sorted(_unbound(pod, cluster), key=size_asked):
+        need = _need(claim, node, cluster)
+        if any(volume["spec"].get("claimRef") for volume in need.volumes.values()):
+            return f"claim {name(claim)} waits for the volume controller"
+        sure = {
+            called: volume
+            for called, volume in need.volumes.items()
+            if volume.get("status", {}).get("phase") == "Available"
+            and not doubtful(volume, node, cluster)
+        }
+        needs.append(need._replace(volumes=sure))
+    if not _greed_works(needs, frozenset()):
+        return "giving each claim the smallest Available volume may leave one without"
+    return None
+
+
+def _unbound(pod: Obj, cluster: ClusterState) -> list[Obj]:
+    return [
+        claim
+        for claim in existing_claims(pod, cluster)
+        if not claim["spec"].get("volumeName") and waits_for_consumer(claim, cluster)
+    ]
+
+
+def _need(claim: Obj, node: Obj, cluster: ClusterState) -> _Need:
+    suitable = cluster.memo(suitable_volumes, claim)
+    near = {name(volume): volume for volume in suitable if not unreachable(volume, node)}
+    if suitable and suitable[0]["spec"].get("claimRef"):
+        return _Need(claim, near, f"volume {name(suitable[0])} is reserved for it")
+    return _Need(claim, near, unprovisionable(claim, node, cluster))
+
+
+def _assign(need: _Need, given: dict[str, _Need], tried: set[str]) -> bool:
+    """Find the claim a volume, moving other claims to other volumes if that helps."""
+    for volume in need.volumes:
+        if volume not in tried:
+            tried.add(volume)
+            if volume not in given or _assign(given[volume], given, tried):
+                given[volume] = need
+                return True
+    return False
+
+
+def _greed_works(needs: list[_Need], taken: frozenset[str]) -> bool:
+    """Whichever way ties between volumes of one size are broken."""
+    if not needs:
+        return True
+    need, later = needs[0], needs[1:]
+    sizes = {v: size_of(volume) for v, volume in need.volumes.items() if v not in taken}
+    if not sizes:
+        return not need.no_other_way and _greed_works(later, taken)
+    smallest = min(sizes.values())
+    # Volumes that suit the same later claims are interchangeable, so one of each kind is tried.
+    kinds = {tuple(v in n.volumes for n in later): v for v in sizes if sizes[v] == smallest}
+    return all(_greed_works(later, taken | {volume}) for volume in kinds.values())
+
+
+_READS = frozenset(
+    {
+        "CSIDriver",
+        "CSIStorageCapacity",
+        "Node",
+        "PersistentVolume",
+        "PersistentVolumeClaim",
+        "StorageClass",
+    }
+)
+RULE = Rule("volume-supply", "volume-locality", _READS, refuse, doubt)
