@@ -1,0 +1,126 @@
+"""A kind cluster behind the protocol that the runner uses."""
+
+import contextlib
+import shlex
+from pathlib import Path
+from typing import Self
+
+from schedcheck import shipped
+from schedcheck.clusters.admin import Admin
+from schedcheck.clusters.endpoint import write_kubeconfig
+from schedcheck.clusters.kind import control_plane, images, kubelets
+from schedcheck.clusters.kind.containers import Containers
+from schedcheck.clusters.kind.nodes import Nodes
+from schedcheck.clusters.kind.volumes import Volumes
+from schedcheck.clusters.reset import reset
+from schedcheck.errors import HarnessError, InputError
+from schedcheck.history.records import Obj
+from schedcheck.processes import at_death, private_folder
+from schedcheck.waiting import require
+
+
+class KindBackend:
+    """Runs inside a `with` block. If it fails to start, its logs are saved to `logs`.
+
+    With `keep`, a cluster that started outlives the block, though not a killed process.
+    """
+
+    backend = "kind"
+
+    def __init__(
+        self,
+        engine: str,
+        *,
+        logs: Path,
+        k8s: str | None = None,
+        node_image: str | None = None,
+        pod_image: str | None = None,
+        keep: bool = False,
+    ) -> None:
+        self.pod_image = pod_image or images.POD_IMAGE
+        self._node_image = node_image or images.node_image(k8s)
+        self._engine = engine
+        self._logs = logs
+        self._wanted = k8s
+        self._keep = keep
+        self._started = False
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            self._folder = stack.enter_context(private_folder())
+            self.containers = Containers(self._engine, self._folder)
+            self._volumes = Volumes(self.containers)
+            last_will = [*self._volumes.releases(), self.containers.removal()]
+            stack.enter_context(at_death(["sh", "-c", "; ".join(map(shlex.join, last_will))]))
+            stack.callback(self._leave)
+            try:
+                self._create()
+                stack.callback(self.admin.api.close)
+                self._prepare()
+            except HarnessError as error:
+                self.save_logs(self._logs)
+                raise HarnessError(f"{error}\nThe cluster's logs are in {self._logs}") from None
+            self._started = True
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def reset(self) -> None:
+        self.check()
+        self._nodes.park_all()
+        reset(self.admin)
+        require(lambda: kubelets.are_idle(self.admin), "the kubelets to stop the last pods")
+        self._volumes.wipe()
+
+    def check(self) -> None:
+        self.admin.api.call("GET", "/version")
+        self._nodes.check()
+
+    def restart_apiserver(self) -> None:
+        control_plane.restart(self.containers, self.admin)
+
+    def add_node(self, manifest: Obj) -> None:
+        self._nodes.lend(manifest)
+
+    def volume_path(self, node: str, name: str, *, block: bool) -> str:
+        return self._volumes.take(node, block=block)
+
+    def why_no_block_volumes(self) -> str | None:
+        """Found by trying. Under a rootless engine, for one, a node cannot make a device."""
+        return self._volumes.why_no_devices()
+
+    def save_logs(self, folder: Path) -> None:
+        self.containers.save_logs(folder)
+
+    def _create(self) -> None:
+        shape = shipped.folder("kind-configs") / "three-workers.yaml"
+        self.containers.create(shape=shape, node_image=self._node_image, pod_image=self.pod_image)
+        self.endpoint = endpoint = control_plane.admin_endpoint(self.containers, self._folder)
+        self.kubeconfig = write_kubeconfig(
+            self._folder / "admin.kubeconfig",
+            url=endpoint.url,
+            ca_file=endpoint.ca_file,
+            token=endpoint.token,
+        )
+        self.admin = Admin(endpoint)
+
+    def _prepare(self) -> None:
+        self.version = images.release_of(self.admin.api.call("GET", "/version")["gitVersion"])
+        if not images.matches(self.version, self._wanted):
+            raise InputError(
+                f"{self._node_image} holds Kubernetes {self.version}, "
+                f"but --k8s asks for {self._wanted}"
+            )
+        self._nodes = Nodes(self.admin)
+        control_plane.retire_defaults(self.containers, self.admin)
+        kubelets.try_image(self.admin, self.pod_image)
+        self.reset()
+
+    def _leave(self) -> None:
+        try:
+            self._volumes.release()
+        finally:
+            if not (self._keep and self._started):
+                self.containers.remove()

@@ -1,0 +1,52 @@
+"""What the kubelets are doing, as opposed to what the apiserver has stored."""
+
+from schedcheck.clusters.admin import Admin
+from schedcheck.clusters.kind.containers import WORKERS
+from schedcheck.clusters.reset import SYSTEM_NAMESPACES
+from schedcheck.errors import InputError
+from schedcheck.history.records import Obj
+from schedcheck.waiting import require
+
+_HOPELESS = {
+    "ImagePullBackOff",
+    "InvalidImageName",
+    "CreateContainerError",
+    "Error",
+    "StartError",
+}
+
+
+def try_image(admin: Admin, image: str) -> None:
+    """Runs the pod image on every worker, so that no scenario waits for a pull or fails on it."""
+    container = {
+        "name": "main",
+        "image": image,
+        "imagePullPolicy": "IfNotPresent",
+        "command": ["sh", "-c", "sleep 0"],
+    }
+    for node in WORKERS:
+        spec = {"nodeName": node, "restartPolicy": "Never", "containers": [container]}
+        admin.apply({"kind": "Pod", "metadata": {"name": f"try-{node}"}, "spec": spec})
+
+    def all_ran() -> bool:
+        pods = admin.list("Pod", "default")
+        for complaint in filter(None, map(_complaint, pods)):
+            raise InputError(f"kind's nodes cannot run {image} ({complaint}); give --pod-image")
+        return all(pod["status"]["phase"] == "Succeeded" for pod in pods)
+
+    require(all_ran, f"the nodes to run {image}", within=300)
+
+
+def are_idle(admin: Admin) -> bool:
+    """A pod that was deleted by force runs on until its kubelet has noticed."""
+    answers = (admin.api.call("GET", f"/api/v1/nodes/{n}/proxy/runningpods/") for n in WORKERS)
+    pods = (pod for answer in answers for pod in answer["items"] or ())
+    return all(pod["metadata"]["namespace"] in SYSTEM_NAMESPACES for pod in pods)
+
+
+def _complaint(pod: Obj) -> str | None:
+    for container in pod["status"].get("containerStatuses", ()):
+        for state in container["state"].values():
+            if state.get("reason") in _HOPELESS:
+                return str(state.get("message") or state["reason"])
+    return None

@@ -1,0 +1,55 @@
+"""Nothing is left of a cluster, however its run ends."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from schedcheck.clusters.kind import engine
+from schedcheck.errors import HarnessError
+from schedcheck.waiting import eventually
+
+pytestmark = pytest.mark.kind
+
+HOLD_A_DEVICE = """
+import os, pathlib, sys
+from schedcheck.clusters.kind import cluster, engine
+images = {name: os.environ.get(f"SCHEDCHECK_{name.upper()}") for name in ("node_image", "pod_image")}
+with cluster.KindBackend(engine.find(), logs=pathlib.Path("logs"), **images) as kind:
+    path = "" if kind.why_no_block_volumes() else kind.volume_path("node-1", "a", block=True)
+    print(kind.containers.name, path.rpartition("/")[2], flush=True)
+    sys.stdin.read()
+"""
+
+
+def containers():
+    command = [engine.find(), "ps", "--all", "--format={{.Names}}"]
+    return subprocess.check_output(command, text=True)
+
+
+def loop_devices():
+    return subprocess.getoutput("cat /sys/block/loop*/loop/backing_file")
+
+
+def test_a_killed_run_leaves_no_container_no_loop_device_and_no_file(tmp_path):
+    env = {**os.environ, "HOME": str(tmp_path), "KUBECONFIG": str(tmp_path / "users-own")}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    command = [sys.executable, "-c", HOLD_A_DEVICE]
+    with subprocess.Popen(command, cwd=tmp_path, env=env, **pipes) as run:
+        name, *device = run.stdout.readline().split()
+        assert name in containers()
+        shown = [each for each in device if each in loop_devices()]  # not when the engine has a VM
+        run.kill()
+    assert eventually(lambda: name not in containers(), within=120, every=0.5)
+    assert eventually(lambda: not any(each in loop_devices() for each in shown), within=30)
+    assert not {path.name for path in tmp_path.iterdir()} & {".pytest-kind", ".kube", "users-own"}
+
+
+def test_a_cluster_that_cannot_start_says_why_keeps_its_logs_and_is_removed(new_backend, tmp_path):
+    backend = new_backend(node_image="Not An Image", logs=tmp_path, keep=True)
+    with pytest.raises(HarnessError, match="could not create") as raised, backend:
+        pass
+    assert str(tmp_path) in str(raised.value)
+    assert "Not An Image" in (tmp_path / "create.log").read_text()
+    assert backend.containers.name not in containers()
