@@ -1,0 +1,141 @@
+"""One request to the apiserver. It is never repeated here: only the caller knows if it may be."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncGenerator, Callable, Mapping
+from http import HTTPStatus
+
+import aiohttp
+import msgspec
+
+from refsched.api.credentials import BadCredentials, Credentials
+from refsched.api.errors import ApiError, Refused, Unanswered
+
+log = logging.getLogger(__name__)
+
+PATIENCE = 8.0
+"""Seconds after which a request counts as unanswered."""
+LONGEST_RETRY_AFTER = 60.0
+CREDENTIALS_LIFE = 60.0
+_BROKEN = (aiohttp.ClientError, OSError)  # TimeoutError is an OSError
+
+
+class _Details(msgspec.Struct):
+    kind: str = ""
+
+
+class Status(msgspec.Struct):
+    code: int = 0
+    message: str = ""
+    details: _Details | None = None
+
+
+class Client:
+    def __init__(self, credentials: Credentials, reload: Callable[[], Credentials]) -> None:
+        self.on_forbidden: Callable[[str], None] = lambda resource: None
+        self._credentials = credentials
+        self._reload = reload
+        self._unauthorized = asyncio.Event()
+        # Callers bound their own requests, so that the lease never queues behind binds.
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            read_bufsize=2**20,
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        query: Mapping[str, str] | None = None,
+        patience: float = PATIENCE,
+    ) -> bytes:
+        """Returns the reply's body. A PATCH is a strategic merge patch."""
+        try:
+            async with asyncio.timeout(patience), await self._open(method, path, body, query) as r:
+                return await r.read()
+        except _BROKEN as error:
+            raise Unanswered(str(error) or "no answer in time") from error
+
+    async def stream(
+        self, path: str, query: Mapping[str, str], *, patience: float
+    ) -> AsyncGenerator[list[bytes], None]:
+        """Yields an empty batch once the server accepts, then whole lines as they arrive."""
+        try:
+            async with asyncio.timeout(PATIENCE):
+                response = await self._open("GET", path, None, query)
+            async with response:
+                yield []
+                deadline, rest = asyncio.get_running_loop().time() + patience, b""
+                while True:
+                    async with asyncio.timeout_at(deadline):
+                        chunk = await response.content.readany()
+                    if not chunk:
+                        return
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    yield lines
+        except _BROKEN as error:
+            raise Unanswered(str(error) or "no answer in time") from error
+
+    async def keep_credentials_fresh(self) -> None:
+        """Reads them again every minute, and at once after a 401."""
+        while True:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._unauthorized.wait(), CREDENTIALS_LIFE)
+            try:
+                self._credentials = await asyncio.to_thread(self._reload)
+            except BadCredentials as error:
+                log.warning("keeping the credentials read earlier: %s", error)
+            await asyncio.sleep(1)
+            self._unauthorized.clear()
+
+    async def _open(
+        self, method: str, path: str, body: object, query: Mapping[str, str] | None
+    ) -> aiohttp.ClientResponse:
+        credentials = self._credentials
+        headers = {"Accept": "application/json", "User-Agent": "refsched"}
+        if credentials.authorization:
+            headers["Authorization"] = credentials.authorization
+        if body is not None:
+            dialect = "strategic-merge-patch+json" if method == "PATCH" else "json"
+            headers["Content-Type"] = f"application/{dialect}"
+        response = await self._session.request(
+            method,
+            credentials.server + path,
+            params=query,
+            data=None if body is None else msgspec.json.encode(body),
+            headers=headers,
+            allow_redirects=False,
+            ssl=credentials.tls,
+            server_hostname=credentials.server_name,
+            proxy=credentials.proxy,
+        )
+        if response.status < HTTPStatus.MULTIPLE_CHOICES:
+            return response
+        async with response:
+            raise self._failure(response, _status(await response.read()))
+
+    def _failure(self, response: aiohttp.ClientResponse, status: Status) -> ApiError:
+        header = response.headers.get("Retry-After", "")
+        wait = min(float(header), LONGEST_RETRY_AFTER) if header.isdecimal() else 0.0
+        if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            return Unanswered(f"{response.status}: {status.message}", retry_after=wait)
+        if response.status == HTTPStatus.UNAUTHORIZED:
+            self._unauthorized.set()
+        if response.status == HTTPStatus.FORBIDDEN:
+            self.on_forbidden(status.details.kind if status.details else "")
+        return Refused(response.status, status.message, retry_after=wait)
+
+
+def _status(body: bytes) -> Status:
+    try:
+        return msgspec.json.decode(body, type=Status)
+    except msgspec.DecodeError:
+        return Status(message=body[:200].decode(errors="replace").strip())

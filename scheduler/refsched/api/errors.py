@@ -1,0 +1,33 @@
+"""The two ways a request fails. They differ in what a write may have done."""
+
+from http import HTTPStatus
+
+
+class ApiError(Exception):
+    status: int | None = None
+    retry_after: float = 0.0
+    """Seconds for which the server asked to be left alone."""
+
+
+class Refused(ApiError):
+    """The server answered 4xx, so this request changed nothing."""
+
+    def __init__(self, status: int, message: str, *, retry_after: float = 0.0) -> None:
+        super().__init__(f"{status}: {message}")
+        self.status = status
+        self.retry_after = retry_after
+
+    @property
+    def is_about_the_object(self) -> bool:
+        """Validation or admission rejects this write to this object; others may succeed."""
+        if self.status == HTTPStatus.FORBIDDEN:
+            return " cannot " not in str(self) or " resource " not in str(self)
+        return self.status in (400, 413, 422)
+
+
+class Unanswered(ApiError):
+    """A timeout, a broken connection or a 5xx. A write may have landed, or may land later."""
+
+    def __init__(self, message: str, *, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

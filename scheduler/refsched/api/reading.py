@@ -1,0 +1,90 @@
+"""Consistent reads: the server's version, one object, or all of a kind."""
+
+import re
+from http import HTTPStatus
+from typing import NamedTuple, TypeVar, cast
+
+import msgspec
+
+from refsched.api.client import Client
+from refsched.api.errors import Refused, Unanswered
+from refsched.objects import KINDS, Kind, Object, Pod
+
+T = TypeVar("T", bound=Object)
+
+PAGE = 2000
+_LIST_PATIENCE = 60.0
+
+
+class Listing(NamedTuple):
+    objects: list[Object]
+    version: str
+
+
+class _PageMeta(msgspec.Struct, rename="camel"):
+    resource_version: str
+    rest: str = msgspec.field(default="", name="continue")
+
+
+class _Page(msgspec.Struct):
+    metadata: _PageMeta
+    items: list[msgspec.Raw] | None = None
+
+
+class _Version(msgspec.Struct):
+    minor: str
+
+
+async def minor_version(client: Client) -> int:
+    reply = await client.request("GET", "/version")
+    try:
+        minor = msgspec.json.decode(reply, type=_Version).minor
+        return int(re.split(r"\D", minor)[0])  # some vendors say "34+"
+    except (msgspec.DecodeError, ValueError) as error:
+        raise Unanswered(f"/version names no Kubernetes release: {error}") from error
+
+
+def scope(kind: Kind) -> dict[str, str]:
+    """Finished pods take no room, so they are left out, and one that finishes reads as deleted."""
+    running = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed"}
+    return running if kind.struct is Pod else {}
+
+
+async def list_kind(client: Client, kind: Kind) -> Listing:
+    """Names no resourceVersion, so the list holds every write that finished before it began."""
+    objects: list[Object] = []
+    query = {**scope(kind), "limit": str(PAGE)}
+    while True:
+        reply = await client.request("GET", kind.path, query=query, patience=_LIST_PATIENCE)
+        try:
+            page = msgspec.json.decode(reply, type=_Page)
+            objects += map(kind.decode, page.items or ())
+        except msgspec.DecodeError as error:
+            raise Unanswered(f"unreadable list: {error}") from error
+        if not page.metadata.rest:
+            return Listing(objects, page.metadata.resource_version)
+        query["continue"] = page.metadata.rest
+
+
+def path_of(obj: Object, subresource: str = "") -> str:
+    """Of an object in the core group, where all that a scheduler writes to lives."""
+    within = f"/namespaces/{obj.namespace}" if obj.namespace else ""
+    return f"/api/v1{within}/{KINDS[type(obj).__name__].plural}/{obj.name}{subresource}"
+
+
+def decode_like(obj: T, reply: bytes) -> T:
+    try:
+        return cast(T, KINDS[type(obj).__name__].decode(reply))
+    except msgspec.DecodeError as error:
+        raise Unanswered(f"unreadable reply: {error}") from error
+
+
+async def read_again(client: Client, obj: T) -> T | None:
+    """The object as it is now. None if it is gone, even if another has taken its name."""
+    try:
+        now = decode_like(obj, await client.request("GET", path_of(obj)))
+    except Refused as error:
+        if error.status != HTTPStatus.NOT_FOUND:
+            raise
+        return None
+    return now if now.uid == obj.uid else None

@@ -1,0 +1,26 @@
+"""One look at a whole cluster, for commands that do not stay."""
+
+import asyncio
+
+from refsched.api import credentials
+from refsched.api.client import Client
+from refsched.api.errors import ApiError
+from refsched.api.reading import list_kind, minor_version
+from refsched.objects import Object, watched_kinds
+from refsched.settings import CannotStart
+
+
+def list_all(kubeconfig: str | None) -> list[Object]:
+    """Every object that scheduling depends on, finished pods aside. Raises CannotStart."""
+    return asyncio.run(_list_all(credentials.load(kubeconfig)))
+
+
+async def _list_all(found: credentials.Credentials) -> list[Object]:
+    client = Client(found, reload=lambda: found)
+    try:
+        kinds = watched_kinds(await minor_version(client))
+        return [obj for kind in kinds for obj in (await list_kind(client, kind)).objects]
+    except ApiError as error:
+        raise CannotStart(f"cannot read {found.server}: {error}") from error
+    finally:
+        await client.close()

@@ -1,0 +1,83 @@
+"""Every write that a scheduler makes to a pod, volume or claim.
+
+Each names the UID and resourceVersion of the object it is given, so the apiserver carries it out
+on that version or not at all.
+"""
+
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from refsched.api.client import Client
+from refsched.api.reading import decode_like, path_of
+from refsched.objects import (
+    BOUND_BY_CONTROLLER,
+    SELECTED_NODE,
+    Object,
+    PersistentVolume,
+    PersistentVolumeClaim,
+    Pod,
+)
+
+T = TypeVar("T", bound=Object)
+
+VERSIONED_BINDS_SINCE = 25
+"""Older apiservers ignore the resourceVersion of a Binding."""
+PREEMPTED = "PreemptionByScheduler"
+
+
+async def bind(client: Client, pod: Pod, node: str) -> None:
+    binding = {
+        "apiVersion": "v1",
+        "kind": "Binding",
+        "metadata": {"name": pod.name, "namespace": pod.namespace, **_exactly(pod)},
+        "target": {"apiVersion": "v1", "kind": "Node", "name": node},
+    }
+    await client.request("POST", path_of(pod, "/binding"), binding)
+
+
+async def prebind(client: Client, volume: PersistentVolume, claim: PersistentVolumeClaim) -> None:
+    """The annotation lets the volume controller free the volume if the claim gets another."""
+    spec = {"claimRef": {**reference(claim), "kind": "PersistentVolumeClaim"}}
+    await patch(client, volume, annotations={BOUND_BY_CONTROLLER: "yes"}, spec=spec)
+
+
+async def select_node(client: Client, claim: PersistentVolumeClaim, node: str) -> None:
+    await patch(client, claim, annotations={SELECTED_NODE: node})
+
+
+async def mark_victim(client: Client, victim: Pod, message: str) -> Pod:
+    mark = condition(victim, "DisruptionTarget", "True", PREEMPTED, message)
+    return await patch(client, victim, status={"conditions": [mark]})
+
+
+async def evict(client: Client, victim: Pod) -> None:
+    options = {"apiVersion": "v1", "kind": "DeleteOptions", "preconditions": _exactly(victim)}
+    await client.request("DELETE", path_of(victim), options)
+
+
+async def patch(
+    client: Client, obj: T, *, annotations: dict[str, str] | None = None, **parts: Any
+) -> T:
+    """Returns the object as written. The stock roles reach a pod only through its status."""
+    metadata = {**_exactly(obj), **({"annotations": annotations} if annotations else {})}
+    path = path_of(obj, "/status" if isinstance(obj, Pod) else "")
+    return decode_like(obj, await client.request("PATCH", path, {"metadata": metadata, **parts}))
+
+
+def condition(pod: Pod, type: str, status: str, reason: str, message: str) -> dict[str, str]:
+    old = pod.condition(type)
+    since = (old.last_transition_time if old and old.status == status else None) or timestamp()
+    state = {"status": status, "reason": reason, "message": message}
+    return {"type": type, **state, "lastTransitionTime": since}
+
+
+def reference(obj: Object) -> dict[str, str]:
+    return {"apiVersion": "v1", "namespace": obj.namespace, "name": obj.name, **_exactly(obj)}
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _exactly(obj: Object) -> dict[str, str]:
+    return {"uid": obj.uid, "resourceVersion": obj.version}

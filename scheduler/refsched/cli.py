@@ -1,0 +1,133 @@
+"""The `refsched` command."""
+
+import argparse
+import gc
+import logging
+import re
+import sys
+from collections.abc import Sequence
+
+from refsched.settings import CannotStart, LeaseSettings, Settings
+
+_UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
+_TERM = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
+_NAME = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns 0 after SIGTERM or SIGINT, and 2 for settings that cannot work."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if arguments[:1] == ["explain"]:
+        from refsched.explain.command import main as explain
+
+        return explain(arguments[1:])
+    settings = parse(arguments)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    try:
+        _run(settings)
+    except CannotStart as error:
+        print(f"refsched: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def parse(arguments: Sequence[str]) -> Settings:
+    parser = _parser()
+    flags = parser.parse_args(arguments)
+    lease = LeaseSettings(
+        namespace=flags.leader_elect_resource_namespace,
+        name=flags.leader_elect_resource_name or flags.scheduler_name,
+        duration=flags.leader_elect_lease_duration,
+        renew_deadline=flags.leader_elect_renew_deadline,
+        retry_period=flags.leader_elect_retry_period,
+    )
+    if flags.leader_elect and not lease.duration > lease.renew_deadline > lease.retry_period:
+        parser.error("the lease duration must exceed the renew deadline, and that the retry period")
+    return Settings(
+        kubeconfig=flags.kubeconfig,
+        scheduler_name=flags.scheduler_name,
+        lease=lease if flags.leader_elect else None,
+        listen=flags.listen,
+    )
+
+
+def _run(settings: Settings) -> None:
+    gc.disable()  # imports make no garbage, and collecting during them slows the start
+    import uvloop
+
+    from refsched.api import credentials
+    from refsched.service import serve
+
+    found = credentials.load(settings.kubeconfig)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+    uvloop.run(serve(settings, found))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="refsched",
+        description="Schedules the pods that name it as their schedulerName.",
+        epilog="`refsched explain POD` says where a pod would go, and why.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--kubeconfig", metavar="FILE", help="default: $KUBECONFIG, else the pod's service account")
+    add(
+        "--scheduler-name", type=_name, default="refsched", metavar="NAME", help="default: refsched"
+    )
+    add(
+        "--listen",
+        type=_address,
+        metavar="[HOST:]PORT",
+        help="serve /healthz, /readyz and /metrics there; HOST defaults to 127.0.0.1",
+    )
+    add = parser.add_argument_group("leader election").add_argument
+    add(
+        "--leader-elect",
+        type=_switch,
+        nargs="?",
+        const=True,
+        default=True,
+        metavar="true|false",
+        help="default: true",
+    )
+    for flag, value in ("lease-duration", "15s"), ("renew-deadline", "10s"), ("retry-period", "2s"):
+        hint = f"default: {value}"
+        add(f"--leader-elect-{flag}", type=_seconds, default=value, metavar="TIME", help=hint)
+    add("--leader-elect-resource-name", type=_name, metavar="NAME", help="default: scheduler name")
+    add(
+        "--leader-elect-resource-namespace",
+        type=_name,
+        default="kube-system",
+        metavar="NAME",
+        help="default: kube-system",
+    )
+    return parser
+
+
+def _seconds(text: str) -> float:
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_TERM, text))
+    if not re.fullmatch(f"({_TERM})+", text) or not 0 < seconds < 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 500ms, 15s or 1m30s")
+    return seconds
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither true nor false")
+    return text.lower() == "true"
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(_NAME, text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a lower-case DNS name")
+    return text
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise argparse.ArgumentTypeError(f"{text!r} does not end in a port number")
+    return host.strip("[]") or "127.0.0.1", int(port)

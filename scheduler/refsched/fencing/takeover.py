@@ -1,0 +1,58 @@
+"""Point 2 of the protocol: the first list of a tenure, which no earlier write can make untrue."""
+
+import asyncio
+from collections.abc import Iterator
+
+from refsched.api.backoff import persist
+from refsched.api.client import Client
+from refsched.api.reading import Listing, list_kind
+from refsched.api.writing import PREEMPTED
+from refsched.fencing.touch import outdate
+from refsched.objects import Kind, Object, PersistentVolume, PersistentVolumeClaim, Pod
+
+_TOUCHES_IN_FLIGHT = 32
+
+
+async def fenced_list(client: Client, kind: Kind, scheduler_name: str) -> Listing:
+    """Every write of an earlier leader to this kind is either in the result, or will never land."""
+
+    async def listed() -> Listing:
+        return await persist(f"list {kind.plural}", lambda: list_kind(client, kind))
+
+    listing = await listed()
+    targets = [obj for obj in listing.objects if could_be_hit(obj, scheduler_name)]
+    if not targets:
+        return listing
+    del listing
+    shared = iter(targets)
+    await asyncio.gather(*(_outdate_each(client, shared) for _ in range(_TOUCHES_IN_FLIGHT)))
+    return await listed()
+
+
+def could_be_hit(obj: Object, scheduler_name: str) -> bool:
+    """Whether a leader would ever send a placement write for this version of the object."""
+    match obj:
+        case Pod():
+            return awaits_placement(obj, scheduler_name) or _is_marked(obj)
+        case PersistentVolume():
+            return obj.spec.claim_ref is None
+        case PersistentVolumeClaim():
+            return not obj.bound
+    return False
+
+
+def awaits_placement(pod: Pod, scheduler_name: str) -> bool:
+    spec = pod.spec
+    if spec.node_name or spec.scheduler_name != scheduler_name:
+        return False
+    return not (spec.scheduling_gates or pod.terminating or pod.finished)
+
+
+def _is_marked(pod: Pod) -> bool:
+    mark = pod.condition("DisruptionTarget")
+    return mark is not None and mark.reason == PREEMPTED and not pod.terminating
+
+
+async def _outdate_each(client: Client, targets: Iterator[Object]) -> None:
+    for obj in targets:
+        await outdate(client, obj)

@@ -1,0 +1,1 @@
+"""What an operator sees: missing permissions, probes and metrics. Nothing here places a pod."""

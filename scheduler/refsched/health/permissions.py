@@ -1,0 +1,73 @@
+"""Asking the apiserver what refsched may do: at the start, after a 403, and until it is granted."""
+
+import asyncio
+import logging
+
+import msgspec
+
+from refsched.api.backoff import persist
+from refsched.api.client import Client
+from refsched.health.needs import Need, describe
+
+log = logging.getLogger(__name__)
+
+_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+_ASK_AGAIN_AFTER = 1.0
+
+
+class _Verdict(msgspec.Struct):
+    allowed: bool = False
+
+
+class _Review(msgspec.Struct):
+    status: _Verdict
+
+
+class Permissions:
+    """Only reports. Whatever was refused keeps trying by itself, and so recovers by itself."""
+
+    def __init__(self, client: Client, needs: list[Need]) -> None:
+        self.problems = ["permissions are not checked yet"]
+        self._client = client
+        self._needs = needs
+        self._doubted = set(needs)
+        self._in_doubt = asyncio.Event()
+
+    def doubt(self, resource: str) -> None:
+        """After a 403, which admission can also give. An unknown resource puts all in doubt."""
+        named = [need for need in self._needs if need.resource.partition("/")[0] == resource]
+        self._doubted.update(named or self._needs)
+        self._in_doubt.set()
+
+    async def run(self) -> None:
+        missing: list[Need] = []
+        while True:
+            asked, self._doubted = {*self._doubted, *missing}, set()
+            self._in_doubt.clear()
+            before = missing
+            missing = [need for need in self._needs if need in asked and not await self._has(need)]
+            self.problems = describe(missing)
+            if missing != before:
+                self._report()
+            await asyncio.sleep(_ASK_AGAIN_AFTER)
+            if not missing:
+                await self._in_doubt.wait()
+
+    def _report(self) -> None:
+        for problem in self.problems:
+            log.error("%s", problem)
+        if not self.problems:
+            log.info("all permissions are granted now")
+
+    async def _has(self, need: Need) -> bool:
+        resource, _, subresource = need.resource.partition("/")
+        attributes = {**need._asdict(), "resource": resource, "subresource": subresource}
+        review = {
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": {"resourceAttributes": attributes},
+        }
+        reply = await persist(
+            "check permissions", lambda: self._client.request("POST", _REVIEWS, review)
+        )
+        return msgspec.json.decode(reply, type=_Review).status.allowed

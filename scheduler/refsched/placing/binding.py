@@ -1,0 +1,66 @@
+"""Carrying out a placement for which room is reserved."""
+
+from refsched.api import writing
+from refsched.api.backoff import Backoff
+from refsched.api.errors import ApiError, Unanswered
+from refsched.decide import Placement
+from refsched.objects import Pod
+from refsched.placing.mirror import Mirror
+from refsched.placing.outbox import Outbox
+from refsched.placing.volumes import Withdrawn, bind_claims
+
+
+class Binder:
+    def __init__(self, outbox: Outbox, mirror: Mirror, minor: int) -> None:
+        self._outbox = outbox
+        self._mirror = mirror
+        self._binds_are_versioned = minor >= writing.VERSIONED_BINDS_SINCE
+
+    async def place(self, pod: Pod, placement: Placement) -> None:
+        """Raises ApiError or Withdrawn only when it is safe to give the reservation up."""
+        if placement.matches or placement.provisions:
+            await bind_claims(pod, placement, self._outbox, self._mirror)
+            await self._outbox.room()
+            pod = self._decide_again(pod, placement.node)
+        with self._outbox.sending():
+            await self._outbox.confirm()
+            try:
+                await self._bind(pod, placement.node)
+            except ApiError:
+                now = self._mirror.latest(pod)
+                if now is None or now.spec.node_name != placement.node:
+                    raise
+
+    def _decide_again(self, pod: Pod, node: str) -> Pod:
+        """Time has passed, and a claim may have got another volume than the one meant for it."""
+        if (ticket := self._mirror.queue.get(pod)) is None:
+            raise Withdrawn("it no longer waits for a node")
+        if reason := self._mirror.engine.recheck(ticket.pod, node):
+            raise Withdrawn(f"{node} no longer suits it: {reason}")
+        return ticket.pod
+
+    async def _bind(self, pod: Pod, node: str) -> None:
+        write = writing.bind(self._outbox.client, pod, node)
+        if self._binds_are_versioned:
+            await self._outbox.commit(pod, write)
+            return
+        try:
+            await self._outbox.send(write)
+        except Unanswered as error:
+            await self._insist(pod, node, error)
+            raise
+
+    async def _insist(self, pod: Pod, node: str, error: ApiError) -> None:
+        """No touch can stop such a bind, so the only way to know its outcome is to make it land."""
+        backoff = Backoff(f"bind {pod.key}")
+        while True:
+            await backoff.wait(error)
+            if self._mirror.queue.get(pod) is None:
+                return
+            try:
+                await self._outbox.send(writing.bind(self._outbox.client, pod, node))
+                break
+            except ApiError as again:
+                error = again
+        while self._mirror.queue.get(pod) is not None:
+            await self._mirror.change_of([(Pod, pod.key)])

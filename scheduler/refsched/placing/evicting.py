@@ -1,0 +1,50 @@
+"""Point 5 of the protocol: mark the victims, confirm the lease, delete on the marked versions."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TypeVar
+
+from refsched.api import writing
+from refsched.api.errors import ApiError
+from refsched.fencing.touch import outdate
+from refsched.objects import Pod
+from refsched.placing.outbox import Outbox, is_open
+
+R = TypeVar("R")
+
+
+async def evict(
+    victims: Iterable[Pod], message: str, outbox: Outbox, evicted: Callable[[Pod], None]
+) -> None:
+    """Deletes no one unless all could be marked. Raises once no deletion can land any more."""
+
+    async def delete(victim: Pod) -> None:
+        await _delete(victim, outbox)
+        evicted(victim)
+
+    marks = (outbox.send(writing.mark_victim(outbox.client, each, message)) for each in victims)
+    marked = await _all_of(marks)
+    await outbox.confirm()
+    await _all_of(map(delete, marked))
+
+
+async def _delete(victim: Pod, outbox: Outbox) -> None:
+    try:
+        await outbox.send(writing.evict(outbox.client, victim))
+    except ApiError as error:
+        if not is_open(error):
+            raise
+        await asyncio.sleep(error.retry_after)
+        now = await outdate(outbox.client, victim)
+        if now is not None and not now.terminating:
+            raise
+
+
+async def _all_of(jobs: Iterable[Awaitable[R]]) -> list[R]:
+    """Lets every job end before it raises the first failure."""
+    results = []
+    for result in await asyncio.gather(*jobs, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results

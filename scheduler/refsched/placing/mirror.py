@@ -1,0 +1,115 @@
+"""Feeds what the watches deliver to the engine and the queue, and lets others wait for it."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from refsched.decide import Change, Engine
+from refsched.fencing.takeover import awaits_placement
+from refsched.objects import Kind, Object, Pod
+from refsched.placing.queue import Queue
+
+log = logging.getLogger(__name__)
+T = TypeVar("T", bound=Object)
+Key = tuple[type[Object], str]
+
+_FEED_AT_ONCE = 500
+
+
+class Mirror:
+    def __init__(self, scheduler_name: str) -> None:
+        self.engine = Engine(scheduler_name)
+        self.queue = Queue()
+        self.stirred = asyncio.Event()
+        """Set whenever the queue may have something new to give."""
+        self.broken: set[str] = set()
+        """The resources whose watch is known to be down."""
+        self._scheduler_name = scheduler_name
+        self._mended = asyncio.Event()
+        self._waiters: defaultdict[Key, set[asyncio.Event]] = defaultdict(set)
+
+    def observe(self, obj: Object) -> None:
+        if isinstance(obj, Pod):
+            if (old := self.get(Pod, obj.key)) is not None and old.uid != obj.uid:
+                self.forget(old)
+            if awaits_placement(obj, self._scheduler_name):
+                self.queue.offer(obj)
+                self.stirred.set()
+            else:
+                self.queue.discard(obj)
+        self._feed(self.engine.observe, obj)
+
+    def forget(self, obj: Object) -> None:
+        if isinstance(obj, Pod):
+            self.queue.discard(obj)
+        self._feed(self.engine.forget, obj)
+
+    async def replace(self, kind: Kind, objects: list[Object]) -> None:
+        """Yields now and then, or a large list would cost the lease."""
+        known, listed = self.engine.known(kind.struct), {obj.key for obj in objects}
+        for gone in [obj for key, obj in known.items() if key not in listed]:
+            self.forget(gone)
+        for count, obj in enumerate(objects, 1):
+            if not self.holds(obj):
+                self.observe(obj)
+            if count % _FEED_AT_ONCE == 0:
+                await asyncio.sleep(0)
+
+    def set_broken(self, kind: Kind, broken: bool) -> None:
+        if broken:
+            self.broken.add(kind.plural)
+            self._mended.clear()
+        elif kind.plural in self.broken:
+            self.broken.remove(kind.plural)
+            if not self.broken:
+                log.info("following the cluster")
+                self._mended.set()
+
+    def wake(self, change: Change) -> None:
+        if change:
+            self.queue.wake(change)
+            self.stirred.set()
+
+    def get(self, kind: type[T], key: str) -> T | None:
+        return self.engine.known(kind).get(key)
+
+    def latest(self, obj: T) -> T | None:
+        """The same object as last seen. None if it is gone, even if another has its name."""
+        now = self.get(type(obj), obj.key)
+        return now if now is not None and now.uid == obj.uid else None
+
+    def holds(self, obj: Object) -> bool:
+        now = self.latest(obj)
+        return now is not None and now.version == obj.version
+
+    async def whole(self) -> None:
+        """Waits until no watch is known to be down."""
+        while self.broken:
+            await self._mended.wait()
+
+    async def moves_past(self, obj: Object) -> None:
+        while self.holds(obj):
+            await self.change_of([(type(obj), obj.key)])
+
+    async def change_of(self, keys: Iterable[Key]) -> None:
+        """Waits for the next change to any of those objects, its arrival and deletion included."""
+        keys, changed = set(keys), asyncio.Event()
+        for key in keys:
+            self._waiters[key].add(changed)
+        try:
+            await changed.wait()
+        finally:
+            for key in keys:
+                self._waiters[key].discard(changed)
+                if not self._waiters[key]:
+                    del self._waiters[key]
+
+    def _feed(self, take: Callable[[Object], Change], obj: Object) -> None:
+        try:
+            self.wake(take(obj))
+        except Exception:  # one odd object must not stop every pod
+            log.exception("cannot take in %s %s", type(obj).__name__, obj.key)
+        for waiter in self._waiters.get((type(obj), obj.key), ()):
+            waiter.set()

@@ -1,0 +1,91 @@
+"""How writes leave: a few at a time, behind the gate, and never with their outcome left open."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Iterator
+from http import HTTPStatus
+from typing import TypeVar
+
+from refsched.api.client import Client
+from refsched.api.errors import ApiError, Unanswered
+from refsched.fencing.gate import Gate
+from refsched.fencing.touch import outdate
+from refsched.objects import Object
+from refsched.placing.mirror import Mirror
+
+R = TypeVar("R")
+
+WIDTH = 64
+"""Attempts that may be sending at once. Deciding waits for room, so decisions go out fresh."""
+_WATCH_LAG = 0.5
+
+
+def is_open(error: ApiError) -> bool:
+    """Whether the write may have landed. Something on the way may have sent it twice."""
+    return isinstance(error, Unanswered) or error.status in (
+        HTTPStatus.CONFLICT,
+        HTTPStatus.NOT_FOUND,
+    )
+
+
+class Outbox:
+    def __init__(self, client: Client, gate: Gate, mirror: Mirror) -> None:
+        self.client = client
+        self.confirm = gate.confirm
+        self._mirror = mirror
+        self._sending = 0
+        self._freed = asyncio.Event()
+        self._quiet_until = 0.0
+
+    async def room(self) -> int:
+        """Waits until it is a good moment to decide, and says for how many pods."""
+        while True:
+            if self._mirror.broken:
+                await self._mirror.whole()
+            elif (quiet := self._quiet_until - time.monotonic()) > 0:
+                await asyncio.sleep(quiet)
+            elif self._sending >= WIDTH:
+                self._freed.clear()
+                await self._freed.wait()
+            else:
+                return WIDTH - self._sending
+
+    @contextlib.contextmanager
+    def sending(self) -> Iterator[None]:
+        self._sending += 1
+        try:
+            yield
+        finally:
+            self._sending -= 1
+            self._freed.set()
+
+    async def send(self, write: Awaitable[R]) -> R:
+        """A Retry-After stops all deciding for as long as it asks."""
+        try:
+            return await write
+        except ApiError as error:
+            self._quiet_until = max(self._quiet_until, time.monotonic() + error.retry_after)
+            raise
+
+    async def commit(self, target: Object, write: Awaitable[R]) -> R:
+        """Point 3 of the protocol: raises only once the mirror shows what came of the write."""
+        try:
+            return await self.send(write)
+        except ApiError as error:
+            if is_open(error):
+                await self.settle(target, error.retry_after)
+            raise
+
+    async def settle(self, target: Object, after: float = 0.0) -> None:
+        """Mostly the watch tells. If it does not, the write is fenced off."""
+        if await self.sees_change(target, within=max(_WATCH_LAG, after)):
+            return
+        now = await outdate(self.client, target)
+        if now is None or now.version != target.version:
+            await self._mirror.moves_past(target)
+
+    async def sees_change(self, target: Object, *, within: float) -> bool:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._mirror.moves_past(target), within)
+        return not self._mirror.holds(target)

@@ -1,0 +1,101 @@
+"""What is done for a pod that fits nowhere: its condition, its nomination, its victims."""
+
+import logging
+from typing import Any
+
+from refsched.api import writing
+from refsched.api.errors import ApiError
+from refsched.api.events import Events
+from refsched.decide import Preemption, Unschedulable
+from refsched.health.metrics import Metrics
+from refsched.objects import Pod
+from refsched.placing.evicting import evict
+from refsched.placing.mirror import Mirror
+from refsched.placing.outbox import Outbox
+from refsched.placing.queue import Ticket
+
+log = logging.getLogger(__name__)
+
+
+class Refuser:
+    def __init__(
+        self, name: str, outbox: Outbox, mirror: Mirror, events: Events, metrics: Metrics
+    ) -> None:
+        self._name = name
+        self._outbox = outbox
+        self._mirror = mirror
+        self._events = events
+        self._metrics = metrics
+
+    def note(self, ticket: Ticket, refusal: Unschedulable) -> None:
+        """The part that must be done before the next pod is decided."""
+        if preemption := refusal.preemption:
+            engine = self._mirror.engine
+            self._mirror.wake(engine.nominate(ticket.pod, preemption.node, preemption.victims))
+            ticket.nomination_lost = False
+            for pod in preemption.displaced:
+                if displaced := self._mirror.queue.get(pod):
+                    self._unnominate(displaced)
+                    self._mirror.queue.try_again(displaced)
+        elif refusal.clear_nomination:
+            self._unnominate(ticket)
+        self._mirror.queue.park(ticket, refusal.wakes_on)
+        self.warn(ticket, refusal.message)
+
+    def warn(self, ticket: Ticket, message: str) -> None:
+        if message != ticket.last_warning:
+            ticket.last_warning = message
+            log.info("cannot place %s: %s", ticket.pod.key, message)
+            self._events.warning(ticket.pod, "FailedScheduling", message)
+
+    async def write(self, ticket: Ticket, pod: Pod, refusal: Unschedulable, reason: str) -> None:
+        """The nomination goes first: it proves that the pod still waits, and outlives a tenure."""
+        preemption, written = refusal.preemption, pod
+        try:
+            with self._outbox.sending():
+                if preemption:
+                    await self._outbox.confirm()
+                if status := _status(pod, refusal, reason, ticket.nomination_lost):
+                    write = writing.patch(self._outbox.client, pod, status=status)
+                    written = await self._outbox.send(write)
+                if preemption and preemption.victims:
+                    await self._preempt(pod, preemption)
+        except ApiError:
+            if preemption:
+                await self._see(pod, written)
+                self._unnominate(ticket)
+            raise
+        await self._see(pod, written)
+
+    async def _see(self, pod: Pod, written: Pod) -> None:
+        """A decision on the version before this write could only meet a conflict."""
+        if written.version != pod.version:
+            await self._mirror.moves_past(pod)
+
+    async def _preempt(self, pod: Pod, preemption: Preemption) -> None:
+        def evicted(victim: Pod) -> None:
+            log.info("evicted %s from %s for %s", victim.key, preemption.node, pod.key)
+            self._metrics.evicted()
+            message = f"Preempted by pod {pod.uid} on node {preemption.node}"
+            self._events.normal(victim, "Preempted", message)
+
+        message = f"{self._name}: making room for a pod of higher priority"
+        await evict(preemption.victims, message, self._outbox, evicted)
+
+    def _unnominate(self, ticket: Ticket) -> None:
+        ticket.nomination_lost = True
+        if self._mirror.latest(ticket.pod):
+            self._mirror.wake(self._mirror.engine.clear_nomination(ticket.pod))
+
+
+def _status(pod: Pod, refusal: Unschedulable, reason: str, unnominate: bool) -> dict[str, Any]:
+    """Only what differs from the pod's present status."""
+    status: dict[str, Any] = {}
+    wanted, old = ("False", reason, refusal.message), pod.condition("PodScheduled")
+    if old is None or (old.status, old.reason, old.message) != wanted:
+        status["conditions"] = [writing.condition(pod, "PodScheduled", *wanted)]
+    nominated = pod.status.nominated_node_name
+    node = refusal.preemption.node if refusal.preemption else "" if unnominate else nominated
+    if node != nominated:
+        status["nominatedNodeName"] = node or None
+    return status

@@ -1,0 +1,152 @@
+"""The scheduling loop: take a pod, decide, and hand the outcome to a task of its own."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from http import HTTPStatus
+
+from refsched.api import backoff
+from refsched.api.errors import ApiError
+from refsched.api.events import Events
+from refsched.decide import Change, Placement, Unschedulable
+from refsched.health.metrics import Metrics
+from refsched.objects import Pod
+from refsched.placing.binding import Binder
+from refsched.placing.mirror import Mirror
+from refsched.placing.outbox import Outbox
+from refsched.placing.queue import Ticket
+from refsched.placing.refusing import Refuser
+from refsched.placing.volumes import Withdrawn
+
+log = logging.getLogger(__name__)
+
+LONGEST_BACKOFF = 5.0
+RETRY_ALL_EVERY = 300.0
+_SLICE = 0.005  # seconds of deciding before the watches and the lease get their turn
+
+
+class Scheduler:
+    def __init__(
+        self,
+        *,
+        name: str,
+        minor: int,
+        mirror: Mirror,
+        outbox: Outbox,
+        events: Events,
+        metrics: Metrics,
+    ) -> None:
+        self._mirror = mirror
+        self._engine = mirror.engine
+        self._queue = mirror.queue
+        self._outbox = outbox
+        self._events = events
+        self._metrics = metrics
+        self._binder = Binder(outbox, mirror, minor)
+        self._refuser = Refuser(name, outbox, mirror, events, metrics)
+        self._tasks = asyncio.TaskGroup()
+
+    async def run(self) -> None:
+        """Runs until cancelled, and leaves no task behind."""
+        async with self._tasks:
+            self._tasks.create_task(self._retry_all_now_and_then())
+            self._resume_partly_bound()
+            while True:
+                if self._decide_some(await self._outbox.room()):
+                    await asyncio.sleep(0)
+                else:
+                    await self._rest()
+
+    def _resume_partly_bound(self) -> None:
+        """Their volumes tie them to a node, so they get their room before anyone else is asked."""
+        tickets = list(iter(lambda: self._queue.take(0), None))
+        for ticket in tickets:
+            if placement := self._resumed(ticket.pod):
+                self._tasks.create_task(self._place(ticket, ticket.pod, placement))
+            else:
+                self._queue.try_again(ticket)
+                self._queue.finish(ticket)
+
+    def _resumed(self, pod: Pod) -> Placement | None:
+        try:
+            return self._engine.resume(pod) if pod.claim_keys else None
+        except Exception:  # its ordinary turn will report it
+            return None
+
+    def _decide_some(self, room: int) -> bool:
+        """Returns whether there may be more to do at once."""
+        until = time.monotonic() + _SLICE
+        while room and (now := time.monotonic()) < until:
+            if (ticket := self._queue.take(now)) is None:
+                return False
+            self._decide(ticket)
+            room -= 1
+        return True
+
+    def _decide(self, ticket: Ticket) -> None:
+        pod, reason = ticket.pod, "Unschedulable"
+        try:
+            outcome = self._engine.decide(pod)
+        except Exception as error:  # one odd pod must not stop the others
+            log.exception("cannot decide on %s", pod.key)
+            reason = "SchedulerError"
+            outcome = Unschedulable(f"internal error: {error!r}", frozenset(), Change.ANY)
+        if isinstance(outcome, Placement):
+            self._mirror.wake(self._engine.reserve(pod, outcome))
+            self._tasks.create_task(self._place(ticket, pod, outcome))
+        else:
+            self._metrics.attempted("unschedulable" if reason == "Unschedulable" else "error")
+            self._refuser.note(ticket, outcome)
+            self._tasks.create_task(self._refuse(ticket, pod, outcome, reason))
+
+    async def _place(self, ticket: Ticket, pod: Pod, placement: Placement) -> None:
+        """After a bind the ticket stays busy until the pod is seen bound, which discards it."""
+        started = time.monotonic()
+        try:
+            await self._binder.place(pod, placement)
+        except (ApiError, Withdrawn) as error:
+            self._metrics.attempted("error")
+            if self._mirror.latest(pod):
+                self._mirror.wake(self._engine.release(pod))
+            if self._queue.get(pod) and getattr(error, "status", None) != HTTPStatus.CONFLICT:
+                self._refuser.warn(ticket, f"binding to {placement.node} failed: {error}")
+            await self._back_off(ticket, error)
+        else:
+            self._metrics.bound(time.monotonic() - started)
+            message = f"Successfully assigned {pod.key} to {placement.node}"
+            self._events.normal(pod, "Scheduled", message)
+
+    async def _refuse(self, ticket: Ticket, pod: Pod, refusal: Unschedulable, reason: str) -> None:
+        try:
+            await self._refuser.write(ticket, pod, refusal, reason)
+        except ApiError as error:
+            log.info("cannot write for %s, will try again: %s", pod.key, error)
+            await self._back_off(ticket, error)
+        else:
+            ticket.failures = 0
+            self._finish(ticket)
+
+    async def _back_off(self, ticket: Ticket, error: Exception) -> None:
+        ticket.failures += 1
+        asked = error.retry_after if isinstance(error, ApiError) else 0.0
+        await asyncio.sleep(max(backoff.delay(ticket.failures, LONGEST_BACKOFF), asked))
+        self._queue.try_again(ticket)
+        self._finish(ticket)
+
+    def _finish(self, ticket: Ticket) -> None:
+        self._queue.finish(ticket)
+        self._mirror.stirred.set()
+
+    async def _rest(self) -> None:
+        self._mirror.stirred.clear()
+        due = self._queue.next_round
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(None if due is None else due - time.monotonic() + 0.001):
+                await self._mirror.stirred.wait()
+
+    async def _retry_all_now_and_then(self) -> None:
+        """A net under the plugins' word on which changes can help."""
+        while True:
+            await asyncio.sleep(RETRY_ALL_EVERY)
+            self._mirror.wake(Change.ANY)

@@ -1,0 +1,149 @@
+"""The life of a replica: stand by, lead for a tenure, stand by again, until a signal ends it."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import time
+from collections.abc import Coroutine
+from typing import Any
+
+from refsched.api import credentials
+from refsched.api.backoff import persist
+from refsched.api.client import Client
+from refsched.api.events import Events
+from refsched.api.reading import minor_version
+from refsched.api.watching import Watch
+from refsched.api.writing import VERSIONED_BINDS_SINCE
+from refsched.fencing.gate import Gate
+from refsched.fencing.lease import Lease
+from refsched.fencing.takeover import fenced_list
+from refsched.health.metrics import Metrics
+from refsched.health.needs import needs
+from refsched.health.permissions import Permissions
+from refsched.objects import Kind, watched_kinds
+from refsched.placing.mirror import Mirror
+from refsched.placing.outbox import Outbox
+from refsched.placing.scheduler import Scheduler
+from refsched.settings import CannotStart, Settings
+
+log = logging.getLogger(__name__)
+
+
+async def serve(settings: Settings, found: credentials.Credentials) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    client = Client(found, reload=lambda: credentials.load(settings.kubeconfig))
+    replica = Replica(settings, client)
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(client.close)
+        if settings.listen:
+            from refsched.health.server import serving
+
+            replica.metrics = await stack.enter_async_context(serving(*settings.listen, replica))
+        await _until_one_ends(
+            replica.run(stop), replica.events.run(), client.keep_credentials_fresh()
+        )
+
+
+class Replica:
+    def __init__(self, settings: Settings, client: Client) -> None:
+        self.leading = False
+        self.metrics = Metrics()
+        self.events = Events(client, settings.scheduler_name)
+        self._settings = settings
+        self._client = client
+        self._lease = Lease(client, settings.lease) if settings.lease else None
+        self._permissions: Permissions | None = None
+        self._mirror: Mirror | None = None
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """The lease is released only after the last task that could decide has ended."""
+        try:
+            await _until_one_ends(self._work(), stop.wait())
+        finally:
+            if self._lease and self._permissions:
+                await self._lease.release()
+        await self.events.flush(within=1)
+
+    def problems(self) -> list[str]:
+        """Why this replica is not ready. One that stands by and could take over is ready."""
+        if self._permissions is None:
+            return ["the apiserver has not answered yet"]
+        problems = list(self._permissions.problems)
+        if self._lease and self._lease.trouble:
+            problems.append(f"cannot reach the lease: {self._lease.trouble}")
+        if self._mirror:
+            problems += [f"not following {plural}" for plural in sorted(self._mirror.broken)]
+        return problems
+
+    def pending_pods(self) -> int:
+        return len(self._mirror.queue) if self._mirror else 0
+
+    async def _work(self) -> None:
+        minor = await persist("reach the apiserver", lambda: minor_version(self._client))
+        if self._lease and minor < VERSIONED_BINDS_SINCE:
+            raise CannotStart(
+                f"leader election is unsafe on Kubernetes 1.{minor}: before 1.25 nothing can stop "
+                "a deposed leader's bind. Run one replica with --leader-elect=false."
+            )
+        self._permissions = Permissions(self._client, needs(minor, self._settings.lease))
+        self._client.on_forbidden = self._permissions.doubt
+        leading = self._elect(self._lease, minor) if self._lease else self._lead(Gate(None), minor)
+        await _until_one_ends(leading, self._permissions.run())
+
+    async def _elect(self, lease: Lease, minor: int) -> None:
+        while True:
+            log.info("standing by for the lease")
+            await self._hold(lease, minor)
+            log.warning("lost the lease, and stopped deciding")
+
+    async def _hold(self, lease: Lease, minor: int) -> None:
+        tenure = await lease.acquire()
+        log.info("took the lease as %s", tenure.holder)
+        gate = Gate(lambda: lease.is_held(tenure))
+        await _until_one_ends(self._lead(gate, minor), gate.run(), lease.keep(tenure))
+
+    async def _lead(self, gate: Gate, minor: int) -> None:
+        """Nothing that an earlier tenure saw or decided is carried over."""
+        name, started = self._settings.scheduler_name, time.monotonic()
+        self.leading, self._mirror = True, (mirror := Mirror(name))
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for kind in watched_kinds(minor):
+                    mirror.set_broken(kind, True)
+                    tasks.create_task(self._follow(kind, mirror))
+                await mirror.whole()
+                self.metrics.took_over(time.monotonic() - started)
+                log.info("scheduling the pods of %s on Kubernetes 1.%d", name, minor)
+                outbox = Outbox(self._client, gate, mirror)
+                await Scheduler(
+                    name=name,
+                    minor=minor,
+                    mirror=mirror,
+                    outbox=outbox,
+                    events=self.events,
+                    metrics=self.metrics,
+                ).run()
+        finally:
+            self.leading, self._mirror = False, None
+
+    async def _follow(self, kind: Kind, mirror: Mirror) -> None:
+        objects, version = await fenced_list(self._client, kind, self._settings.scheduler_name)
+        await mirror.replace(kind, objects)
+        del objects  # or these versions would stay in memory for the whole tenure
+        await Watch(self._client, kind, mirror, version).run()
+
+
+async def _until_one_ends(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Then cancels the others, waits for them, and raises what the first raised."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in ended:
+        task.result()
