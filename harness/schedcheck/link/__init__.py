@@ -1,0 +1,33 @@
+"""The proxy in front of each replica, and the faults it can apply.
+
+A link ends TLS, passes requests and replies on unchanged, and records what it saw. It adds no
+credentials, judges nothing, and knows of the rest of the harness only the record types.
+"""
+
+from schedcheck.link.effects import (
+    CutWatch,
+    Effect,
+    ExpireWatch,
+    Hold,
+    Latency,
+    LoseReply,
+    Partition,
+    Reject,
+    StallWatch,
+)
+from schedcheck.link.links import Links
+from schedcheck.link.match import Match
+
+__all__ = [
+    "CutWatch",
+    "Effect",
+    "ExpireWatch",
+    "Hold",
+    "Latency",
+    "Links",
+    "LoseReply",
+    "Match",
+    "Partition",
+    "Reject",
+    "StallWatch",
+]

@@ -1,0 +1,111 @@
+"""One request on its way through a link: what has happened to it, and what holds it up."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from schedcheck.history.records import Outcome, Request
+from schedcheck.link.client import Client, Message
+from schedcheck.link.effects import Effect, Hold, Latency, Partition
+from schedcheck.link.match import WRITES, Match
+from schedcheck.link.target import Target
+
+
+@dataclass(kw_only=True, eq=False)
+class Rule:
+    """A fault that has been started."""
+
+    id: int
+    effect: Effect
+    match: Match
+    skip: int
+    times: int | None
+    first_request: int  # the id of the first one to arrive after it began
+    in_force: bool = True
+    fired: bool = False
+    caught: dict["Exchange", None] = field(default_factory=dict)  # unfinished ones, in order
+
+
+class Exchange:
+    """Its task sleeps in `wait`; whatever changes its client, reply or faults calls `wake`."""
+
+    def __init__(self, client: Client, message: Message, target: Target, request: Request) -> None:
+        self.client = client
+        self.message = message
+        self.target = target
+        self.request = request
+        self.is_write = request.verb in WRITES
+        self.rules: list[Rule] = []  # that caught it
+        self.counted_by: set[Rule] = set()  # whether they caught or skipped it
+        self.admitted = False  # it is past its triggers
+        self.streaming = False  # it is an open watch
+        self.forwarded: float | None = None
+        self.answered: float | None = None
+        self.status: int | None = None
+        self.reason = ""
+        self.reported = False
+        self.behind: Exchange | None = None  # the request that was held just before it
+        self.delivered = asyncio.Event()  # the apiserver has answered, or never will
+        self._waiter: asyncio.Future[None] | None = None
+        client.on_change = self.wake
+
+    def caught_by(self, *effects: type) -> Rule | None:
+        """The first such fault to have caught it, healed or not."""
+        return next((rule for rule in self.rules if isinstance(rule.effect, effects)), None)
+
+    def under(self, *effects: type) -> list[Rule]:
+        return [rule for rule in self.rules if rule.in_force and isinstance(rule.effect, effects)]
+
+    @property
+    def frozen(self) -> bool:
+        """Whether a partition keeps anything from moving."""
+        return bool(self.rules and self.under(Partition))
+
+    @property
+    def awaits_answer_to_write(self) -> bool:
+        return self.is_write and self.forwarded is not None and not self.delivered.is_set()
+
+    @property
+    def latency(self) -> float:
+        effects = (rule.effect for rule in self.rules if rule.in_force)
+        return sum(effect.seconds for effect in effects if isinstance(effect, Latency))
+
+    @property
+    def severed_by(self) -> Rule | None:
+        return next((rule for rule in self.rules if rule.effect == Partition()), None)
+
+    def outcome(self, t: float, told: int | None) -> Outcome:
+        """Of several faults, a hold is the one to know about; else the last had the last word."""
+        blamed = (self.caught_by(Hold) or self.rules[-1]) if self.rules else None
+        return Outcome(
+            t=t,
+            request=self.request.id,
+            forwarded=self.forwarded,
+            answered=self.answered,
+            status=self.status,
+            told=told,
+            message=self.reason,
+            fault=blamed.id if blamed else None,
+        )
+
+    def wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    async def wait(self, at_most: float | None = None) -> None:
+        loop = asyncio.get_running_loop()
+        self._waiter = loop.create_future()
+        timer = None if at_most is None else loop.call_later(max(at_most, 0.001), self.wake)
+        try:
+            await self._waiter
+        finally:
+            if timer:
+                timer.cancel()
+
+    async def until(self, condition: Callable[[], object], *, always: bool = False) -> bool:
+        """False if the client goes first, unless it is to wait `always`."""
+        while always or self.client.alive:
+            if condition():
+                return True
+            await self.wait()
+        return False

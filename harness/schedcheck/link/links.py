@@ -1,0 +1,123 @@
+"""All the links of one scenario."""
+
+import asyncio
+import ssl
+from collections.abc import Awaitable, Callable
+
+from schedcheck.history.records import Record, Request, Trouble
+from schedcheck.link.client import Client, Message
+from schedcheck.link.effects import Effect
+from schedcheck.link.exchange import Exchange
+from schedcheck.link.injector import Injector
+from schedcheck.link.listener import Listener
+from schedcheck.link.match import Match
+from schedcheck.link.proxy import Proxy
+from schedcheck.link.upstream import Upstream
+
+_LAST_ANSWERS = 10.0  # how long `close` waits for the apiserver to answer the writes that it has
+
+
+class Links:
+    """Faults and counts span the replicas. Every method is for the one event loop that runs it."""
+
+    def __init__(
+        self,
+        *,
+        upstream_url: str,
+        upstream_tls: ssl.SSLContext,
+        tls: ssl.SSLContext,
+        emit: Callable[[Record], None],
+        now: Callable[[], float],
+    ) -> None:
+        self._tls = tls
+        self._emit = emit
+        self._now = now
+        self._upstream = Upstream(upstream_url, upstream_tls)
+        self._injector = Injector(emit, now, self._reset_idle)
+        self._proxy = Proxy(self._upstream, self._injector, emit, now)
+        self._listeners: dict[str, Listener] = {}
+        self._tasks: dict[asyncio.Task[None], Exchange | None] = {}
+
+    async def open(self, replica: str) -> str:
+        """Listens for the replica on a free loopback port, and returns the URL."""
+        if replica not in self._listeners:
+            self._listeners[replica] = Listener(replica, self._tls, self._serve)
+        return self._listeners[replica].url
+
+    def attribute(self, replica: str, process: str) -> None:
+        """Connections accepted from now on are this process's."""
+        self._listeners[replica].process = process
+
+    async def start(
+        self, fault: int, effect: Effect, match: Match, *, skip: int = 0, times: int | None = None
+    ) -> None:
+        """Lets `skip` matching requests by, then catches `times` of them, or all until healed.
+
+        Faults on watches count the open ones first. A partition or latency with `times` leaves
+        alone what is already under way. A fault that is used up and holds nothing heals itself.
+        """
+        self._injector.start(fault, effect, match, skip, times)
+
+    def when(
+        self,
+        match: Match,
+        action: Callable[[Request], Awaitable[None]],
+        *,
+        skip: int = 0,
+        after: bool = False,
+    ) -> Callable[[], None]:
+        """Awaits `action` once, before a matching request meets any fault. Returns its cancel.
+
+        If `after`, it does so once the apiserver has answered, and before the replica is told.
+        """
+        return (self._proxy.after if after else self._proxy.before).add(match, action, skip)
+
+    async def heal(self, fault: int) -> None:
+        """Returns once the apiserver has answered all that the fault held. Safe to repeat."""
+        for exchange in self._injector.heal(fault):
+            await exchange.delivered.wait()
+
+    async def close(self) -> None:
+        """Sees forwarded writes through. What is still held or delayed is never delivered."""
+        listeners = list(self._listeners.values())
+        self._listeners.clear()
+        for listener in listeners:
+            listener.stop()
+        for task, exchange in self._tasks.items():
+            if not (exchange and exchange.awaits_answer_to_write):
+                task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_LAST_ANSWERS)
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+        await self._upstream.close()
+        for listener in listeners:
+            await listener.stopped()
+
+    def _reset_idle(self, replica: str | None) -> None:
+        for listener in self._listeners.values():
+            if replica in (None, listener.replica):
+                listener.reset_idle()
+
+    def _serve(self, client: Client, message: Message) -> None:
+        if client.replica not in self._listeners:
+            client.reset()
+            return
+        task = asyncio.create_task(self._carry(client, message))
+        self._tasks[task] = None
+        task.add_done_callback(self._tasks.pop)
+
+    async def _carry(self, client: Client, message: Message) -> None:
+        try:
+            exchange = self._proxy.receive(client, message)
+            if task := asyncio.current_task():
+                self._tasks[task] = exchange
+            try:
+                await self._proxy.carry(exchange)
+            finally:
+                self._proxy.finish(exchange)
+        except Exception as error:  # the records can no longer be trusted
+            client.reset()
+            self._emit(Trouble(t=self._now(), reason=f"a link broke: {error!r}"))

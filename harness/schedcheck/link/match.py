@@ -1,0 +1,44 @@
+"""Which requests a fault or a trigger is about."""
+
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from schedcheck.history.records import Request
+
+WRITES = frozenset({"create", "update", "patch", "delete", "deletecollection"})
+_READS = frozenset({"get", "list", "watch"})
+_BINDS = frozenset({("create", "pods/binding"), ("create", "bindings")})
+_EVICTIONS = frozenset({("delete", "pods"), ("create", "pods/eviction")})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """None matches anything."""
+
+    replica: str | None = None
+    verb: str | None = None  # an RBAC verb, or "bind", "evict", "read" or "write"
+    resource: str | None = None  # "pods" is not "pods/status"
+    name: str | None = None  # a glob
+
+    def covers(self, request: Request) -> bool:
+        return (
+            self.replica in (None, request.replica)
+            and self.resource in (None, request.resource)
+            and self.verb in (None, request.verb, deed(request), _direction(request))
+            and (self.name is None or fnmatchcase(request.name, self.name))
+        )
+
+    @property
+    def whole(self) -> bool:
+        """Whether it takes in all of a replica's traffic."""
+        return self.verb is None and self.resource is None and self.name is None
+
+
+def deed(request: Request) -> str:
+    """The request's verb, or "bind" or "evict" if that is what it comes to."""
+    action = (request.verb, request.resource)
+    return "bind" if action in _BINDS else "evict" if action in _EVICTIONS else request.verb
+
+
+def _direction(request: Request) -> str | None:
+    return "write" if request.verb in WRITES else "read" if request.verb in _READS else None

@@ -1,0 +1,107 @@
+"""Reads a few fields of Kubernetes' protobuf messages, into the shape that their JSON has."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
+
+from schedcheck.history.records import Obj
+
+MAGIC = b"k8s\x00"
+
+_VARINT, _SIZED = 0, 2
+_FIXED_WIDTHS = {1: 8, 5: 4}
+
+
+class Field(NamedTuple):
+    name: str
+    schema: "Schema | None" = None  # None: a string
+    repeated: bool = False
+    is_map: bool = False
+
+
+Schema: TypeAlias = dict[int, Field]
+
+_ENTRY = {1: Field("key"), 2: Field("value")}
+_METADATA = Field(
+    "metadata",
+    {
+        1: Field("name"),
+        5: Field("uid"),
+        6: Field("resourceVersion"),
+        12: Field("annotations", is_map=True),
+    },
+)
+_REFERENCE = {2: Field("namespace"), 3: Field("name")}
+_DELETE_OPTIONS = {
+    2: Field("preconditions", {1: Field("uid"), 2: Field("resourceVersion")}),
+    5: Field("dryRun", repeated=True),
+}
+_POD_STATUS = {
+    2: Field("conditions", {1: Field("type"), 2: Field("status")}, repeated=True),
+    11: Field("nominatedNodeName"),
+}
+_KINDS: dict[str, Schema] = {
+    "Binding": {1: _METADATA, 2: Field("target", _REFERENCE)},
+    "DeleteOptions": _DELETE_OPTIONS,
+    "Eviction": {1: _METADATA, 2: Field("deleteOptions", _DELETE_OPTIONS)},
+    "Lease": {1: _METADATA, 2: Field("spec", {1: Field("holderIdentity")})},
+    "PersistentVolume": {1: _METADATA, 2: Field("spec", {4: Field("claimRef", _REFERENCE)})},
+    "PersistentVolumeClaim": {1: _METADATA, 2: Field("spec", {3: Field("volumeName")})},
+    "Pod": {1: _METADATA, 3: Field("status", _POD_STATUS)},
+    "Status": {3: Field("message")},
+}
+
+
+def decode(body: bytes) -> Obj:
+    """Raises ValueError for a malformed body."""
+    envelope = dict(sized_fields(body.removeprefix(MAGIC)))
+    kind = _message(envelope.get(1, b""), {2: Field("kind")}).get("kind", "")
+    return _message(envelope.get(2, b""), _KINDS.get(kind, {1: _METADATA}))
+
+
+def sized_fields(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """The strings and nested messages of one message, by field number. Numbers are skipped."""
+    at = 0
+    while at < len(data):
+        tag, at = _varint(data, at)
+        wire_type = tag & 7
+        if wire_type == _VARINT:
+            size, at = 0, _varint(data, at)[1]
+        elif wire_type == _SIZED:
+            size, at = _varint(data, at)
+        elif wire_type in _FIXED_WIDTHS:
+            size = _FIXED_WIDTHS[wire_type]
+        else:
+            raise ValueError(f"unknown wire type {wire_type}")
+        if at + size > len(data):
+            raise ValueError("a field runs past the end of its message")
+        if wire_type == _SIZED:
+            yield tag >> 3, data[at : at + size]
+        at += size
+
+
+def _varint(data: bytes, at: int) -> tuple[int, int]:
+    if at < len(data) and data[at] < 0x80:
+        return data[at], at + 1
+    value = 0
+    for index, byte in enumerate(data[at : at + 10]):
+        value |= (byte & 0x7F) << 7 * index
+        if byte < 0x80:
+            return value, at + index + 1
+    raise ValueError("a number does not end")
+
+
+def _message(data: bytes, schema: Schema) -> Obj:
+    found: Obj = {}
+    for number, raw in sized_fields(data):
+        if (field := schema.get(number)) is None:
+            continue
+        if field.is_map:
+            entry = _message(raw, _ENTRY)
+            found.setdefault(field.name, {})[entry.get("key", "")] = entry.get("value", "")
+            continue
+        value = _message(raw, field.schema) if field.schema else raw.decode(errors="replace")
+        if field.repeated:
+            found.setdefault(field.name, []).append(value)
+        else:
+            found[field.name] = value
+    return found

@@ -1,0 +1,189 @@
+"""Takes each request from its arrival to its Outcome."""
+
+import asyncio
+import contextlib
+from collections import defaultdict
+from collections.abc import Callable
+
+from schedcheck.history.records import Record, Request, Trouble
+from schedcheck.link import status, target, writes
+from schedcheck.link.admission import admit, passes_partitions
+from schedcheck.link.client import Client, Message
+from schedcheck.link.effects import Hold, LoseReply, Reject
+from schedcheck.link.exchange import Exchange
+from schedcheck.link.injector import Injector
+from schedcheck.link.match import WRITES
+from schedcheck.link.reply import Reply
+from schedcheck.link.stream import Stream
+from schedcheck.link.triggers import Triggers
+from schedcheck.link.upstream import Connection, Upstream
+from schedcheck.link.wire import LAST_CHUNK, chunk
+
+IN_FLIGHT = 32
+"""Requests of one replica that may await the apiserver at once, leases and watches aside."""
+
+
+class Proxy:
+    def __init__(
+        self,
+        upstream: Upstream,
+        injector: Injector,
+        emit: Callable[[Record], None],
+        now: Callable[[], float],
+    ) -> None:
+        self.before = Triggers()
+        self.after = Triggers()
+        self._upstream = upstream
+        self._injector = injector
+        self._emit = emit
+        self._now = now
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(IN_FLIGHT)
+        )
+
+    def receive(self, client: Client, message: Message) -> Exchange:
+        """Records the request. The caller owes it one call of `finish`."""
+        aim = target.parse(message.method, message.url)
+        name, write = "", None
+        if aim.verb in WRITES:
+            name, write = writes.read(aim, message.body, message.content_type)
+        request = Request(
+            t=self._now(),
+            id=self._injector.next_request,
+            replica=client.replica,
+            process=client.process,
+            verb=aim.verb,
+            group=aim.group,
+            resource=aim.resource,
+            namespace=aim.namespace,
+            name=aim.name or name,
+            selector=aim.selector,
+            write=write,
+        )
+        self._injector.next_request += 1
+        self._emit(request)
+        exchange = Exchange(client, message, aim, request)
+        self._injector.exchanges[exchange] = None
+        return exchange
+
+    async def carry(self, exchange: Exchange) -> None:
+        await self._set_off(self.before, exchange)
+        if not await admit(exchange, self._injector) or await self._refused(exchange):
+            return
+        with contextlib.ExitStack() as borrowed:
+            if (sent := await self._ask(exchange, borrowed)) is None:
+                return
+            connection, reply = sent
+            exchange.delivered.set()
+            await self._set_off(self.after, exchange)
+            if exchange.caught_by(LoseReply):
+                await exchange.until(lambda: not exchange.frozen)
+            elif exchange.request.verb == "watch" and reply.status in (101, 200):
+                await self._stream(exchange, connection, reply)
+            else:
+                await self._relay(exchange, connection, reply)
+
+    def finish(self, exchange: Exchange) -> None:
+        """A client that has not had its answer by now is dropped."""
+        if not exchange.reported:
+            self._report(exchange, None)
+            exchange.client.reset()
+        exchange.delivered.set()
+        self._injector.forget(exchange)
+        exchange.client.finish(keep_alive=exchange.message.keep_alive)
+
+    async def _set_off(self, triggers: Triggers, exchange: Exchange) -> None:
+        for action in triggers.due(exchange.request):
+            try:
+                await action(exchange.request)
+            except Exception as error:
+                self._emit(Trouble(t=self._now(), reason=f"a trigger failed: {error}"))
+
+    async def _refused(self, exchange: Exchange) -> bool:
+        """Gives the link's own answer, if a fault has one."""
+        rule = None if exchange.caught_by(Hold) else self._injector.offer_to_one(exchange, Reject)
+        if rule and isinstance(rule.effect, Reject):
+            code = rule.effect.status
+            head, body = status.refusal(code, "injected by schedcheck", rule.effect.retry_after)
+        elif exchange.request.verb == "watch" and self._injector.expires(exchange):
+            code = 410
+            head, body = status.refusal(code, "too old resource version (injected by schedcheck)")
+        else:
+            return False
+        exchange.delivered.set()
+        if await exchange.until(lambda: not exchange.frozen):
+            exchange.client.write(head if exchange.message.method == "HEAD" else head + body)
+            self._report(exchange, code)
+        return True
+
+    async def _ask(
+        self, exchange: Exchange, borrowed: contextlib.ExitStack
+    ) -> tuple[Connection, Reply] | None:
+        """Sends the request once it has a slot, and waits for the apiserver's answer."""
+        request, client = exchange.request, exchange.client
+        held = exchange.caught_by(Hold)
+        exempt = held or request.verb == "watch" or request.resource == "leases"
+        slot = contextlib.nullcontext() if exempt else self._slots[request.replica]
+        while held or await passes_partitions(exchange):
+            had_client = client.alive
+            async with slot:
+                if had_client and not client.alive:  # the wait was the link's doing, not a fault's
+                    return None
+                if (connection := await self._upstream.borrow()) is None:
+                    return None
+                if held or not (exchange.frozen or exchange.severed_by):
+                    borrowed.callback(self._upstream.give_back, connection)
+                    reply = await self._answer(exchange, connection)
+                    return (connection, reply) if reply else None
+                self._upstream.give_back(connection)
+        return None
+
+    async def _answer(self, exchange: Exchange, connection: Connection) -> Reply | None:
+        self._injector.offer_to_one(exchange, LoseReply)
+        exchange.forwarded = self._now()
+        reply = connection.send(exchange.message, exchange.wake)
+        await exchange.until(lambda: reply.status or reply.broken, always=exchange.is_write)
+        if not reply.status:
+            return None
+        exchange.answered, exchange.status = self._now(), reply.status
+        if reply.status >= 400:
+            await exchange.until(lambda: reply.over or reply.full, always=True)
+            exchange.reason = status.message_of(b"".join(data for _, data in reply.pieces))
+        return reply
+
+    async def _relay(self, exchange: Exchange, connection: Connection, reply: Reply) -> None:
+        client = exchange.client
+        chunked = reply.headers.chunked and exchange.message.method != "HEAD"
+        client.tunnel = connection.write if reply.upgraded else None
+        head = reply.head
+
+        def can_move() -> bool:
+            has_news = bool(head or reply.pieces or reply.over)
+            return has_news and client.writable and not exchange.frozen
+
+        while await exchange.until(can_move):
+            if reply.broken:
+                return
+            data = reply.take()
+            if chunked:
+                data = chunk(data) + (LAST_CHUNK if reply.complete else b"")
+            client.write(head + data)
+            head = b""
+            if reply.complete:
+                self._report(exchange, reply.status)
+                exchange.message.keep_alive &= reply.keep_alive
+                return
+            connection.read_on()
+
+    async def _stream(self, exchange: Exchange, connection: Connection, reply: Reply) -> None:
+        if not await exchange.until(lambda: not exchange.frozen):
+            return
+        self._injector.opened(exchange)
+        exchange.client.tunnel = connection.write if reply.upgraded else None
+        exchange.client.write(reply.head)
+        self._report(exchange, reply.status)
+        await Stream(exchange, connection, reply, self._emit, self._now).run()
+
+    def _report(self, exchange: Exchange, told: int | None) -> None:
+        exchange.reported = True
+        self._emit(exchange.outcome(self._now(), told))

@@ -1,0 +1,110 @@
+"""What the body of a write says."""
+
+from typing import Any
+
+from schedcheck.history.records import Obj, Write
+from schedcheck.link import documents
+from schedcheck.link.target import Target
+
+_SELECTED_NODE = "volume.kubernetes.io/selected-node"
+
+
+def read(target: Target, body: bytes, content_type: str) -> tuple[str, Write | None]:
+    """The name of the object, if the body gives one, and the fields that checks look at."""
+    dry_run = "dryRun" in target.query
+    document = documents.read(body, content_type) if body else {}
+    if document is None:
+        return "", Write(dry_run=True) if dry_run else None
+    if target.verb.startswith("delete"):  # given a body, the apiserver ignores the query
+        return "", _removal(document, dry_run and not body)
+    name = _text(document, "metadata", "name") or ""
+    if target.resource == "pods/eviction":
+        return name, _removal(document.get("deleteOptions"), dry_run)
+    return name, Write(
+        uid=_text(document, "metadata", "uid") or None,
+        resource_version=_text(document, "metadata", "resourceVersion") or None,
+        dry_run=dry_run,
+        **_particulars(target, document),
+    )
+
+
+def _removal(options: Any, dry_run: bool) -> Write:
+    return Write(
+        uid=_text(options, "preconditions", "uid") or None,
+        resource_version=_text(options, "preconditions", "resourceVersion") or None,
+        dry_run=dry_run or bool(_at(options, "dryRun")),
+    )
+
+
+def _particulars(target: Target, document: Obj) -> dict[str, Any]:
+    whole = target.verb != "patch"  # then what it leaves out is cleared
+    match target.resource:
+        case "pods/binding" | "bindings":
+            return {"node": _text(document, "target", "name") or None}
+        case "leases":
+            holder = _text(document, "spec", "holderIdentity")
+            return {"holder": (holder or "") if whole else holder}
+        case "persistentvolumes":
+            return {"claim": _claim(_at(document, "spec", "claimRef"))}
+        case "persistentvolumeclaims":
+            return {
+                "volume": _text(document, "spec", "volumeName") or None,
+                "selected_node": _text(document, "metadata", "annotations", _SELECTED_NODE) or None,
+            }
+        case "pods/status":
+            nominated = _text(document, "status", "nominatedNodeName")
+            return {
+                "nominated_node": (nominated or "") if whole else nominated,
+                "disruption": _disrupts(_at(document, "status", "conditions")),
+                "fields": () if whole else _fields(document),
+            }
+        case "pods" if not whole:  # the apiserver ignores a status that is sent here
+            return {"fields": _fields(document)}
+    return {}
+
+
+def _claim(reference: Any) -> str | None:
+    name = _text(reference, "name")
+    return f"{_text(reference, 'namespace') or ''}/{name}" if name else None
+
+
+def _disrupts(conditions: Any) -> bool:
+    if isinstance(conditions, dict):
+        conditions = list(conditions.values())
+    return isinstance(conditions, list) and any(
+        _text(each, "type") == "DisruptionTarget" and _text(each, "status") == "True"
+        for each in conditions
+    )
+
+
+def _fields(patch: Obj) -> tuple[str, ...]:
+    """Keys that begin with $ steer a strategic merge; some end in the field they are about."""
+    names: set[str] = set()
+    for outer, value in patch.items():
+        if outer in ("apiVersion", "kind") or str(outer).startswith("$"):
+            continue
+        keys = map(str, value) if isinstance(value, dict) else ()
+        inner = [key.partition("/")[2] if key.startswith("$") else key for key in keys]
+        names.update([f"{outer}.{key}" for key in inner if key] or [str(outer)])
+    return tuple(sorted(map(_storable, names)))
+
+
+def _at(document: Any, *path: str) -> Any:
+    for key in path:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def _text(document: Any, *path: str) -> str | None:
+    """The string at `path`; "" if it, or what holds it, is null; None if it is not named."""
+    for key in path:
+        if not isinstance(document, dict) or key not in document:
+            return None
+        if (document := document[key]) is None:
+            return ""
+    return _storable(document) if isinstance(document, str) else None
+
+
+def _storable(text: str) -> str:
+    """YAML can spell half of a surrogate pair, which a history could not hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
