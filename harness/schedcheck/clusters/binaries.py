@@ -10,7 +10,7 @@ from schedcheck.clusters import conda
 from schedcheck.errors import InputError
 
 OLDEST = (1, 18)
-_SERVER = "kubernetes-server"
+SERVER = "kubernetes-server"
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ class Binaries:
 def resolve(wanted: str | None) -> str:
     """The newest release that matches "1.34" or "1.34.3"; with None, the newest of all."""
     prefix = parse_version(wanted) if wanted else ()
-    if len(prefix) == 3 and (exact := ".".join(map(str, prefix))) in conda.installed(_SERVER):
+    if len(prefix) == 3 and (exact := ".".join(map(str, prefix))) in conda.installed(SERVER):
         return exact
     for refresh in (False, True):
-        known = [v for v in conda.releases(_SERVER, refresh=refresh) if conda.numbers(v) >= OLDEST]
+        known = [v for v in conda.releases(SERVER, refresh=refresh) if conda.numbers(v) >= OLDEST]
         if matching := [v for v in known if conda.numbers(v)[: len(prefix)] == prefix]:
             return matching[-1]
     choice = ", ".join(known) or "none on this platform; give a folder of binaries with --binaries"
@@ -53,7 +53,7 @@ def fetch(wanted: str | None = None) -> Binaries:
     etcd = (conda.installed("etcd") or conda.releases("etcd"))[-1:]
     if not etcd:
         raise InputError("conda-forge has no etcd for this platform; use --binaries")
-    return Binaries(version, (conda.install(_SERVER, version), conda.install("etcd", etcd[0])))
+    return Binaries(version, (conda.install(SERVER, version), conda.install("etcd", etcd[0])))
 
 
 def in_folder(folder: Path) -> Binaries:

@@ -1,0 +1,118 @@
+"""Scenarios in, results out: the whole flow, for one subject and one process's clusters."""
+
+import os
+import re
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from schedcheck.backends import Backends
+from schedcheck.checks import judge
+from schedcheck.clusters.conda import numbers
+from schedcheck.errors import HarnessError, InputError
+from schedcheck.history.file import read
+from schedcheck.options import Options
+from schedcheck.probe import PROBE, pod_was_bound
+from schedcheck.report.results import Result
+from schedcheck.runner.play import play
+from schedcheck.scenario import needs
+from schedcheck.scenario.model import Scenario
+from schedcheck.subjects.choice import choose
+from schedcheck.subjects.subject import Subject
+
+
+class Campaign:
+    """Construction and `prepare` raise InputError for bad options; no cluster starts in them."""
+
+    def __init__(self, options: Options) -> None:
+        self.out = options.out.absolute()
+        self._subject_for = choose(
+            options.scheduler,
+            name=options.scheduler_name,
+            rbac=options.rbac,
+            own_binaries=options.binaries,
+        )
+        self.backends = Backends(options)
+        self._probed: set[str] = set()
+        self._dead_ends: dict[str, str] = {}  # by backend: why nothing more is run there
+
+    def prepare(self, scenarios: Collection[Scenario]) -> None:
+        self.backends.prepare(scenarios)
+        try:
+            self.out.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"--out: cannot create {self.out}: {error.strerror}") from None
+        if not os.access(self.out, os.W_OK):
+            raise InputError(f"--out: cannot write to {self.out}")
+
+    def run(self, scenario: Scenario) -> Result:
+        choice = self.backends.choose(scenario)
+        result = Result(
+            id=scenario.id, about=scenario.about, backend=choice.backend, verdict="skipped"
+        )
+        if reason := choice.skip or self._dead_ends.get(choice.backend):
+            return replace(result, reasons=[reason])
+        try:
+            return self._attempt(scenario, result)
+        except (HarnessError, InputError) as error:
+            self._dead_ends[choice.backend] = f"not run: see {scenario.id}, which could not start"
+            bad_input = isinstance(error, InputError)
+            return replace(
+                result, verdict="inconclusive", reasons=[str(error)], bad_input=bad_input
+            )
+
+    def close(self) -> None:
+        self.backends.close()
+
+    def _attempt(self, scenario: Scenario, result: Result) -> Result:
+        version = self.backends.version(result.backend)
+        subject = self._subject_for(version)
+        result = replace(result, subject=subject.title, kubernetes=version)
+        if reason := _unmet(scenario, subject, version):
+            return replace(result, reasons=[reason])
+        if result.backend not in self._probed:
+            self._probed.add(result.backend)
+            tried = self._judged(PROBE, subject, result)
+            if not (tried.history and pod_was_bound(read(tried.history))):
+                self._dead_ends[result.backend] = (
+                    f"not run: the subject could not place one plain pod; see {scenario.id}"
+                )
+                return tried
+        return self._judged(scenario, subject, result)
+
+    def _judged(self, scenario: Scenario, subject: Subject, result: Result) -> Result:
+        """The probe's history lies where that of the scenario it stands in for will."""
+        history = self._history(result.id)
+        began = time.monotonic()
+        cluster = self.backends.fresh(result.backend)
+        result = replace(result, history=str(history))
+        try:
+            play(scenario, cluster, subject, history)
+        except InputError as error:
+            return replace(result, verdict="inconclusive", reasons=[str(error)], bad_input=True)
+        judgement = judge(read(history))
+        if judgement.verdict != "pass":
+            cluster.save_logs(history.with_suffix(".cluster"))
+        return replace(
+            result,
+            verdict=judgement.verdict,
+            seconds=round(time.monotonic() - began, 2),
+            violations=judgement.violations,
+            notes=judgement.notes,
+            reasons=judgement.doubts,
+        )
+
+    def _history(self, scenario_id: str) -> Path:
+        return self.out / f"{file_name(scenario_id)}.jsonl"
+
+
+def file_name(scenario_id: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", scenario_id).strip("-.")[:180] or "scenario"
+
+
+def _unmet(scenario: Scenario, subject: Subject, version: str) -> str | None:
+    if missing := needs.features(scenario) - subject.features:
+        return f"the subject does not claim {', '.join(sorted(missing))}"
+    return needs.unmet_version(scenario, numbers(version))

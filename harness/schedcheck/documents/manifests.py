@@ -1,0 +1,52 @@
+"""Kubernetes manifests in the shapes that people keep them in."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from schedcheck.documents.reading import Where, read_all
+
+
+def manifests_in(value: Any, where: Where) -> Iterator[tuple[dict[str, Any], Where]]:
+    """A manifest, a `kind: List`, the name of a file beside `where`, or a list of these."""
+    if isinstance(value, str):
+        path = where.path.parent / value
+        if not path.is_file():
+            raise where.error(f"there is no file {path}")
+        documents = read_all(path)
+        if not documents:
+            raise where.error(f"{path} is empty")
+        for document, place in documents:
+            yield from _unpack(document, place)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from manifests_in(item, where / index)
+    else:
+        yield from _unpack(value, where)
+
+
+def _unpack(value: Any, where: Where) -> Iterator[tuple[dict[str, Any], Where]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _unpack(item, where / index)
+    elif not isinstance(value, dict) or not isinstance(value.get("kind"), str):
+        raise where.error("expected a manifest: a mapping with `kind` and `metadata`")
+    elif value["kind"].endswith("List") and "items" in value:
+        yield from _unpack(value["items"] or [], where / "items")
+    else:
+        _check_outline(value, where)
+        yield value, where
+
+
+def _check_outline(manifest: dict[str, Any], where: Where) -> None:
+    """Only what the harness itself reads; the rest is the apiserver's to refuse."""
+    meta = manifest.get("metadata")
+    if not isinstance(meta, dict) or not (meta.get("name") or meta.get("generateName")):
+        raise (where / "metadata").error(f"this {manifest['kind']} has no metadata.name")
+    for key in ("name", "generateName", "namespace"):
+        if not isinstance(meta.get(key, ""), str):
+            raise (where / "metadata" / key).error(f"metadata.{key} must be text; quote it")
+    if not isinstance(manifest.get("apiVersion", ""), str):
+        raise (where / "apiVersion").error("apiVersion must be text, such as v1")
+    for key in ("spec", "status"):
+        if not isinstance(manifest.get(key) or {}, dict):
+            raise (where / key).error(f"{key} must be a mapping")

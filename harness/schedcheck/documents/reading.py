@@ -1,0 +1,130 @@
+"""YAML to JSON-like values, remembering where each came from."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from schedcheck.errors import InputError
+
+MAX_BYTES = 8 * 2**20
+MAX_DEPTH = 100
+MAX_VALUES = 1_000_000
+_TAG = "tag:yaml.org,2002:"
+
+
+@dataclass(frozen=True)
+class Where:
+    """A place in a file. `where / key` is the place of a part, or the nearest one above it."""
+
+    path: Path
+    node: yaml.Node | None = None
+    line: int | None = None
+
+    def __truediv__(self, key: str | int) -> "Where":
+        if isinstance(self.node, yaml.MappingNode):
+            for name, value in self.node.value:
+                if name.value == key:
+                    return Where(self.path, value, name.start_mark.line + 1)
+        elif isinstance(self.node, yaml.SequenceNode) and isinstance(key, int):
+            for item in self.node.value[key : key + 1]:
+                return Where(self.path, item, item.start_mark.line + 1)
+        return self
+
+    def error(self, cause: str) -> InputError:
+        here = Path.cwd()
+        path = self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+        return InputError(f"{path}:{self.line}: {cause}" if self.line else f"{path}: {cause}")
+
+
+def read_all(path: Path) -> list[tuple[Any, Where]]:
+    """The file's documents, less the empty ones."""
+    try:
+        with path.open("rb") as file:
+            text = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Where(path).error(f"cannot be read: {error.strerror}") from None
+    if len(text) > MAX_BYTES:
+        raise Where(path).error(f"is larger than the limit of {MAX_BYTES // 2**20} MiB")
+    builder = _Builder(path)
+    try:
+        nodes = list(yaml.compose_all(text, yaml.SafeLoader))
+        found = [(builder.build(n), Where(path, n, n.start_mark.line + 1)) for n in nodes]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise Where(path, line=line).error(f"not valid YAML: {cause}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count(b"\n", 0, error.position) + 1
+        raise Where(path, line=line).error(f"not UTF-8 or UTF-16 text: {error.reason}") from None
+    except RecursionError:
+        raise Where(path).error(f"nests deeper than the limit of {MAX_DEPTH}") from None
+    return [(value, where) for value, where in found if value is not None]
+
+
+def read_one(path: Path) -> tuple[Any, Where]:
+    documents = read_all(path)
+    if not documents:
+        raise Where(path).error("is empty")
+    if len(documents) > 1:
+        raise documents[1][1].error("a second YAML document begins here; the file may hold one")
+    return documents[0]
+
+
+class _Builder:
+    """Unlike PyYAML's own, it refuses duplicate keys, and leaves keys and dates as text."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._scalars = yaml.constructor.SafeConstructor()
+        self._values = 0
+
+    def build(self, node: yaml.Node, depth: int = 0) -> Any:
+        self._values += 1
+        if depth > MAX_DEPTH:
+            raise self._error(node, f"nests deeper than the limit of {MAX_DEPTH}")
+        if self._values > MAX_VALUES:
+            raise self._error(node, f"holds more than {MAX_VALUES} values, aliases written out")
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, depth + 1) for item in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, depth)
+        return self._scalar(node)
+
+    def _scalar(self, node: yaml.Node) -> Any:
+        kind = node.tag.removeprefix(_TAG)
+        if kind in ("str", "timestamp", "value"):
+            return node.value
+        if kind not in ("null", "bool", "int", "float"):
+            raise self._error(node, f"the tag {node.tag} is not supported")
+        try:
+            value = getattr(self._scalars, f"construct_yaml_{kind}")(node)
+        except (ValueError, KeyError, IndexError):
+            raise self._error(node, f"{node.value[:40]!r} is not a usable {kind}") from None
+        if isinstance(value, float) and not math.isfinite(value):
+            raise self._error(node, f"{node.value} is not a finite number")
+        return value
+
+    def _mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, part in node.value:
+            value = self.build(part, depth + 1)
+            if key.tag == f"{_TAG}merge":
+                sources = value if isinstance(value, list) else [value]
+                if not all(isinstance(source, dict) for source in sources):
+                    raise self._error(key, "<< takes a mapping, or a list of them")
+                for source in sources:
+                    merged = source | merged
+            elif not isinstance(key, yaml.ScalarNode):
+                raise self._error(key, "a key must be a plain word; quote text that has {braces}")
+            elif key.value in own:
+                raise self._error(key, f"the key {key.value!r} is given twice")
+            else:
+                own[key.value] = value
+        return merged | own
+
+    def _error(self, node: yaml.Node, cause: str) -> InputError:
+        return Where(self._path, line=node.start_mark.line + 1).error(cause)

@@ -1,0 +1,82 @@
+"""Checks a value against a type, and words a mismatch for the file's author."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from schedcheck.documents.reading import Where
+
+T = TypeVar("T")
+
+_PLAIN = {
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a mapping",
+    "null": "nothing",
+}
+
+
+class Words(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="kebab"):
+    """A mapping in a user's file. A ValueError from `__post_init__` is reported at its line."""
+
+
+def unknown(what: str, word: str, valid: Iterable[str]) -> str:
+    choices = sorted(valid)
+    if nearest := difflib.get_close_matches(word, choices, n=1):
+        return f"unknown {what} {word!r}; did you mean {nearest[0]!r}?"
+    return f"unknown {what} {word!r}; choose from {', '.join(choices)}"
+
+
+def convert(value: Any, kind: type[T], where: Where) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        problem, _, trail = str(error).partition(" - at `$")
+    info, name = inspect.type_info(kind), ""
+    for field, index in re.findall(r"\.([\w-]+)|\[(\d+)\]", trail):
+        where /= field or int(index)
+        info, name = _part(info, field), field or name
+    if found := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        raise (where / found[1]).error(unknown("key", found[1], _words(info)))
+    if found := re.fullmatch(r"Invalid enum value '?(.*?)'?", problem, re.DOTALL):
+        raise where.error(unknown(name or "value", found[1], _words(info)))
+    if found := re.fullmatch(r"Object missing required field `(.*)`", problem):
+        raise where.error(f"the key {found[1]!r} is missing")
+    if problem.startswith("Expected"):
+        problem = re.sub(r"`([a-z |]+)`", _in_plain_words, f"e{problem[1:]}")
+    raise where.error(f"{name}: {problem}" if name else problem)
+
+
+def _in_plain_words(types: re.Match[str]) -> str:
+    names = [name for name in types[1].split(" | ") if name != "null"] or ["null"]
+    return " or ".join(_PLAIN.get(name, name) for name in names)
+
+
+def _options(info: inspect.Type) -> Iterable[inspect.Type]:
+    return info.types if isinstance(info, inspect.UnionType) else [info]
+
+
+def _part(info: inspect.Type, field: str) -> inspect.Type:
+    for option in _options(info):
+        if isinstance(option, inspect.StructType):
+            for each in option.fields:
+                if each.encode_name == field:
+                    return each.type
+        if isinstance(option, inspect.CollectionType) and not field:
+            return option.item_type
+    return inspect.AnyType()
+
+
+def _words(info: inspect.Type) -> Iterable[str]:
+    for option in _options(info):
+        if isinstance(option, inspect.StructType):
+            yield from (field.encode_name for field in option.fields)
+        if isinstance(option, inspect.LiteralType):
+            yield from map(str, option.values)

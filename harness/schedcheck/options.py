@@ -1,0 +1,86 @@
+"""The options of a run, defined once for the command and for pytest.
+
+`--k8s` of `schedcheck run` is `--schedcheck-k8s` of pytest, and `SCHEDCHECK_K8S` for both.
+The plugin loads this in every pytest process, so it imports nothing heavy.
+"""
+
+import argparse
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from schedcheck.errors import InputError
+
+BACKENDS = ("auto", "local", "kind")
+
+
+class Options(NamedTuple):
+    scheduler: str = "reference"
+    scheduler_name: str | None = None
+    rbac: Path | None = None
+    k8s: str | None = None
+    backend: str = "auto"
+    binaries: Path | None = None
+    out: Path = Path("out")
+
+    def given(self, prefix: str = "") -> Iterator[str]:
+        """The flags that would give these options again."""
+        for name, value in self._asdict().items():
+            if value != self._field_defaults[name]:
+                yield _flag(name, prefix) + ("" if value is True else f"={value}")
+
+    def command(self, *arguments: str) -> str:
+        flags = (word for flag in self.given() for word in flag.split("=", 1))
+        return shlex.join(["schedcheck", "run", *arguments, *flags])
+
+
+_DECLARED: dict[str, dict[str, Any]] = {
+    "scheduler": {
+        "metavar": "SUBJECT",
+        "help": "reference (the default), kube-scheduler, kube-scheduler@VERSION, a subject file,"
+        " or a command line in which {kubeconfig}, {name} and {replica} are filled in",
+    },
+    "scheduler_name": {
+        "metavar": "NAME",
+        "help": "the schedulerName that the subject answers to (default: schedcheck)",
+    },
+    "rbac": {
+        "metavar": "FILE",
+        "type": Path,
+        "help": "manifests of the subject's roles and bindings (default: kube-scheduler's)",
+    },
+    "k8s": {
+        "metavar": "VERSION",
+        "help": "the Kubernetes release; 1.34 means its newest patch (default: the newest)",
+    },
+    "backend": {"choices": BACKENDS, "help": "the kind of cluster (default: auto)"},
+    "binaries": {
+        "metavar": "DIR",
+        "type": Path,
+        "help": "your own etcd, kube-apiserver and kube-controller-manager, for `local`",
+    },
+    "out": {
+        "metavar": "DIR",
+        "type": Path,
+        "help": "where results.json, histories and logs go (default: out)",
+    },
+}
+
+
+def declare(add: Callable[..., object], prefix: str = "") -> None:
+    for name, details in _DECLARED.items():
+        default = os.environ.get(f"SCHEDCHECK_{name.upper()}") or Options._field_defaults[name]
+        add(_flag(name, prefix), dest=f"schedcheck_{name}", default=default, **details)
+
+
+def parsed(arguments: argparse.Namespace) -> Options:
+    options = Options(**{name: getattr(arguments, f"schedcheck_{name}") for name in _DECLARED})
+    if options.backend not in BACKENDS:
+        raise InputError(f"SCHEDCHECK_BACKEND must be one of {', '.join(BACKENDS)}")
+    return options
+
+
+def _flag(name: str, prefix: str) -> str:
+    return f"--{prefix}{name.replace('_', '-')}"

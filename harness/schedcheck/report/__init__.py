@@ -1,0 +1,1 @@
+"""Judgements as people and tools read them. Nothing here decides a verdict."""

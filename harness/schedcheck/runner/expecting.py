@@ -1,0 +1,149 @@
+"""The `expect` step."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from schedcheck.clusters.reset import SYSTEM_NAMESPACES
+from schedcheck.history.records import Expectation, Obj
+from schedcheck.history.state import key
+from schedcheck.runner.stage import Stage
+from schedcheck.runner.waits import Waits
+from schedcheck.runner.world import Mistake
+from schedcheck.scenario.globs import names_pod
+from schedcheck.scenario.model import Step
+from schedcheck.scenario.steps import Expect
+from schedcheck.scenario.values import seconds
+
+_NAMED = 5
+
+
+class _Pod(NamedTuple):
+    """A pod as it is now, or as it was when it went."""
+
+    object: Obj
+    gone: bool
+
+    @property
+    def bound_to(self) -> str:
+        return str(self.object["spec"].get("nodeName", ""))
+
+    @property
+    def nominated_for(self) -> str:
+        return str(self.object.get("status", {}).get("nominatedNodeName", ""))
+
+    @property
+    def terminating(self) -> bool:
+        return "deletionTimestamp" in self.object["metadata"]
+
+    @property
+    def phase(self) -> str:
+        return str(self.object.get("status", {}).get("phase", "Pending"))
+
+    def __str__(self) -> str:
+        name = self.object["metadata"]["name"]
+        if self.gone:
+            return f"{name} is gone"
+        if not self.bound_to:
+            return f"{name} is pending"
+        return f"{name} is on {self.bound_to} ({'terminating' if self.terminating else self.phase})"
+
+
+_STATES: dict[str, Callable[[_Pod], object]] = {
+    "bound": lambda pod: pod.bound_to,
+    "pending": lambda pod: not pod.bound_to,
+    "running": lambda pod: pod.phase == "Running" and not pod.terminating,
+    "nominated": lambda pod: pod.nominated_for and not pod.bound_to,
+    "terminating": lambda pod: pod.terminating,
+}
+
+
+class Expecting:
+    def __init__(self, expect: Expect, stage: Stage, waits: Waits) -> None:
+        self._expect = expect
+        self._stage = stage
+        self._recorder = stage.recorder
+        self._waits = waits
+
+    def run(self, step: Step) -> bool:
+        """Records the result. False if the subject never got there, so later steps are moot."""
+        expect, look = self._expect, self._recorder.look
+        self._stage.loop.run(self._stage.observer.catch_up("Pod"))
+        if expect.state == "pending":
+            self._waits.settle()
+        decided = self._wait()
+        # A count can still be overshot by the pods that have not got there yet.
+        if expect.count is not None and look(lambda: self._holds() and self._others()):
+            self._waits.settle()
+        if not look(lambda: self._pods(past=True)):
+            raise Mistake(f"{expect.pods!r} matches no pod")
+        self._recorder.emit(look(lambda: self._result(step)))
+        return decided
+
+    def _wait(self) -> bool:
+        def decided() -> bool:
+            return self._holds() or self._hopeless()
+
+        if self._expect.within is not None:
+            return self._waits.until(decided, seconds(self._expect.within))
+        return self._waits.patiently(decided)
+
+    def _pods(self, *, past: bool = False) -> list[_Pod]:
+        """Pods that are gone count for `gone`, and otherwise only if there is no other."""
+        state = self._recorder.replay.cluster
+        pods = [
+            _Pod(pod, gone=state.get("Pod", name, namespace) is None)
+            for (namespace, name), pod in self._recorder.activity.pods.items()
+            if names_pod(self._expect.pods, namespace, name)
+            and (namespace not in SYSTEM_NAMESPACES or self._is_ours(pod))
+        ]
+        if past or self._expect.state == "gone":
+            return pods
+        return [pod for pod in pods if not pod.gone] or pods
+
+    def _is_ours(self, pod: Obj) -> bool:
+        """Tells a scenario's pod from the cluster's own, which `*` does not mean."""
+        admin, meta = self._stage.cluster.admin, pod["metadata"]
+        made = admin.ref("Pod", meta["name"], meta["namespace"]) in admin.journal
+        return made or pod["spec"].get("schedulerName") == self._stage.subject.scheduler_name
+
+    def _meets(self, pod: _Pod) -> bool:
+        state, nodes = self._expect.state, self._expect.node_names
+        if nodes and (pod.nominated_for if state == "nominated" else pod.bound_to) not in nodes:
+            return False
+        return pod.gone if state == "gone" else not pod.gone and bool(_STATES[state](pod))
+
+    def _others(self) -> list[_Pod]:
+        return [pod for pod in self._pods() if not self._meets(pod)]
+
+    def _holds(self) -> bool:
+        pods = self._pods()
+        wanted = len(pods) if self._expect.count is None else self._expect.count
+        return bool(pods) and sum(map(self._meets, pods)) == wanted
+
+    def _hopeless(self) -> bool:
+        """A bind is for good."""
+        expect = self._expect
+        if expect.count is not None:
+            return expect.state == "bound" and sum(map(self._meets, self._pods())) > expect.count
+        placed = [pod for pod in self._others() if pod.bound_to and not pod.gone]
+        if expect.state == "pending":
+            return bool(placed)
+        stays = expect.state in ("bound", "running") and expect.nodes
+        return bool(stays) and any(
+            pod.bound_to not in expect.node_names and not pod.terminating for pod in placed
+        )
+
+    def _result(self, step: Step) -> Expectation:
+        now, line = self._recorder.now(), step.where.line
+        if self._holds():
+            return Expectation(t=now, text=step.text, held=True, line=line)
+        meeting = [pod for pod in self._pods() if self._meets(pod)]
+        count = self._expect.count
+        odd = meeting if count is not None and len(meeting) > count else self._others()
+        found = ", ".join(map(str, odd[:_NAMED]))
+        if len(odd) > _NAMED:
+            found += f", and {len(odd) - _NAMED} more"
+        if count is not None:
+            found = f"the count is {len(meeting)}" + (f": {found}" if found else "")
+        pods = tuple(key(pod.object) for pod in odd)
+        return Expectation(t=now, text=step.text, held=False, message=found, pods=pods, line=line)

@@ -1,0 +1,144 @@
+"""Starts faults, at once or on a request, and heals them. It lives on the background loop."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from schedcheck.errors import HarnessError
+from schedcheck.history.records import Fault, Request
+from schedcheck.runner import effects
+from schedcheck.runner.cast import Cast
+from schedcheck.runner.replica import Replica
+from schedcheck.runner.stage import Stage
+from schedcheck.scenario import faults
+
+
+@dataclass
+class Begun:
+    id: int
+    step: faults.FaultStep
+    text: str
+    replica: str | None = None  # None: every replica
+    disarm: Callable[[], None] | None = None
+    in_force: bool = False
+
+
+class Nemesis:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._recorder = stage.recorder
+        self._changing_roles = asyncio.Lock()
+        self._triggered: set[asyncio.Task[None]] = set()
+        self.cast = Cast(stage)
+        self.begun: list[Begun] = []
+
+    async def begin(self, step: faults.FaultStep, text: str) -> None:
+        fault = Begun(len(self.begun) + 1, step, text)
+        self.begun.append(fault)
+        if not (trigger := step.trigger):
+            await self._fire(fault, sender=None)
+            return
+
+        async def on_request(request: Request) -> None:
+            # A task of its own: it must finish even if it kills the client that set it off.
+            task = asyncio.create_task(self._fire_triggered(fault, request))
+            self._triggered.add(task)
+            await asyncio.shield(task)
+
+        self._record(fault, "armed", text)
+        match = effects.requests(trigger, self.cast.one_or_any(trigger.replica))
+        links = self._stage.links
+        fault.disarm = links.when(match, on_request, skip=trigger.nth - 1, after=trigger.after)
+
+    async def heal(self, which: Callable[[Begun], bool]) -> None:
+        """A held request goes last, into a cluster that is otherwise whole."""
+        chosen = sorted(filter(which, self.begun), key=lambda fault: fault.step.kind == "hold")
+        for fault in chosen:
+            if fault.disarm:
+                fault.disarm()
+        await asyncio.gather(*self._triggered)
+        for fault in chosen:
+            if fault.in_force:
+                fault.in_force = False
+                await self._undo(fault)
+
+    def unfired(self) -> list[Begun]:
+        return [fault for fault in self.begun if fault.id not in self._recorder.activity.fired]
+
+    async def _fire_triggered(self, fault: Begun, request: Request) -> None:
+        try:
+            await self._fire(fault, sender=request.replica)
+        except HarnessError as error:
+            self._recorder.trouble(f"{fault.text} failed: {error}")
+
+    async def _fire(self, fault: Begun, *, sender: str | None) -> None:
+        step = fault.step
+        self.cast.challenge()
+        if isinstance(step, faults.OnReplica):
+            named = sender if step.replica is None else None
+            fault.replica = named or self.cast.one_or_any(step.replica or "leader")
+        elif isinstance(step, faults.OnRequests | faults.OnWatches):
+            fault.replica = self.cast.one_or_any(step.replica)
+        fault.in_force = not isinstance(step, faults.Kill | faults.RestartApiserver)
+        match step:
+            case faults.Pause():
+                self._record(fault, "fired", f"{_who(fault)} paused")
+                await asyncio.gather(*(replica.pause() for replica in self._replicas(fault)))
+            case faults.Kill():
+                self._record(fault, "fired", f"{_who(fault)} killed")
+                await asyncio.gather(*(replica.kill() for replica in self._replicas(fault)))
+            case faults.Revoke():
+                self._record(fault, "fired", f"{_permission(step)} revoked")
+                await self._update_roles()
+            case faults.RestartApiserver():
+                self._record(fault, "fired", "apiserver killed")
+                await asyncio.to_thread(self._stage.cluster.restart_apiserver)
+                self._record(fault, "healed", "apiserver ready again")
+            case _:
+                effect, match, skip, times = effects.link_fault(step, fault.replica)
+                await self._stage.links.start(fault.id, effect, match, skip=skip, times=times)
+
+    async def _undo(self, fault: Begun) -> None:
+        match fault.step:
+            case faults.Pause():
+                self._record(fault, "healed", f"{_who(fault)} resumed")
+                await asyncio.gather(*(replica.resume() for replica in self._replicas(fault)))
+            case faults.Revoke():
+                await self._update_roles()
+                self._record(fault, "healed", f"{_permission(fault.step)} granted")
+            case _:
+                await self._stage.links.heal(fault.id)
+
+    async def _update_roles(self) -> None:
+        async with self._changing_roles:
+            steps = (fault.step for fault in self.begun if fault.in_force)
+            revoked = [(s.resource, s.verb) for s in steps if isinstance(s, faults.Revoke)]
+            await asyncio.to_thread(self._stage.identity.withhold, revoked)
+
+    def _replicas(self, fault: Begun) -> list[Replica]:
+        replicas = self._stage.replicas
+        return [replicas[fault.replica]] if fault.replica else list(replicas.values())
+
+    def _record(self, fault: Begun, phase: Literal["armed", "fired", "healed"], text: str) -> None:
+        revoked = fault.step if isinstance(fault.step, faults.Revoke) else None
+        self._recorder.emit(
+            Fault(
+                t=self._recorder.now(),
+                id=fault.id,
+                kind=fault.step.kind,
+                phase=phase,
+                replica=fault.replica,
+                verb=revoked.verb if revoked else None,
+                resource=revoked.resource if revoked else None,
+                text=text,
+            )
+        )
+
+
+def _who(fault: Begun) -> str:
+    return f"replica {fault.replica}" if fault.replica else "every replica"
+
+
+def _permission(step: faults.Revoke) -> str:
+    return f"{step.verb or 'every verb'} on {step.resource}"

@@ -1,0 +1,70 @@
+"""Records every change to the cluster, as its admin and past all faults."""
+
+import asyncio
+from collections.abc import Mapping
+
+from schedcheck.clusters.admin import Admin
+from schedcheck.clusters.endpoint import Endpoint
+from schedcheck.clusters.feed import Feed, Seen, admin_session
+from schedcheck.errors import HarnessError
+from schedcheck.history.records import Change
+from schedcheck.history.state import RESOURCES
+from schedcheck.runner.recorder import Recorder
+
+_CATCH_UP_SECONDS = 60
+
+
+def sources(admin: Admin, lease: str | None) -> dict[str, tuple[str, str]]:
+    """The path and field selector of each recorded kind that this cluster serves."""
+    selectors = {"Event": "metadata.namespace!=kube-system,involvedObject.kind!=Node"}
+    if lease:
+        namespace, name = lease.split("/")
+        selectors["Lease"] = f"metadata.namespace={namespace},metadata.name={name}"
+    return {
+        kind: (resource.path(), selectors.get(kind, ""))
+        for kind in RESOURCES
+        if (lease or kind != "Lease") and (resource := admin.api.resource(kind))
+    }
+
+
+class Observer:
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._tasks: list[asyncio.Task[None]] = []
+
+    async def start(self, endpoint: Endpoint, kinds: Mapping[str, tuple[str, str]]) -> None:
+        self._session = admin_session(endpoint)
+        self._feeds = {kind: Feed(self._session, *source) for kind, source in kinds.items()}
+        existing = await asyncio.gather(*(feed.begin() for feed in self._feeds.values()))
+        for kind, found in zip(self._feeds, existing, strict=True):
+            for seen in found:
+                self._record(kind, seen)
+            self._tasks.append(asyncio.create_task(self._follow(kind)))
+
+    async def catch_up(self, *kinds: str) -> None:
+        """Returns once all earlier changes to these kinds, or to all, are in the history."""
+        feeds = [self._feeds[kind] for kind in kinds] or self._feeds.values()
+        try:
+            async with asyncio.timeout(_CATCH_UP_SECONDS):
+                await asyncio.gather(*(feed.catch_up() for feed in feeds))
+        except TimeoutError:
+            self._recorder.trouble("the observer fell behind the cluster", gap=True)
+            raise HarnessError("the cluster can no longer be observed") from None
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._session.close()
+
+    async def _follow(self, kind: str) -> None:
+        try:
+            async for seen in self._feeds[kind].changes():
+                self._record(kind, seen)
+        except Exception as error:
+            self._recorder.trouble(f"the observer lost track of {kind}: {error!r}", gap=True)
+
+    def _record(self, kind: str, seen: Seen) -> None:
+        now = self._recorder.now()
+        change = Change(t=now, rv=seen.rv, kind=kind, event=seen.event, object=seen.object)
+        self._recorder.emit(change)

@@ -1,0 +1,66 @@
+"""One scenario, from a reset cluster to a finished history."""
+
+import contextlib
+from pathlib import Path
+
+from schedcheck.clusters.api import ApiError
+from schedcheck.clusters.protocol import Cluster
+from schedcheck.errors import HarnessError, InputError
+from schedcheck.history.records import FORMAT, End, Start
+from schedcheck.runner.director import Director
+from schedcheck.runner.recorder import Recorder
+from schedcheck.runner.stage import staged
+from schedcheck.scenario.model import Scenario
+from schedcheck.subjects.subject import Subject
+
+
+def play(scenario: Scenario, cluster: Cluster, subject: Subject, history: Path) -> None:
+    """Whatever ends it early is in the history. InputError: a step could not be carried out."""
+    start = _start(scenario, cluster, subject)
+    with contextlib.closing(Recorder(history, start)) as recorder:
+        try:
+            _drop_lease(cluster, start.lease)
+            with staged(cluster, subject, recorder, history) as stage:
+                Director(stage).direct(scenario)
+        except HarnessError as error:
+            recorder.trouble(_root_cause(cluster, error))
+        except InputError as error:
+            recorder.trouble(str(error))
+            raise
+        else:
+            recorder.emit(End(t=recorder.now()))
+
+
+def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
+    return Start(
+        t=0,
+        format=FORMAT,
+        scenario=scenario.id,
+        about=scenario.about,
+        backend=cluster.backend,
+        kubernetes=cluster.version,
+        subject=subject.title,
+        scheduler_name=subject.scheduler_name,
+        features=tuple(sorted(subject.features)),
+        replicas=scenario.replicas,
+        lease=subject.lease_for(scenario.replicas),
+        grace=subject.deadlines.grace,
+        progress_deadline=subject.deadlines.progress,
+        recovery_deadline=subject.deadlines.recovery,
+    )
+
+
+def _drop_lease(cluster: Cluster, lease: str | None) -> None:
+    """The last scenario's leader never released it, and a reset spares the system namespaces."""
+    if lease:
+        namespace, name = lease.split("/")
+        cluster.admin.begin_deleting(cluster.admin.ref("Lease", name, namespace))
+
+
+def _root_cause(cluster: Cluster, error: HarnessError) -> str:
+    if isinstance(error, ApiError):
+        try:
+            cluster.check()
+        except HarnessError as death:
+            return str(death)
+    return str(error)

@@ -1,0 +1,46 @@
+"""The one clock and the one history of a run, and the live state folded from it."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from schedcheck.history.file import Writer
+from schedcheck.history.records import Record, Start, Trouble
+from schedcheck.history.replay import Replay
+from schedcheck.runner.activity import Activity
+
+T = TypeVar("T")
+
+
+class Recorder:
+    """Safe to use from any thread, if `replay` and `activity` are read inside `look`."""
+
+    def __init__(self, path: Path, start: Start) -> None:
+        self._began = time.monotonic()
+        self._lock = threading.RLock()
+        self._writer = Writer(path)
+        self._writer.write(start)
+        self.start = start
+        self.replay = Replay(start)
+        self.activity = Activity(self.replay)
+
+    def now(self) -> float:
+        return round(time.monotonic() - self._began, 6)
+
+    def emit(self, record: Record) -> None:
+        with self._lock:
+            self._writer.write(record)
+            self.activity.feed(record)
+            self.replay.feed(record)
+
+    def trouble(self, reason: str, *, gap: bool = False) -> None:
+        self.emit(Trouble(t=self.now(), reason=reason, gap=gap))
+
+    def look(self, question: Callable[[], T]) -> T:
+        with self._lock:
+            return question()
+
+    def close(self) -> None:
+        self._writer.close()

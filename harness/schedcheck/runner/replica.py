@@ -1,0 +1,127 @@
+"""One replica of the subject, kept running as a Deployment would keep it."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from schedcheck.history.records import Process
+from schedcheck.link import Links
+from schedcheck.processes import Child
+from schedcheck.processes.log import HEAD_BYTES
+from schedcheck.runner.recorder import Recorder
+from schedcheck.subjects.subject import Launch
+
+_FIRST_DELAY, _LONGEST_DELAY = 0.25, 4.0
+
+
+class Replica:
+    def __init__(
+        self,
+        name: str,
+        launch: Launch,
+        *,
+        log: Path,
+        secrets: Sequence[str],
+        links: Links,
+        recorder: Recorder,
+    ) -> None:
+        self.name = name
+        self.paused = False
+        self._launch = launch
+        self._log = log
+        self._secrets = secrets
+        self._links = links
+        self._recorder = recorder
+        self._runs = 0
+        self._child: Child | None = None
+        self._keeper: asyncio.Task[None] | None = None
+        self._lock = asyncio.Lock()
+        self._running = asyncio.Event()
+
+    async def start(self) -> None:
+        self._log.unlink(missing_ok=True)
+        self._spawn()
+        self._keeper = asyncio.create_task(self._keep_running())
+
+    def tail(self) -> str:
+        return self._child.tail() if self._child else ""
+
+    async def pause(self) -> None:
+        await self._running.wait()
+        async with self._lock:
+            if self._child and not self.paused:
+                self.paused = True
+                self._record("paused")
+                await asyncio.to_thread(self._child.pause)
+
+    async def resume(self) -> None:
+        async with self._lock:
+            if self._child and self.paused:
+                self.paused = False
+                self._record("resumed")
+                await asyncio.to_thread(self._child.resume)
+
+    async def kill(self) -> None:
+        await self._running.wait()
+        await self._end("killed")
+
+    async def stop(self) -> None:
+        async with self._lock:
+            if self._keeper:
+                self._keeper.cancel()
+        await self._note_exit()
+        await self._end("stopped")
+
+    async def _keep_running(self) -> None:
+        delay = _FIRST_DELAY
+        while True:
+            await self._note_exit()
+            if self._child is None:
+                await asyncio.sleep(delay)
+                delay = min(2 * delay, _LONGEST_DELAY)
+                self._spawn()
+            await asyncio.sleep(0.02)
+
+    def _spawn(self) -> None:
+        self._runs += 1
+        self._links.attribute(self.name, f"{self.name}{self._runs}")
+        logged = self._log.stat().st_size if self._log.exists() else 0
+        try:
+            self._child = Child(
+                self._launch.command,
+                env=self._launch.env,
+                cwd=self._launch.cwd,
+                log=self._log,
+                redact=self._secrets,
+                log_limit=HEAD_BYTES - logged,
+            )
+        except OSError as error:
+            self._record("started")
+            self._record("exited", 126, f"cannot run {self._launch.command[0]}: {error.strerror}")
+        else:
+            self._record("started")
+            self._running.set()
+
+    async def _note_exit(self) -> None:
+        if self._child and self._child.poll() is not None:
+            await self._end("exited")
+
+    async def _end(self, event: Literal["exited", "killed", "stopped"]) -> None:
+        async with self._lock:
+            if child := self._child:
+                self._running.clear()
+                await asyncio.to_thread(child.kill)
+                self._child, self.paused = None, False
+                self._record(event, child.poll(), child.tail(30) if event == "exited" else "")
+
+    def _record(
+        self,
+        event: Literal["started", "exited", "paused", "resumed", "killed", "stopped"],
+        code: int | None = None,
+        log: str = "",
+    ) -> None:
+        now, process = self._recorder.now(), f"{self.name}{self._runs}"
+        self._recorder.emit(
+            Process(t=now, replica=self.name, process=process, event=event, code=code, log=log)
+        )

@@ -1,0 +1,154 @@
+"""How long the runner waits for the subject, and when it gives up."""
+
+from collections.abc import Callable
+
+from schedcheck import rules
+from schedcheck.history.records import Obj
+from schedcheck.runner.stage import Stage
+from schedcheck.waiting import eventually
+
+_MARGIN = 1.0  # a wait outlasts the deadline that a check will apply by this much
+_SETTLE_MARGIN = 0.5
+_REFUSED_FOR = 3.0
+_LULL = 0.3
+_CLAIMS_SECONDS = 5.0
+
+
+class GiveUp(Exception):
+    """Further steps would prove nothing. The message says why; it makes the run inconclusive
+    unless a check finds the subject at fault."""
+
+
+class Waits:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._recorder = stage.recorder
+        self._now = stage.recorder.now
+        self._replay = stage.recorder.replay
+        self._activity = stage.recorder.activity
+        self._deadlines = stage.subject.deadlines
+        self._disturbed_at = 0.0
+        self.started = False
+
+    def disturb(self) -> None:
+        """Notes that a step gave the subject something new to see."""
+        self._disturbed_at = self._now()
+
+    def until(self, condition: Callable[[], object], within: float) -> bool:
+        """Whether the condition, a question about the live state, came true in time."""
+        began = self._now()
+
+        def met() -> object:
+            self._stage.cluster.check()
+            if self._recorder.look(condition):
+                return True
+            self._recorder.look(lambda: self._check_hope(began))
+            return False
+
+        return eventually(met, within=within)
+
+    def start_up(self) -> None:
+        """Until it has read the pods and, if it elects, has a leader; or has been refused."""
+        self.started = True
+        activity, replay = self._activity, self._replay
+        if not self.until(lambda: activity.asked, self._deadlines.start):
+            log = next(iter(self._stage.replicas.values())).tail()
+            raise GiveUp(
+                f"the subject made no request in {self._deadlines.start:g}s; "
+                "it must use {kubeconfig} or $KUBECONFIG"
+                + (f". Its output ends:\n{log}" if log else "")
+            )
+
+        def up() -> bool:
+            elected = replay.leader is not None or not replay.start.lease
+            return (activity.saw_pods and elected) or activity.refused or replay.faulted
+
+        self.until(up, self._deadlines.start)
+
+    def patiently(self, condition: Callable[[], object]) -> bool:
+        """Waits for as long as `progress` would let a pod wait."""
+        began = self._now()
+
+        def overdue() -> bool:
+            return self._clear_for(self._deadlines.progress + _MARGIN, since=self._changed(began))
+
+        self.until(lambda: condition() or overdue(), self._longest())
+        self._stage.loop.run(self._stage.observer.catch_up("Pod"))
+        return bool(self._recorder.look(condition))
+
+    def settle(self) -> None:
+        """Outlasts the grace, counted from when the subject could see the last step's work."""
+        self._stage.loop.run(self._stage.observer.catch_up())
+        quiet = self._deadlines.grace + _SETTLE_MARGIN
+
+        def settled() -> bool:
+            return self._clear_for(quiet, since=max(self._disturbed_at, self._activity.stirred_at))
+
+        if self.started:
+            self.until(settled, self._longest())
+        self._stage.loop.run(self._stage.observer.catch_up("Pod"))
+
+    def run_out(self, *, after_faults: bool) -> None:
+        """Lasts until nothing more is owed by the subject, or it is overdue."""
+        self._stage.loop.run(self._stage.observer.catch_up())
+        if after_faults or self._recorder.look(self._waiting):
+            self.settle()
+
+        def done() -> bool:
+            since = self._changed(self._disturbed_at)
+            return not self._one_fits() or self._clear_for(
+                self._deadlines.progress + _MARGIN, since=since
+            )
+
+        if not self.until(done, self._longest()):
+            raise GiveUp(f"pods that fit were still waiting after {self._longest():g}s")
+        self.until(lambda: self._now() > self._activity.wrote_at + _LULL, self._deadlines.grace)
+        self.until(self._claims_had_their_time, _CLAIMS_SECONDS + _MARGIN)
+
+    def _longest(self) -> float:
+        return self._deadlines.recovery + 10 * self._deadlines.progress
+
+    def _changed(self, since: float) -> float:
+        return max(since, self._activity.changed_at)
+
+    def _clear_for(self, seconds: float, *, since: float) -> bool:
+        """While a fault lasts the subject cannot catch up, so only the time counts."""
+        now = self._now()
+        if not self._replay.faulted:
+            if self._replay.behind(now):
+                return False
+            since = max(since, self._replay.clear_since)
+        return now > since + seconds
+
+    def _waiting(self) -> list[Obj]:
+        name = self._replay.start.scheduler_name
+        return [pod for pod in self._replay.cluster.all("Pod") if rules.waiting(pod, name)]
+
+    def _one_fits(self) -> bool:
+        cluster = self._replay.cluster
+        return any(
+            not rules.unmodelled(pod, cluster) and any(rules.open_nodes(pod, cluster))
+            for pod in self._waiting()
+        )
+
+    def _claims_had_their_time(self) -> bool:
+        cluster = self._replay.cluster
+        claims = (
+            cluster.get("PersistentVolumeClaim", name, pod["metadata"]["namespace"])
+            for pod in cluster.all("Pod")
+            if pod["spec"].get("nodeName")
+            for name in rules.claims_of(pod)
+        )
+        bound = all(claim is None or claim["spec"].get("volumeName") for claim in claims)
+        return bound or self._now() > self._activity.bound_at + _CLAIMS_SECONDS + _SETTLE_MARGIN
+
+    def _check_hope(self, began: float) -> None:
+        if self._activity.crash_looping:
+            raise GiveUp("the steps were cut short, as the subject keeps exiting")
+        now = self._now()
+        for refusal in self._activity.refusals.values():
+            request = refusal.request
+            vital = request.verb == "list" or request.resource in ("pods/binding", "bindings")
+            repeated = refusal.last > refusal.first
+            if vital and repeated and now > max(refusal.first, began) + _REFUSED_FOR:
+                raise GiveUp(f"the steps were cut short, as {request.resource} is being refused")

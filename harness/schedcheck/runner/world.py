@@ -1,0 +1,154 @@
+"""The steps that change the cluster's objects."""
+
+import copy
+import itertools
+from fractions import Fraction
+
+from schedcheck import rules
+from schedcheck.clusters.api import ApiError
+from schedcheck.clusters.reset import SYSTEM_NAMESPACES
+from schedcheck.documents import Where
+from schedcheck.history.records import Obj
+from schedcheck.runner.drain import cordon, drain
+from schedcheck.runner.stage import Stage
+from schedcheck.scenario import objects, steps
+from schedcheck.scenario.templates import pod_in
+from schedcheck.scenario.values import share
+from schedcheck.waiting import require
+
+
+class Mistake(Exception):
+    """The step cannot be carried out as written."""
+
+
+def is_mistake(error: ApiError) -> bool:
+    return 400 <= error.status < 500 and error.status not in (401, 429)
+
+
+class World:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._cluster = stage.cluster
+        self._admin = stage.cluster.admin
+        self._nodes: list[str] = []
+        self._volume_numbers = itertools.count(1)
+
+    def change(self, action: steps.Action) -> None:
+        match action:
+            case steps.Apply():
+                for manifest, where in action.manifests:
+                    self._apply_written(manifest, where)
+            case steps.Patch(namespace=namespace, subresource=sub):
+                kind, name = action.kind, action.name
+                self._admin.patch(kind, name, action.merge, namespace=namespace, subresource=sub)
+            case steps.Delete():
+                self._delete(action)
+            case steps.Nodes():
+                for name in action.all_names:
+                    self._cluster.add_node(objects.node(action, name))
+                    self._nodes.append(name)
+            case steps.Pods():
+                self._pods(action)
+            case steps.LocalVolumes():
+                self._local_volumes(action)
+            case steps.Cordon() | steps.Uncordon():
+                cordon(self._admin, action.node, isinstance(action, steps.Cordon))
+            case steps.Drain():
+                drain(self._admin, action.node)
+            case _:
+                raise TypeError(f"{action} does not change the cluster's objects")
+
+    def _apply_written(self, manifest: Obj, where: Where) -> None:
+        try:
+            self._apply(manifest)
+        except ApiError as error:
+            if is_mistake(error):
+                raise where.error(f"the apiserver refused this: {error}") from None
+            raise
+        if manifest["kind"] == "Node":
+            self._nodes.append(manifest["metadata"].get("name", ""))
+
+    def _apply(self, manifest: Obj) -> None:
+        manifest = copy.deepcopy(manifest)
+        pod = pod_in(manifest)
+        if pod and not pod["spec"].get("schedulerName") and self._is_for_subject(manifest, pod):
+            pod["spec"]["schedulerName"] = self._stage.subject.scheduler_name
+        self._admin.apply(manifest)
+
+    def _is_for_subject(self, manifest: Obj, pod: Obj) -> bool:
+        """A pod's scheduler cannot change, so an update has to leave it be."""
+        if pod["spec"].get("nodeName"):
+            return False
+        meta = manifest["metadata"]
+        if pod is not manifest or not self._was_made(meta):
+            return True
+        return self._admin.get("Pod", meta["name"], meta.get("namespace", "")) is None
+
+    def _was_made(self, meta: Obj) -> bool:
+        ref = self._admin.ref("Pod", meta.get("name", ""), meta.get("namespace", ""))
+        return ref in self._admin.journal
+
+    def _ensure(self, manifest: Obj) -> None:
+        if self._admin.get(manifest["kind"], manifest["metadata"]["name"]) is None:
+            self._admin.apply(manifest)
+
+    def _delete(self, action: steps.Delete) -> None:
+        ref = self._admin.ref(action.kind, action.name, action.namespace)
+        if ref not in self._admin.journal and self._admin.read(ref) is None:
+            raise Mistake(f"there is no {action.kind} {action.name} to delete")
+        self._admin.delete(action.kind, action.name, action.namespace)
+
+    def _pods(self, action: steps.Pods) -> None:
+        self._ensure(objects.namespace(action.namespace))
+        if action.priority is not None:
+            self._ensure(objects.priority_class(action.priority))
+        requests = {
+            resource: str(amount) if (part := share(amount)) is None else self._of(resource, part)
+            for resource, amount in action.sizes.items()
+        }
+        if action.claim is not None:
+            self._ensure(objects.local_class(action.storage_class))
+            for name in action.all_names:
+                self._admin.apply(objects.claim(action, name))
+        for name in action.all_names:
+            self._apply(objects.pod(action, name, image=self._cluster.pod_image, requests=requests))
+
+    def _of(self, resource: str, part: Fraction) -> str:
+        """That part of what the smallest node has left beside the cluster's own pods."""
+        room = [self._room(node, resource) for node in self._admin.list("Node") if self._ours(node)]
+        if not room:
+            raise Mistake("a size in % is a share of a node, so a node must come first")
+        amount = int(min(room) * part)
+        return f"{amount}m" if resource == "cpu" else str(amount)
+
+    def _ours(self, node: Obj) -> bool:
+        return node["metadata"]["name"] in self._nodes
+
+    def _room(self, node: Obj, resource: str) -> int:
+        state = self._stage.recorder.replay.cluster
+        pods = self._stage.recorder.look(lambda: list(state.pods_on(node["metadata"]["name"])))
+        taken = sum(
+            rules.requests(pod, state.version).get(resource, 0)
+            for pod in pods
+            if pod["metadata"]["namespace"] in SYSTEM_NAMESPACES
+        )
+        total = rules.parse_quantity(node["status"].get("allocatable", {}).get(resource, 0))
+        return int(total * (1000 if resource == "cpu" else 1)) - taken
+
+    def _local_volumes(self, action: steps.LocalVolumes) -> None:
+        """Returns once they are Available: a scheduler may not use a volume before."""
+        self._ensure(objects.local_class(action.storage_class))
+        names = [f"pv-{next(self._volume_numbers)}" for _ in range(action.count)]
+        for name in names:
+            path = self._cluster.volume_path(action.node, name, block=action.volume_mode == "Block")
+            self._admin.apply(objects.local_volume(action, name, path))
+        state = self._stage.recorder.replay.cluster
+
+        def phase(name: str) -> str:
+            volume = state.get("PersistentVolume", name) or {}
+            return str(volume.get("status", {}).get("phase", "Pending"))
+
+        def available() -> bool:
+            return self._stage.recorder.look(lambda: "Pending" not in map(phase, names))
+
+        require(available, "the volume controller to take up the new volumes")

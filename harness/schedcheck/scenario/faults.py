@@ -1,0 +1,144 @@
+"""The words that break things, and those that mend them."""
+
+from typing import Annotated, ClassVar, Literal, TypeAlias
+
+from msgspec import Meta, field
+
+from schedcheck.documents import Words
+from schedcheck.history.records import FaultKind
+from schedcheck.scenario.steps import Action
+from schedcheck.scenario.values import Count, Duration, Name, seconds
+
+Who: TypeAlias = Literal["leader", "old-leader", "follower", "all", "a", "b", "c", "d", "e"]
+RbacVerb: TypeAlias = Literal["get", "list", "watch", "create", "update", "patch", "delete"]
+Verb: TypeAlias = Literal[RbacVerb, "bind", "evict", "read", "write"]
+Resource: TypeAlias = Annotated[str, Meta(pattern="^[a-z0-9-]+s(/[a-z]+)?$")]
+
+REPLICAS = "abcde"
+
+
+class Trigger(Words, frozen=True, kw_only=True):
+    """The request that starts a fault: before it goes on, or `after` it has taken effect."""
+
+    verb: Verb | None = None
+    resource: Resource | None = None
+    name: Name | None = None
+    replica: Who = "all"
+    nth: Count = 1
+    after: bool = False
+
+
+class FaultStep(Action, frozen=True, kw_only=True):
+    kind: ClassVar[FaultKind]
+    at: Verb | Trigger | None = None
+    label: Name | None = field(default=None, name="as")
+
+    @property
+    def trigger(self) -> Trigger | None:
+        return Trigger(verb=self.at) if isinstance(self.at, str) else self.at
+
+
+class OnReplica(FaultStep, frozen=True, kw_only=True):
+    short = "replica"
+    replica: Who | None = None  # whoever sent the triggering request; with no trigger, the leader
+
+
+class Partition(OnReplica, frozen=True, kw_only=True):
+    kind = "partition"
+    silent: bool = False
+    resource: Resource | None = None
+
+
+class Pause(OnReplica, frozen=True):
+    kind = "pause"
+
+
+class Kill(OnReplica, frozen=True):
+    kind = "kill"
+
+
+class OnRequests(FaultStep, frozen=True, kw_only=True):
+    short = "verb"
+    verb: Verb | None = None
+    resource: Resource | None = None
+    name: Name | None = None
+    replica: Who = "all"
+    nth: Count = 1
+    times: Count | Literal["all"] = 1
+
+
+class Hold(OnRequests, frozen=True):
+    kind = "hold"
+
+
+class LoseReply(OnRequests, frozen=True):
+    kind = "lose-reply"
+
+
+class Reject(OnRequests, frozen=True, kw_only=True):
+    kind = "reject"
+    status: Literal[409, 429, 500, 503] = 500
+    retry_after: Count | None = None
+
+
+class Latency(OnRequests, frozen=True, kw_only=True):
+    kind = "latency"
+    short = "delay"
+    delay: Duration
+    times: Count | Literal["all"] = "all"
+
+    def __post_init__(self) -> None:
+        seconds(self.delay)
+
+
+class OnWatches(FaultStep, frozen=True, kw_only=True):
+    short = "resource"
+    resource: Resource | None = None
+    replica: Who = "all"
+
+
+class StallWatch(OnWatches, frozen=True):
+    kind = "stall-watch"
+
+
+class CutWatch(OnWatches, frozen=True):
+    kind = "cut-watch"
+
+
+class ExpireWatch(OnWatches, frozen=True):
+    kind = "expire-watch"
+
+
+class Revoke(FaultStep, frozen=True, kw_only=True):
+    kind = "revoke"
+    short = "resource"
+    resource: Resource
+    verb: RbacVerb | None = None
+
+
+class RestartApiserver(FaultStep, frozen=True, kw_only=True):
+    kind = "restart-apiserver"
+    short = "now"
+    now: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.now:
+            raise ValueError("this step takes `true` or a trigger; to leave it out, remove it")
+
+
+class Heal(Action, frozen=True, kw_only=True):
+    short = "fault"
+    fault: Name  # "all", a fault's word, or the name that `as` gave it
+
+    def covers(self, step: FaultStep) -> bool:
+        return self.fault in ("all", step.kind, step.label)
+
+
+class Resume(Action, frozen=True, kw_only=True):
+    short = "replica"
+    replica: Who = "all"
+
+
+class Grant(Action, frozen=True, kw_only=True):
+    short = "resource"
+    resource: Resource

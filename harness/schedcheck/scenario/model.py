@@ -1,0 +1,66 @@
+"""A loaded scenario, and the table of its words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from schedcheck.documents import Where
+from schedcheck.features import Feature
+from schedcheck.scenario import faults, steps
+
+A = TypeVar("A", bound=steps.Action)
+
+WORDS: dict[str, type[steps.Action]] = {
+    "apply": steps.Apply,
+    "patch": steps.Patch,
+    "delete": steps.Delete,
+    "nodes": steps.Nodes,
+    "pods": steps.Pods,
+    "local-volumes": steps.LocalVolumes,
+    "cordon": steps.Cordon,
+    "uncordon": steps.Uncordon,
+    "drain": steps.Drain,
+    "start": steps.StartSubject,
+    "settle": steps.Settle,
+    "wait": steps.Wait,
+    "await": steps.Await,
+    "expect": steps.Expect,
+    "partition": faults.Partition,
+    "pause": faults.Pause,
+    "kill": faults.Kill,
+    "hold": faults.Hold,
+    "lose-reply": faults.LoseReply,
+    "reject": faults.Reject,
+    "latency": faults.Latency,
+    "stall-watch": faults.StallWatch,
+    "cut-watch": faults.CutWatch,
+    "expire-watch": faults.ExpireWatch,
+    "revoke": faults.Revoke,
+    "restart-apiserver": faults.RestartApiserver,
+    "heal": faults.Heal,
+    "resume": faults.Resume,
+    "grant": faults.Grant,
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    action: steps.Action
+    text: str
+    where: Where
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scenario:
+    id: str
+    about: str
+    steps: tuple[Step, ...]
+    tags: tuple[str, ...] = ()
+    replicas: int = 1
+    needs: frozenset[Feature] = frozenset()  # beyond what its steps show
+    since: tuple[int, ...] = ()  # the oldest Kubernetes that can run it
+    until: tuple[int, ...] = ()  # the newest minor that can
+    local_only: str | None = None  # why, where its steps do not show it
+
+    def actions(self, kind: type[A]) -> Iterator[A]:
+        return (step.action for step in self.steps if isinstance(step.action, kind))

@@ -1,0 +1,79 @@
+"""What a scenario needs of its subject and its cluster, read from its steps."""
+
+from collections.abc import Iterator
+
+from schedcheck.features import Feature
+from schedcheck.history.records import Obj
+from schedcheck.scenario import steps
+from schedcheck.scenario.model import Scenario
+from schedcheck.scenario.templates import pod_in
+
+_POD_FIELDS: dict[str, Feature] = {
+    "nodeSelector": "node-selection",
+    "nodeAffinity": "node-selection",
+    "podAffinity": "pod-affinity",
+    "podAntiAffinity": "pod-affinity",
+    "topologySpreadConstraints": "spread",
+    "hostPort": "host-ports",
+    "persistentVolumeClaim": "volumes",
+    "ephemeral": "volumes",
+    "schedulingGates": "gates",
+}
+_NODE_FIELDS: dict[str, Feature] = {"unschedulable": "cordon", "taints": "taints"}
+
+
+def features(scenario: Scenario) -> frozenset[Feature]:
+    found = set(scenario.needs)
+    if scenario.replicas > 1:
+        found.add("leader-election")
+    for step in scenario.steps:
+        found.update(_features_of(step.action))
+    return frozenset(found)
+
+
+def unmet_version(scenario: Scenario, version: tuple[int, ...]) -> str | None:
+    """Why a cluster of this version cannot run the scenario."""
+    since = max(scenario.since, (1, 27) if "gates" in features(scenario) else ())
+    if version[:2] < since:
+        return f"needs Kubernetes {since[0]}.{since[1]} or newer"
+    if scenario.until and version[:2] > scenario.until:
+        return f"needs Kubernetes {scenario.until[0]}.{scenario.until[1]} or older"
+    return None
+
+
+def _features_of(action: steps.Action) -> Iterator[Feature]:
+    match action:
+        case steps.Cordon() | steps.Drain():
+            yield "cordon"
+        case steps.Nodes():
+            spec = {"unschedulable": action.unschedulable, "taints": action.taints}
+            yield from _fields(spec, _NODE_FIELDS)
+        case steps.Patch(kind="Node"):
+            yield from _fields(action.merge.get("spec"), _NODE_FIELDS)
+        case steps.Pods():
+            yield from _fields([action.spec, action.container], _POD_FIELDS)
+            if action.claim is not None:
+                yield "volumes"
+        case steps.Apply():
+            for manifest, _ in action.manifests:
+                yield from _manifest_features(manifest)
+
+
+def _manifest_features(manifest: Obj) -> Iterator[Feature]:
+    spec = manifest.get("spec") or {}
+    if manifest["kind"] == "Node":
+        yield from _fields(spec, _NODE_FIELDS)
+    if pod := pod_in(manifest):
+        yield from _fields(pod["spec"], _POD_FIELDS)
+    if spec.get("volumeClaimTemplates"):
+        yield "volumes"
+
+
+def _fields(value: object, table: dict[str, Feature]) -> Iterator[Feature]:
+    """The features of the fields that are set anywhere inside `value`."""
+    if isinstance(value, dict):
+        yield from (table[key] for key, part in value.items() if key in table and part)
+        value = list(value.values())
+    if isinstance(value, list):
+        for part in value:
+            yield from _fields(part, table)

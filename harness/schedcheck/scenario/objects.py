@@ -1,0 +1,133 @@
+"""The manifests that the short words stand for."""
+
+from collections.abc import Mapping
+
+from schedcheck.history.records import Obj
+from schedcheck.scenario.steps import LocalVolumes, Nodes, Pods
+
+HOSTNAME = "kubernetes.io/hostname"
+STAY = "schedcheck/stay"
+LOCAL_CLASS = "local"
+
+_NODE_SIZE = {"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi", "pods": "110"}
+_LONG_GRACE = 600
+_IDLE = 'trap "exit 0" TERM; while :; do sleep 3600 & wait; done'
+_DEAF = 'trap "" TERM; while :; do sleep 3600; done'
+
+
+def node(words: Nodes, name: str) -> Obj:
+    size = _NODE_SIZE | {resource: str(amount) for resource, amount in words.sizes.items()}
+    return {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {
+            "name": name,
+            "labels": {HOSTNAME: name, "kubernetes.io/os": "linux", **words.labels},
+        },
+        "spec": {"taints": words.taints, "unschedulable": words.unschedulable},
+        "status": {
+            "capacity": size,
+            "allocatable": size,
+            "conditions": [{"type": "Ready", "status": "True", "reason": "KubeletReady"}],
+        },
+    }
+
+
+def pod(words: Pods, name: str, *, image: str, requests: Mapping[str, str]) -> Obj:
+    limits = {r: amount for r, amount in requests.items() if "/" in r or r.startswith("hugepages")}
+    script = _DEAF if words.stay == "terminating" else _IDLE
+    container: Obj = {
+        **_container("main", image, script),
+        "resources": {"requests": dict(requests), "limits": limits},
+    }
+    meta: Obj = {"name": name, "namespace": words.namespace, "labels": words.labels}
+    spec: Obj = {"containers": [container], "terminationGracePeriodSeconds": 0}
+    if words.node:
+        spec["nodeName"] = words.node
+    if words.priority is not None:
+        spec["priorityClassName"] = priority_class(words.priority)["metadata"]["name"]
+    if words.claim is not None:
+        spec["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": name}}]
+        container |= _using_volume(words.volume_mode, script)
+    if words.stay == "starting":
+        meta["annotations"] = {STAY: words.stay}
+        spec["initContainers"] = [_container("stay", image, _IDLE)]
+    if words.stay == "terminating":
+        spec["terminationGracePeriodSeconds"] = _LONG_GRACE
+    container |= words.container
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": meta, "spec": spec | words.spec}
+
+
+def claim(words: Pods, name: str) -> Obj:
+    return {
+        "apiVersion": "v1",
+        "kind": "PersistentVolumeClaim",
+        "metadata": {"name": name, "namespace": words.namespace},
+        "spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "storageClassName": words.storage_class,
+            "volumeMode": words.volume_mode,
+            "resources": {"requests": {"storage": str(words.claim)}},
+        },
+    }
+
+
+def local_volume(words: LocalVolumes, name: str, path: str) -> Obj:
+    term = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": [words.node]}]}
+    return {
+        "apiVersion": "v1",
+        "kind": "PersistentVolume",
+        "metadata": {"name": name},
+        "spec": {
+            "accessModes": ["ReadWriteOnce"],
+            "capacity": {"storage": str(words.size)},
+            "storageClassName": words.storage_class,
+            "volumeMode": words.volume_mode,
+            "local": {"path": path},
+            "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
+        },
+    }
+
+
+def local_class(name: str) -> Obj:
+    return {
+        "apiVersion": "storage.k8s.io/v1",
+        "kind": "StorageClass",
+        "metadata": {"name": name},
+        "provisioner": "kubernetes.io/no-provisioner",
+        "volumeBindingMode": "WaitForFirstConsumer",
+    }
+
+
+def priority_class(value: int) -> Obj:
+    return {
+        "apiVersion": "scheduling.k8s.io/v1",
+        "kind": "PriorityClass",
+        "metadata": {"name": f"priority-{value}".replace("--", "-minus-")},
+        "value": value,
+    }
+
+
+def namespace(name: str) -> Obj:
+    return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
+
+
+def _container(name: str, image: str, script: str) -> Obj:
+    return {
+        "name": name,
+        "image": image,
+        "imagePullPolicy": "IfNotPresent",
+        "command": ["sh", "-c", script],
+    }
+
+
+def _using_volume(mode: str, script: str) -> Obj:
+    """The pod writes to its volume first, and is ready only if that worked."""
+    if mode == "Block":
+        target, mount = (
+            "/dev/data",
+            {"volumeDevices": [{"name": "data", "devicePath": "/dev/data"}]},
+        )
+    else:
+        target, mount = "/data/pod", {"volumeMounts": [{"name": "data", "mountPath": "/data"}]}
+    return {**mount, "command": ["sh", "-c", f"hostname > {target} || exit 1; {script}"]}

@@ -1,0 +1,184 @@
+"""The words that build the cluster, and those that wait on it."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import Meta
+
+from schedcheck.documents import Where, Words
+from schedcheck.history.records import Obj
+from schedcheck.scenario.values import (
+    Count,
+    Duration,
+    Labels,
+    Name,
+    Quantity,
+    check_amount,
+    seconds,
+    share,
+)
+
+
+class Action(Words, frozen=True, kw_only=True):
+    short: ClassVar[str | None] = None
+    """The key that a bare value stands for: `cordon: node-1` is `cordon: {node: node-1}`."""
+
+
+class Apply(Action, frozen=True, kw_only=True):
+    manifests: list[tuple[Obj, Where]]
+
+
+class Patch(Action, frozen=True, kw_only=True):
+    kind: Name
+    name: Name
+    merge: Obj
+    namespace: str = ""
+    subresource: str = ""
+
+
+class Delete(Action, frozen=True, kw_only=True):
+    kind: Name
+    name: Name
+    namespace: str = ""
+
+
+class Nodes(Action, frozen=True, kw_only=True):
+    short = "names"
+    names: Name | list[Name] = []
+    count: Count | None = None
+    cpu: Quantity | None = None
+    memory: Quantity | None = None
+    resources: dict[str, Quantity] = {}
+    labels: Labels = {}
+    taints: list[Obj] = []
+    unschedulable: bool = False
+
+    def __post_init__(self) -> None:
+        if bool(self.names) == bool(self.count):
+            raise ValueError("give the nodes either `names` or a `count`")
+        for name, amount in self.sizes.items():
+            check_amount(name, amount)
+
+    @property
+    def all_names(self) -> list[str]:
+        if self.count:
+            return numbered("node", self.count)
+        return [self.names] if isinstance(self.names, str) else self.names
+
+    @property
+    def sizes(self) -> dict[str, Quantity]:
+        return _given(cpu=self.cpu, memory=self.memory) | self.resources
+
+
+class Pods(Action, frozen=True, kw_only=True):
+    short = "name"
+    name: Name
+    count: Count | None = None
+    namespace: Name = "default"
+    labels: Labels = {}
+    cpu: Quantity | None = "10m"
+    memory: Quantity | None = "16Mi"
+    resources: dict[str, Quantity] = {}
+    node: Name | None = None
+    priority: Annotated[int, Meta(ge=-(2**31), le=10**9)] | None = None
+    claim: Quantity | None = None
+    volume_mode: Literal["Filesystem", "Block"] = "Filesystem"
+    storage_class: Name = "local"
+    stay: Literal["starting", "terminating"] | None = None
+    spec: Obj = {}
+    container: Obj = {}
+
+    def __post_init__(self) -> None:
+        check_amount("claim", self.claim)
+        for name, amount in self.sizes.items():
+            if share(amount) is None:
+                check_amount(name, amount)
+
+    @property
+    def all_names(self) -> list[str]:
+        return numbered(self.name, self.count)
+
+    @property
+    def sizes(self) -> dict[str, Quantity]:
+        return _given(cpu=self.cpu, memory=self.memory) | self.resources
+
+
+class LocalVolumes(Action, frozen=True, kw_only=True):
+    node: Name
+    size: Quantity
+    count: Count = 1
+    volume_mode: Literal["Filesystem", "Block"] = "Filesystem"
+    storage_class: Name = "local"
+
+    def __post_init__(self) -> None:
+        check_amount("size", self.size)
+
+
+class _OnNode(Action, frozen=True, kw_only=True):
+    short = "node"
+    node: Name
+
+
+class Cordon(_OnNode, frozen=True): ...
+
+
+class Uncordon(_OnNode, frozen=True): ...
+
+
+class Drain(_OnNode, frozen=True): ...
+
+
+class _Flag(Action, frozen=True, kw_only=True):
+    short = "now"
+    now: bool = True
+
+    def __post_init__(self) -> None:
+        if not self.now:
+            raise ValueError("this step takes only `true`; to leave it out, remove it")
+
+
+class StartSubject(_Flag, frozen=True): ...
+
+
+class Settle(_Flag, frozen=True): ...
+
+
+class Wait(Action, frozen=True, kw_only=True):
+    short = "duration"
+    duration: Duration
+
+    def __post_init__(self) -> None:
+        seconds(self.duration)
+
+
+class Await(Action, frozen=True, kw_only=True):
+    short = "event"
+    event: Literal["new-leader", "fault"]
+    within: Duration | None = None
+
+    def __post_init__(self) -> None:
+        seconds(self.within or 0)
+
+
+class Expect(Action, frozen=True, kw_only=True):
+    pods: Name
+    state: Literal["bound", "pending", "gone", "running", "nominated", "terminating"]
+    nodes: Name | Annotated[list[Name], Meta(min_length=1)] | None = None
+    count: Annotated[int, Meta(ge=0)] | None = None
+    within: Duration | None = None
+
+    def __post_init__(self) -> None:
+        seconds(self.within or 0)
+        if self.nodes and self.state == "pending":
+            raise ValueError("a pending pod is on no node, so `nodes` cannot apply")
+
+    @property
+    def node_names(self) -> list[str]:
+        return [self.nodes] if isinstance(self.nodes, str) else self.nodes or []
+
+
+def numbered(name: str, count: int | None) -> list[str]:
+    return [name] if count is None else [f"{name}-{n}" for n in range(1, count + 1)]
+
+
+def _given(**amounts: Any) -> dict[str, Quantity]:
+    return {name: amount for name, amount in amounts.items() if amount is not None}

@@ -1,0 +1,48 @@
+"""The kinds of value that several words share."""
+
+import re
+from fractions import Fraction
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta
+
+from schedcheck.rules import parse_quantity
+
+MAX_COUNT = 100_000
+MAX_SECONDS = 24 * 3600
+
+Count: TypeAlias = Annotated[int, Meta(ge=1, le=MAX_COUNT)]
+Name: TypeAlias = Annotated[str, Meta(min_length=1)]
+Quantity: TypeAlias = str | int | float
+Duration: TypeAlias = str | float
+Labels: TypeAlias = dict[str, str]
+
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "": 1}
+
+
+def seconds(duration: Duration) -> float:
+    """A number of seconds, or text such as "500ms", "10s" or "2m"."""
+    if isinstance(duration, str):
+        if not (found := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(ms|s|m|)", duration)):
+            raise ValueError(f"{duration!r} is not a duration; write it as 2, 500ms, 10s or 1m")
+        duration = float(found[1]) * _UNITS[found[2]]
+    if not 0 <= duration <= MAX_SECONDS:
+        raise ValueError(f"a duration must be between 0 and {MAX_SECONDS} seconds")
+    return duration
+
+
+def share(amount: Quantity) -> Fraction | None:
+    """The fraction that "80%" stands for; None for an ordinary quantity."""
+    found = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]{1,4})?)%", str(amount))
+    return Fraction(found[1]) / 100 if found else None
+
+
+def check_amount(name: str, amount: Quantity | None) -> None:
+    if amount is None:
+        return
+    try:
+        negative = parse_quantity(amount) < 0
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    if negative:
+        raise ValueError(f"{name}: {amount} is negative")

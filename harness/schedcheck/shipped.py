@@ -1,0 +1,12 @@
+"""The data folders that come with the package."""
+
+from pathlib import Path
+
+
+def folder(name: str) -> Path:
+    """In a checkout they are at its top; a wheel carries them inside the package."""
+    package = Path(__file__).resolve().parent
+    checkout = package.parent.parent
+    if package.parent.name == "harness" and (checkout / name).is_dir():
+        return checkout / name
+    return package / "_shipped" / name

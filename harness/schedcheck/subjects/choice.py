@@ -1,0 +1,59 @@
+"""From the options to a subject."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+from schedcheck.clusters import binaries, conda
+from schedcheck.errors import InputError
+from schedcheck.subjects import builtin, described
+from schedcheck.subjects.roles import read_roles
+from schedcheck.subjects.subject import DEFAULT_NAME, Subject
+
+SubjectFor: TypeAlias = Callable[[str], Subject]
+"""The subject, given the cluster's version."""
+
+
+def choose(
+    scheduler: str, *, name: str | None, rbac: Path | None, own_binaries: Path | None
+) -> SubjectFor:
+    """Raises InputError now for all that can be known to be wrong before a cluster runs."""
+    if name is not None and not described.is_scheduler_name(name):
+        raise InputError(f"--scheduler-name: {name!r} is not a lower-case DNS name")
+    subject_for = _named(scheduler, name, own_binaries)
+    if rbac is None:
+        return subject_for
+    roles = read_roles(rbac)
+    return lambda version: dataclasses.replace(subject_for(version), roles=roles)
+
+
+def _named(scheduler: str, name: str | None, own_binaries: Path | None) -> SubjectFor:
+    word, pinned, wanted = scheduler.partition("@")
+    if scheduler == "reference":
+        return lambda version: builtin.reference(name or DEFAULT_NAME, conda.numbers(version)[1])
+    if word == "kube-scheduler" and pinned:
+        binaries.parse_version(wanted)
+        subject = _kube_scheduler(name, binaries.fetch(wanted))
+    elif word == "kube-scheduler" and own_binaries:
+        subject = _kube_scheduler(name, binaries.in_folder(own_binaries))
+    elif word == "kube-scheduler":
+        return lambda version: _kube_scheduler(name, _nearest_release(version))
+    elif scheduler.endswith((".yaml", ".yml")) and (
+        Path(scheduler).exists() or " " not in scheduler
+    ):
+        subject = described.from_file(Path(scheduler), name)
+    else:
+        subject = described.from_command(scheduler, name)
+    return lambda _: subject
+
+
+def _nearest_release(version: str) -> binaries.Binaries:
+    """A kind node may run a patch release that conda-forge lacks."""
+    exact = version in conda.installed(binaries.SERVER)
+    return binaries.fetch(version if exact else version.rpartition(".")[0])
+
+
+def _kube_scheduler(name: str | None, release: binaries.Binaries) -> Subject:
+    program = release.path("kube-scheduler")
+    return builtin.kube_scheduler(name or DEFAULT_NAME, program, release.version)

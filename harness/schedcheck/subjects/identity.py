@@ -1,0 +1,127 @@
+"""The subject's service accounts, and what they may do.
+
+RBAC can only add, so the granted rules are copied into roles of the harness's own, from which
+a permission can be taken out again. The user's manifests themselves are never applied.
+"""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from schedcheck.clusters.admin import Admin
+from schedcheck.errors import HarnessError
+from schedcheck.history.records import Obj
+from schedcheck.subjects.roles import Grant, Roles
+from schedcheck.waiting import require
+
+_RBAC = "rbac.authorization.k8s.io"
+_HOME = "kube-system"
+_ROLE = "schedcheck-subject"
+_VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
+_SUBRESOURCES = ("binding", "eviction", "status", "scale")
+
+Permission = tuple[str, str | None]
+"""A resource, and a verb or None for all of them."""
+
+
+class Identity:
+    def __init__(self, admin: Admin, roles: Roles, replicas: Sequence[str]) -> None:
+        self._admin = admin
+        self._accounts = {replica: f"schedcheck-{replica}" for replica in replicas}
+        self._rules: dict[str, list[Obj]] = defaultdict(list)
+        for grant in roles:
+            self._rules[grant.namespace] += self._rules_of(grant)
+
+    def create(self) -> dict[str, str]:
+        """Returns each replica's token."""
+        for account in self._accounts.values():
+            meta = {"name": account, "namespace": _HOME}
+            self._admin.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": meta})
+        for namespace in self._rules:
+            if namespace and not self._admin.get("Namespace", namespace):
+                self._admin.apply({"kind": "Namespace", "metadata": {"name": namespace}})
+            self._admin.apply(self._binding(namespace))
+        self.withhold(())
+        return {r: self._admin.token_for(_HOME, account) for r, account in self._accounts.items()}
+
+    def withhold(self, revoked: Collection[Permission]) -> None:
+        """Grants everything but `revoked`, and returns once the authorizer knows."""
+        marker = f"revision-{secrets.token_hex(4)}"
+        for namespace, rules in self._rules.items():
+            for permission in revoked:
+                rules = [part for rule in rules for part in self._without(rule, *permission)]
+            if namespace:
+                rules = [rule for rule in rules if "nonResourceURLs" not in rule]
+            stamp = {"apiGroups": ["schedcheck"], "resources": [marker], "verbs": ["get"]}
+            stamp["resourceNames"] = [namespace or "cluster"]
+            self._admin.apply({**_manifest("Role", namespace), "rules": [*rules, stamp]})
+        require(
+            lambda: all(
+                self.may("get", "schedcheck", marker, namespace, name=namespace or "cluster")
+                for namespace in self._rules
+            ),
+            "the subject's roles to take effect",
+        )
+
+    def may(self, verb: str, group: str, resource: str, namespace: str, name: str = "") -> bool:
+        resource, _, subresource = resource.partition("/")
+        asked = {"verb": verb, "group": group, "resource": resource, "subresource": subresource}
+        account = next(iter(self._accounts.values()))
+        review = {
+            "spec": {
+                "user": f"system:serviceaccount:{_HOME}:{account}",
+                "resourceAttributes": {**asked, "namespace": namespace, "name": name},
+            }
+        }
+        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        return bool(self._admin.api.call("POST", path, review)["status"]["allowed"])
+
+    def _rules_of(self, grant: Grant) -> list[Obj]:
+        if grant.rules is not None:
+            return grant.rules
+        if role := self._admin.get(grant.kind, grant.role, grant.namespace):
+            return list(role.get("rules") or [])
+        cause = f"the {grant.kind} {grant.role} is neither in this file nor in the cluster"
+        raise grant.where.error(cause) if grant.where else HarnessError(cause)
+
+    def _binding(self, namespace: str) -> Obj:
+        kind = _manifest("Role", namespace)["kind"]
+        return {
+            **_manifest("RoleBinding", namespace),
+            "roleRef": {"apiGroup": _RBAC, "kind": kind, "name": _ROLE},
+            "subjects": [
+                {"kind": "ServiceAccount", "name": account, "namespace": _HOME}
+                for account in self._accounts.values()
+            ],
+        }
+
+    def _without(self, rule: Obj, resource: str, verb: str | None) -> Iterator[Obj]:
+        resources = self._spelled_out(rule.get("resources") or [])
+        if resource not in resources:
+            yield rule
+            return
+        if others := [each for each in resources if each != resource]:
+            yield {**rule, "resources": others}
+        verbs = _VERBS if "*" in rule["verbs"] else rule["verbs"]
+        if verb and (kept := [each for each in verbs if each != verb]):
+            yield {**rule, "resources": [resource], "verbs": kept}
+
+    def _spelled_out(self, resources: list[str]) -> list[str]:
+        if not any(resource.startswith("*") for resource in resources):
+            return resources
+        plurals = sorted({resource.plural for resource in self._admin.api.resources()})
+        patterns = [*resources, *(f"*/{sub}" for sub in _SUBRESOURCES if "*" in resources)]
+        return [
+            plural + pattern[1:] if pattern.startswith("*") else pattern
+            for pattern in patterns
+            for plural in (plurals if pattern.startswith("*") else [""])
+        ]
+
+
+def _manifest(kind: str, namespace: str) -> Obj:
+    meta = {"name": _ROLE, "namespace": namespace} if namespace else {"name": _ROLE}
+    return {
+        "apiVersion": f"{_RBAC}/v1",
+        "kind": kind if namespace else f"Cluster{kind}",
+        "metadata": meta,
+    }

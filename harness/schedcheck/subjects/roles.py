@@ -1,0 +1,131 @@
+"""What a user's RBAC manifests grant their scheduler."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from schedcheck.documents import Where, convert, manifests_in
+from schedcheck.history.records import Obj
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grant:
+    """One binding. With no `rules`, the role is one that the cluster comes with."""
+
+    namespace: str  # "" for the whole cluster
+    kind: str
+    role: str
+    rules: list[Obj] | None = None
+    where: Where | None = None
+
+
+Roles = tuple[Grant, ...]
+
+
+class _Rule(msgspec.Struct, rename="camel", omit_defaults=True, forbid_unknown_fields=True):
+    verbs: list[str]
+    api_groups: list[str] | None = None
+    resources: list[str] | None = None
+    resource_names: list[str] | None = None
+    non_resource_urls: list[str] | None = msgspec.field(default=None, name="nonResourceURLs")
+
+    def __post_init__(self) -> None:
+        if not self.non_resource_urls and not (self.api_groups and self.resources):
+            raise ValueError("a rule needs apiGroups and resources, or else nonResourceURLs")
+
+
+class _Role(msgspec.Struct):
+    rules: list[_Rule] | None = None
+
+
+class _RoleRef(msgspec.Struct):
+    kind: Literal["Role", "ClusterRole"]
+    name: str
+
+
+class _Holder(msgspec.Struct):
+    kind: str
+    name: str
+    namespace: str = ""
+
+
+class _Binding(msgspec.Struct, rename="camel"):
+    role_ref: _RoleRef
+    subjects: list[_Holder] | None = None
+
+
+def stock_roles(lease: str | None) -> Roles:
+    """kube-scheduler's own cover only the Lease named kube-scheduler."""
+    grants = [
+        Grant(namespace="", kind="ClusterRole", role=role)
+        for role in ("system:kube-scheduler", "system:volume-scheduler")
+    ]
+    if lease:
+        namespace, name = lease.split("/")
+        leases = {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"]}
+        rules: list[Obj] = [
+            {**leases, "verbs": ["create"]},
+            {**leases, "verbs": ["get", "update", "patch"], "resourceNames": [name]},
+        ]
+        grants.append(Grant(namespace=namespace, kind="Role", role="lease", rules=rules))
+    return tuple(grants)
+
+
+def read_roles(path: Path) -> Roles:
+    """Other kinds in the file are passed over. A file with no binding grants all its roles."""
+    if not path.is_file():
+        raise Where(path).error("there is no such file")
+    manifests = list(manifests_in(path.name, Where(path)))
+    roles = {
+        (m["kind"], _namespace(m), m["metadata"].get("name")): _rules(m, where)
+        for m, where in manifests
+        if m["kind"] in ("Role", "ClusterRole")
+    }
+    bindings = [
+        (_namespace(m), convert(m, _Binding, where), where)
+        for m, where in manifests
+        if m["kind"] in ("RoleBinding", "ClusterRoleBinding")
+    ]
+    if not bindings and not roles:
+        raise Where(path).error("holds no Role, ClusterRole or binding of one")
+    if not bindings:
+        return tuple(
+            Grant(namespace=namespace, kind=kind, role=name, rules=rules)
+            for (kind, namespace, name), rules in roles.items()
+        )
+    _check_one_account(path, [binding for _, binding, _ in bindings])
+    grants = []
+    for namespace, binding, where in bindings:
+        kind, name = binding.role_ref.kind, binding.role_ref.name
+        rules = roles.get((kind, namespace if kind == "Role" else "", name))
+        place = where / "roleRef"
+        grants.append(Grant(namespace=namespace, kind=kind, role=name, rules=rules, where=place))
+    return tuple(grants)
+
+
+def _namespace(manifest: Obj) -> str:
+    if manifest["kind"].startswith("Cluster"):
+        return ""
+    return str(manifest["metadata"].get("namespace") or "kube-system")
+
+
+def _rules(role: Obj, where: Where) -> list[Any]:
+    rules = convert(role, _Role, where).rules or []
+    if "aggregationRule" in role and not rules:
+        raise (where / "aggregationRule").error("an aggregated role must list its rules here")
+    return list(msgspec.to_builtins(rules))
+
+
+def _check_one_account(path: Path, bindings: list[_Binding]) -> None:
+    """Joining two programs' grants could hide a permission that the scheduler lacks."""
+    accounts = [
+        {holder.name for holder in binding.subjects or () if holder.kind == "ServiceAccount"}
+        for binding in bindings
+    ]
+    if (named := [names for names in accounts if names]) and not set.intersection(*named):
+        listed = ", ".join(sorted(set.union(*named)))
+        raise Where(path).error(
+            f"binds roles to several service accounts ({listed}); keep only the scheduler's"
+        )
