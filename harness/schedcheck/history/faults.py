@@ -19,12 +19,18 @@ class Spell:
     since: float
     until: float
 
-    def covers(self, replica: str, resource: str) -> bool:
-        """Whether it aims at this replica's use of this resource, or of its subresources."""
+    def aims_at(self, resource: str) -> bool:
+        """Whether it acts on this resource, or on one that stands or falls with it."""
         aim = self.fault.resource
-        return self.fault.replica in (None, replica) and (
-            aim is None or aim.split("/")[0] == resource.split("/")[0]
-        )
+        return aim is None or family(aim) == family(resource)
+
+    def covers(self, replica: str, resource: str) -> bool:
+        return self.fault.replica in (None, replica) and self.aims_at(resource)
+
+
+def family(resource: str) -> str:
+    """ "pods" for "pods/status", and for either way to bind."""
+    return "pods" if resource == "bindings" else resource.split("/")[0]
 
 
 class Faults:

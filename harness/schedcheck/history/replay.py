@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
-from schedcheck.history.faults import Faults, Spell
+from schedcheck.history.faults import Faults, Spell, family
 from schedcheck.history.lease import Lease, succeeded
 from schedcheck.history.records import (
     Change,
@@ -133,7 +133,7 @@ class Replay:
     def _request(self, request: Request) -> None:
         life = self._life(request)
         life.open[request.id] = request
-        life.sight.asked.add(request.resource.split("/")[0])
+        life.sight.asked.add(family(request.resource))
         if request.verb == "watch":
             self._watches[request.id] = request
 
@@ -231,7 +231,7 @@ def _same_resource(aim: str | None, resource: str) -> bool:
 
 
 def _hinders(spell: Spell, life: Life) -> bool:
-    aim = (spell.fault.resource or "").split("/")[0]
+    aim = family(spell.fault.resource or "")
     return (
         spell.fault.replica in (None, life.replica)
         and aim != "events"

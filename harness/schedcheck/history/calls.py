@@ -1,0 +1,69 @@
+"""A request together with how it ended."""
+
+import math
+from dataclasses import dataclass
+
+from schedcheck.history.lease import succeeded
+from schedcheck.history.records import Outcome, Request, Write
+
+_NO_BODY = Write()
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    request: Request
+    outcome: Outcome | None = None  # None: still open when the history ends
+
+    @property
+    def t(self) -> float:
+        return self.request.t
+
+    @property
+    def done(self) -> float:
+        return self.outcome.t if self.outcome else math.inf
+
+    @property
+    def process(self) -> str:
+        return self.request.process
+
+    @property
+    def key(self) -> str:
+        """The "namespace/name" of its object."""
+        request = self.request
+        return f"{request.namespace}/{request.name}" if request.namespace else request.name
+
+    @property
+    def write(self) -> Write:
+        return self.request.write or _NO_BODY
+
+    @property
+    def status(self) -> int | None:
+        """What the apiserver answered."""
+        return self.outcome.status if self.outcome else None
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether the apiserver said that it carried it out."""
+        return self.outcome is not None and succeeded(self.outcome)
+
+    @property
+    def served(self) -> bool:
+        """Whether it succeeded and the process was told so."""
+        return self.outcome is not None and self.succeeded and self.outcome.told == self.status
+
+    @property
+    def unknown(self) -> bool:
+        """Whether it may have taken effect though the apiserver never said so."""
+        if self.outcome is None:
+            return True
+        return self.outcome.forwarded is not None and (self.status or 500) >= 500
+
+    @property
+    def faulted(self) -> bool:
+        return self.outcome is not None and self.outcome.fault is not None
+
+    @property
+    def is_bind(self) -> bool:
+        return self.request.resource in ("pods/binding", "bindings") and bool(
+            self.write.node and not self.write.dry_run
+        )

@@ -1,0 +1,120 @@
+"""The subject's placement writes, each matched with the change that it made."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from schedcheck.history.calls import Call
+from schedcheck.history.records import Obj
+from schedcheck.history.state import SELECTED_NODE
+from schedcheck.history.timeline import Edit, Timeline, node_of, uid
+
+_MAX_LAG = 10.0
+"""A request that ended longer than this before a change was seen did not make it."""
+
+Act: TypeAlias = Literal["bind", "reserve", "select-node", "name-volume", "evict"]
+
+
+@dataclass(eq=False, slots=True)
+class Commit:
+    """`value` is the node, the claim that a volume is reserved for, or a claim's volume."""
+
+    act: Act
+    value: str
+    call: Call
+    edit: Edit
+
+
+def claim_of(volume: Obj) -> str | None:
+    """The "namespace/name" of the claim that a volume is reserved for."""
+    ref = volume.get("spec", {}).get("claimRef") or {}
+    return f"{ref.get('namespace', '')}/{ref['name']}" if ref.get("name") else None
+
+
+def volume_of(claim: Obj) -> str | None:
+    return claim.get("spec", {}).get("volumeName") or None
+
+
+def selected_node(claim: Obj) -> str | None:
+    return (claim["metadata"].get("annotations") or {}).get(SELECTED_NODE) or None
+
+
+def aims(call: Call) -> Iterator[tuple[Act, str]]:
+    """The placements that a request asks for, whether or not they would change anything."""
+    request, write = call.request, call.write
+    if write.dry_run:
+        return
+    if call.is_bind and write.node:
+        yield "bind", write.node
+    elif (request.verb, request.resource) in (("delete", "pods"), ("create", "pods/eviction")):
+        yield "evict", ""
+    elif request.resource == "persistentvolumes" and write.claim:
+        yield "reserve", write.claim
+    elif request.resource == "persistentvolumeclaims":
+        if write.selected_node:
+            yield "select-node", write.selected_node
+        if write.volume:
+            yield "name-volume", write.volume
+
+
+def commits(calls: Iterable[Call], timeline: Timeline) -> list[Commit]:
+    """In the order of commit. A write that changed nothing, such as a touch, is not among them."""
+    asked: dict[tuple[Act, str, str], list[Call]] = defaultdict(list)
+    for call in calls:
+        if call.succeeded or call.unknown:
+            for act, value in aims(call):
+                asked[act, call.key, value].append(call)
+    found = []
+    for edit in timeline.edits:
+        for act, value in _effects(edit):
+            candidates = asked.get((act, edit.key, value), [])
+            if author := _author(act, edit, candidates):
+                candidates.remove(author)
+                found.append(Commit(act, value, author, edit))
+    return found
+
+
+def _effects(edit: Edit) -> Iterator[tuple[Act, str]]:
+    before, after = edit.before, edit.object
+    if before is None or edit.creates:
+        return
+    if edit.kind == "Pod":
+        if (node := node_of(after)) and not node_of(before):
+            yield "bind", node
+        ending = edit.after is None or after["metadata"].get("deletionTimestamp")
+        if ending and not before["metadata"].get("deletionTimestamp"):
+            yield "evict", ""
+    elif edit.kind == "PersistentVolume":
+        if (claim := claim_of(after)) and claim != claim_of(before):
+            yield "reserve", claim
+    elif edit.kind == "PersistentVolumeClaim":
+        if (node := selected_node(after)) and node != selected_node(before):
+            yield "select-node", node
+        if (volume := volume_of(after)) and volume != volume_of(before):
+            yield "name-volume", volume
+
+
+def _author(act: Act, edit: Edit, candidates: list[Call]) -> Call | None:
+    possible = [call for call in candidates if _could_make(call, act, edit)]
+    if sure := [call for call in possible if call.succeeded]:
+        return min(sure, key=_answered)
+    return possible[-1] if possible else None
+
+
+def _answered(call: Call) -> float:
+    return (call.outcome and call.outcome.answered) or call.done
+
+
+def _could_make(call: Call, act: Act, edit: Edit) -> bool:
+    sent = (call.outcome and call.outcome.forwarded) or call.t
+    if sent > edit.seen or edit.before is None:
+        return False
+    if act == "bind" and call.succeeded:
+        return True  # an apiserver may ignore a bind's preconditions, but 201 means it was placed
+    version = edit.before["metadata"].get("resourceVersion")
+    if act != "bind" and version and call.write.resource_version not in (None, "", version):
+        return False
+    if call.write.uid not in (None, "", uid(edit.object)):
+        return False
+    return call.outcome is None or edit.t - call.done < _MAX_LAG

@@ -1,0 +1,70 @@
+import pytest
+
+from tests.harness.checks.histories import Run
+
+CRASH = ["stays-alive"]
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [(0, "exited with status 0"), (2, "exited with status 2"), (-11, "died of signal 11")],
+)
+def test_any_exit_of_its_own_fails_and_comes_with_the_log(code, message):
+    [violation] = Run().at(5).process("a1", "exited", code=code, log="panic").judge().violations
+    assert (violation.message, violation.advice) == (f"replica a {message}", "panic")
+
+
+@pytest.mark.parametrize("event", ["killed", "stopped"])
+def test_being_ended_by_the_harness_is_no_crash(event):
+    assert Run().at(5).process("a1", event, code=-9).broken() == []
+
+
+def test_a_crash_loop_is_one_violation():
+    run = Run().process("a1", "exited", code=1).start("a2", ()).process("a2", "exited", code=1)
+    [violation] = run.judge().violations
+    assert violation.message == "replica a exited with status 1, and 1 more time after restarts"
+
+
+def leading():
+    return Run(replicas=2).at(5).lead("a1")
+
+
+def exits(run, t, process="a1"):
+    return run.at(t).process(process, "exited", code=1).broken()
+
+
+def test_a_leader_may_exit_after_failed_renewals():
+    assert exits(leading().at(5.5).lead("a1", status=None, fault=1), 7) == []
+
+
+def test_a_leader_may_exit_with_a_renewal_unanswered():
+    assert (
+        exits(leading().at(5.5).ask("get", "leases", "subject", namespace="kube-system"), 6.2) == []
+    )
+
+
+def test_a_leader_may_exit_after_a_pause_past_its_lease_even_if_it_renewed_since():
+    run = leading().process("a1", "paused").at(20).process("a1", "resumed")
+    assert exits(run, 20.1) == []
+    run = leading().process("a1", "paused").at(20).process("a1", "resumed").lead("a1")
+    assert exits(run, 20.1) == []
+
+
+def test_a_leader_whose_renewals_succeed_may_not_exit():
+    assert exits(leading().at(5.4).lead("a1", status=409).at(5.5).lead("a1"), 5.8) == CRASH
+
+
+def test_a_standby_has_no_lease_to_lose():
+    assert exits(leading().lead("b1", status=None, fault=1), 6, "b1") == CRASH
+
+
+def test_having_lost_the_lease_long_ago_is_no_excuse():
+    assert exits(leading().at(8).lead("b1"), 30) == CRASH
+
+
+def test_a_subject_that_exits_before_any_request_never_started():
+    judgement = Run(watches=()).process("a1", "exited", code=127, log="no such module").judge()
+    assert judgement.verdict == "inconclusive"
+    assert judgement.doubts == [
+        "replica a exited with status 127 before its first request:\nno such module"
+    ]
