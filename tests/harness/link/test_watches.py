@@ -41,16 +41,18 @@ def test_a_watch_that_the_apiserver_ends_is_closed_cleanly(rig):
     assert rig.first(Watch, state="closed").fault is None
 
 
-@pytest.mark.parametrize("accept", ["application/json", "application/vnd.kubernetes.protobuf"])
-def test_a_watch_that_is_told_too_old_in_its_stream_never_caught_up(rig, accept):
-    rig.start(1, StallWatch(), A)  # so that the apiserver's word is in, however slow it is
+def test_a_watch_that_is_told_too_old_in_its_stream_never_caught_up(rig):
+    rig.cluster.restart_apiserver()  # a new one knows nothing of old versions
     url = f"{PODS}?watch=true&resourceVersion=1"
-    reply = rig.send("GET", url, headers={"Accept": accept}).getresponse()
-    assert b"too old" in rig.send("GET", url, replica="b").getresponse().read()
-    rig.heal(1)
-    assert b"too old" in reply.read()
-    rig.first(Watch, process="a1", state="closed")
-    assert [w.state for w in rig.all(Watch, process="a1")] == ["open", "stalled", "closed"]
+    soon(lambda: rig.send("GET", url, replica="b").getresponse().status == 200)
+    for fault, accept in enumerate(["application/json", "application/vnd.kubernetes.protobuf"]):
+        rig.start(fault, StallWatch(), A)  # until the apiserver's word is in, however slow it is
+        reply = rig.send("GET", url, headers={"Accept": accept}).getresponse()
+        assert b"too old" in rig.send("GET", url, replica="b").getresponse().read()
+        rig.heal(fault)
+        assert b"too old" in reply.read()
+    soon(lambda: len(rig.all(Watch, process="a1", state="closed")) == 2)
+    assert [w.state for w in rig.all(Watch, process="a1")] == ["open", "stalled", "closed"] * 2
 
 
 def test_a_busy_watch_catches_up_too(rig):
