@@ -1,12 +1,21 @@
 """The one door to the decision half of the scheduler."""
 
-from collections.abc import Iterable, Mapping
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 from refsched.cache.change import Change
+from refsched.cache.cluster import Cluster
 from refsched.cache.placement import Placement
+from refsched.cache.pod_info import PodInfo
+from refsched.decide.decision import decide
+from refsched.decide.filtering import Filtering
 from refsched.decide.outcome import Unschedulable
-from refsched.objects import Object, Pod
+from refsched.objects import Object, PersistentVolumeClaim, Pod
+from refsched.plugins.plugin import Plugin
+from refsched.plugins.profile import DEFAULT
+from refsched.plugins.volume_plan import waits_for_consumer
 
 T = TypeVar("T", bound=Object)
 
@@ -28,44 +37,59 @@ class Engine:
     Every method that alters the state returns what kind of `Change` that was, for requeueing.
     """
 
-    def __init__(self, scheduler_name: str | None = None, *, seed: int | None = None) -> None:
+    def __init__(
+        self,
+        scheduler_name: str | None = None,
+        *,
+        plugins: Sequence[Plugin] = DEFAULT,
+        seed: int | None = None,
+    ) -> None:
         """Only the nominations of `scheduler_name`'s pods are honoured; None means everyone's."""
-        raise NotImplementedError
+        self._cluster = Cluster(scheduler_name)
+        self._plugins = plugins
+        self._ties = random.Random(seed)
 
     def observe(self, obj: Object) -> Change:
         """Take in an added or changed object. One with a new UID replaces its namesake."""
-        raise NotImplementedError
+        return self._cluster.observe(obj)
 
     def forget(self, obj: Object) -> Change:
         """Take in a deletion. A pod's reservation and nomination go with it."""
-        raise NotImplementedError
+        return self._cluster.forget(obj)
 
     def replace(self, kind: type[Object], objects: Iterable[Object]) -> Change:
         """Take in a whole list of one kind: whatever it lacks has been deleted."""
-        raise NotImplementedError
+        return self._cluster.replace(kind, objects)
 
     def known(self, kind: type[T]) -> Mapping[str, T]:
         """A live view of the objects of one kind as last observed, by `Object.key`."""
-        raise NotImplementedError
+        return self._cluster.known(kind)
 
     def decide(self, pod: Pod) -> Placement | Unschedulable:
         """Choose a node for a pod that is neither bound nor reserved. Changes nothing."""
-        raise NotImplementedError
+        return decide(PodInfo(pod), self._cluster, self._plugins, self._ties)
 
     def reserve(self, pod: Pod, placement: Placement) -> Change:
         """Hold the room and the volumes until `release`, or the pod is seen bound or deleted."""
-        raise NotImplementedError
+        return self._cluster.pods.reserve(PodInfo(pod), placement)
 
     def release(self, pod: Pod) -> Change:
         """Give up the pod's reservation, if it still has one."""
-        raise NotImplementedError
+        return self._cluster.pods.release(pod.uid)
 
     def resume(self, pod: Pod) -> Placement | None:
         """Reserve for a pod whose volumes an earlier leader began to bind, and return where.
 
         None, with nothing reserved, if no claim of the pod is tied down or no node suits it.
         """
-        raise NotImplementedError
+        claims = filter(None, map(self._cluster.storage.claims.get, pod.claim_keys))
+        if not any(map(self._is_tied_down, claims)):
+            return None
+        outcome = self.decide(pod)
+        if isinstance(outcome, Unschedulable):
+            return None
+        self.reserve(pod, outcome)
+        return outcome
 
     def recheck(self, pod: Pod, node: str, fresh: Iterable[Object] = ()) -> str | None:
         """Why a reserved pod must not be bound to `node` after all, or None if it may.
@@ -73,15 +97,48 @@ class Engine:
         Every claim must be bound, to a volume that the node reaches, and every filter must still
         pass. `fresh` claims and volumes, just read from the apiserver, count for this call only.
         """
-        raise NotImplementedError
+        cluster = self._cluster
+        if (row := cluster.nodes.find(node)) is None:
+            return f"node {node} no longer exists"
+        info, home = cluster.residents.get(pod.uid) or (None, node)
+        with (
+            cluster.residents.supposing(home, without=[info] if info else []),
+            self._reading(fresh),
+        ):
+            for key in pod.claim_keys:
+                if key in cluster.storage.claims and not cluster.storage.claims[key].bound:
+                    return f"claim {key} is not bound"
+            # Whoever was nominated since has allowed for this pod.
+            filtering = Filtering(PodInfo(pod), cluster, self._plugins, nominees=False)
+            return next((refusal.reason for _, refusal in filtering.against(row)), None)
 
     def nominate(self, pod: Pod, node: str, victims: Iterable[Pod] = ()) -> Change:
         """Hold room for a preemptor, and count its victims as going from now on.
 
         A `nominatedNodeName` that appears in, or vanishes from, an observed pod needs no call.
         """
-        raise NotImplementedError
+        return self._cluster.pods.nominate(pod, node, victims)
 
     def clear_nomination(self, pod: Pod) -> Change:
         """Drop the nomination. Call it too when an eviction fails, or the pod waits for ever."""
-        raise NotImplementedError
+        return self._cluster.pods.clear_nomination(pod.uid)
+
+    def _is_tied_down(self, claim: PersistentVolumeClaim) -> bool:
+        begun = claim.bound or claim.selected_node or self._cluster.storage.promised(claim)
+        return bool(begun) and waits_for_consumer(claim, self._cluster)
+
+    @contextmanager
+    def _reading(self, fresh: Iterable[Object]) -> Iterator[None]:
+        """Shows objects to the plugins without indexing them: the watches must stay in charge."""
+        shadowed = [(self._cluster.known(type(obj)), obj) for obj in fresh]
+        before = [(known, obj.key, known.get(obj.key)) for known, obj in shadowed]
+        for known, obj in shadowed:
+            known[obj.key] = obj
+        try:
+            yield
+        finally:
+            for known, key, old in before:
+                if old is None:
+                    known.pop(key, None)
+                else:
+                    known[key] = old

@@ -1,11 +1,6 @@
 """What every API object has, and the label selectors that several kinds share."""
 
-from typing import TypeAlias
-
 import msgspec
-
-# The apiserver always sends a string. A dump edited by hand may hold a bare number.
-Quantity: TypeAlias = str | int | float
 
 
 class Part(msgspec.Struct, frozen=True, gc=False, rename="camel"):

@@ -2,7 +2,8 @@
 
 from msgspec import field
 
-from refsched.objects.meta import Object, Part, Quantity
+from refsched.objects.meta import Object, Part
+from refsched.objects.quantity import Quantity
 
 
 class Taint(Part, frozen=True):

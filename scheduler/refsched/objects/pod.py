@@ -3,7 +3,8 @@
 from msgspec import field
 
 from refsched.objects.affinity import Affinity, SpreadConstraint, Toleration
-from refsched.objects.meta import Object, Part, Quantity
+from refsched.objects.meta import Object, Part
+from refsched.objects.quantity import Quantity
 from refsched.objects.sources import Volume
 
 

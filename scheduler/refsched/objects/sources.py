@@ -14,10 +14,6 @@ class CsiSource(Part, frozen=True):
     volume_handle: str = ""
 
 
-class ImageSource(Part, frozen=True):
-    reference: str = ""
-
-
 class Disk(Part, frozen=True):
     """The identifying fields of all the in-tree disk types; each type sets its own."""
 
@@ -48,7 +44,6 @@ class Volume(Source, frozen=True):
     name: str = ""
     persistent_volume_claim: ClaimSource | None = None
     ephemeral: Part | None = None
-    image: ImageSource | None = None
 
     def claim_name(self, pod_name: str) -> str:
         """The claim behind this volume, or "" if there is none."""

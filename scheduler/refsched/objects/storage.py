@@ -2,8 +2,9 @@
 
 from msgspec import field
 
-from refsched.objects.meta import LabelSelector, NodeSelector, Object, Part, Quantity
+from refsched.objects.meta import LabelSelector, NodeSelector, Object, Part
 from refsched.objects.pod import Resources
+from refsched.objects.quantity import Quantity
 from refsched.objects.sources import Source
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"

@@ -1,0 +1,52 @@
+"""Disruption budgets, less the evictions that their status does not show yet."""
+
+from collections.abc import Callable, Iterable
+
+from refsched.cache.selectors import SelectorIndex, from_api
+from refsched.objects import Pod, PodDisruptionBudget
+
+
+class Budgets:
+    """Budgets are known by key, and pods by UID."""
+
+    def __init__(self, budgets: dict[str, PodDisruptionBudget]) -> None:
+        self._budgets = budgets
+        self._index: SelectorIndex[str] = SelectorIndex()
+        self._spent: dict[str, set[str]] = {}
+
+    def guarding(self, pod: Pod) -> list[str]:
+        """The budgets that evicting the pod would draw on."""
+        return [
+            key
+            for key in self._index.matching(pod.metadata.labels)
+            if self._budgets[key].namespace == pod.namespace
+            and pod.name not in self._budgets[key].status.disrupted_pods
+        ]
+
+    def left(self, key: str) -> int:
+        return self._budgets[key].status.disruptions_allowed - len(self._spent.get(key, ()))
+
+    def spend(self, victim: Pod) -> None:
+        for key in self.guarding(victim):
+            self._spent.setdefault(key, set()).add(victim.uid)
+
+    def refund(self, victims: Iterable[str]) -> None:
+        spared = set(victims)
+        for spent in self._spent.values():
+            spent -= spared
+
+    def update(
+        self,
+        old: PodDisruptionBudget | None,
+        new: PodDisruptionBudget | None,
+        still_running: Callable[[str], bool],
+    ) -> None:
+        """A new status is taken to show every eviction that has begun."""
+        spent: set[str] = set()
+        if old is not None:
+            self._index.remove(old.key, from_api(old.spec.selector))
+            spent = self._spent.pop(old.key, spent)
+        if new is not None:
+            self._index.add(new.key, from_api(new.spec.selector))
+            unchanged = old is not None and old.status == new.status
+            self._spent[new.key] = spent if unchanged else set(filter(still_running, spent))

@@ -1,0 +1,111 @@
+"""Everything known of the cluster, and the routing of each observed object to its indexes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from refsched import objects as api
+from refsched.cache.attachments import Attachments
+from refsched.cache.budgets import Budgets
+from refsched.cache.change import Change
+from refsched.cache.images import Images
+from refsched.cache.nodes import Nodes
+from refsched.cache.pods import PodStates
+from refsched.cache.residents import Residents
+from refsched.cache.selectors import SelectorIndex, from_labels
+from refsched.cache.storage import Storage
+
+T = TypeVar("T", bound=api.Object)
+
+_STORAGE_KINDS = (
+    api.PersistentVolume,
+    api.PersistentVolumeClaim,
+    api.StorageClass,
+    api.CSINode,
+    api.CSIDriver,
+    api.CSIStorageCapacity,
+    api.VolumeAttachment,
+)
+
+
+class Cluster:
+    """What a plugin reads. Only the engine writes to it."""
+
+    def __init__(self, scheduler_name: str | None = None) -> None:
+        self._known: defaultdict[type[api.Object], dict[str, Any]] = defaultdict(dict)
+        self.nodes = Nodes()
+        self.images = Images()
+        self.residents = Residents(self.nodes)
+        self.namespaces = self.known(api.Namespace)
+        # Each service as (namespace, name), under its selector.
+        self.services: SelectorIndex[tuple[str, str]] = SelectorIndex()
+        volumes, claims = self.known(api.PersistentVolume), self.known(api.PersistentVolumeClaim)
+        self.storage = Storage(self.nodes, volumes, claims)
+        self.attachments = Attachments(self.nodes, self.known(api.CSINode))
+        self.budgets = Budgets(self.known(api.PodDisruptionBudget))
+        self.pods = PodStates(scheduler_name, self.residents, self.storage, self.budgets)
+
+    def known(self, kind: type[T]) -> dict[str, T]:
+        """The objects of one kind, by `namespace/name` or name."""
+        return self._known[kind]
+
+    def observe(self, obj: api.Object) -> Change:
+        known, key = self._known[type(obj)], obj.key
+        old = known.get(key)
+        if old is not None and old.uid != obj.uid:
+            return self.forget(old) | self.observe(obj)
+        known[key] = obj
+        return self._index(obj, old, obj)
+
+    def forget(self, obj: api.Object) -> Change:
+        known = self._known[type(obj)]
+        if obj.key in known and known[obj.key].uid == obj.uid:
+            return self._index(obj, known.pop(obj.key), None)
+        return self.pods.update(obj, None) if isinstance(obj, api.Pod) else Change.NONE
+
+    def replace(self, kind: type[api.Object], objects: Iterable[api.Object]) -> Change:
+        listed = {obj.key: obj for obj in objects}
+        known = self._known[kind]
+        change = Change.NONE
+        for gone in [old for key, old in known.items() if key not in listed]:
+            change |= self.forget(gone)
+        for key, obj in listed.items():
+            if known.get(key) != obj:
+                change |= self.observe(obj)
+        return change
+
+    def _index(self, obj: api.Object, old: Any, new: Any) -> Change:
+        match obj:
+            case api.Pod():
+                return self.pods.update(old, new)
+            case api.Node():
+                return self._index_node(obj.name, old, new)
+            case api.Namespace() if (
+                not old or not new or old.metadata.labels != obj.metadata.labels
+            ):
+                return Change.NAMESPACE_LABELS
+            case api.Service():
+                self._index_service(old, new)
+            case api.PodDisruptionBudget():
+                self.budgets.update(old, new, self.pods.is_running)
+            case api.PersistentVolume():
+                self.storage.volume_seen(obj.name)
+            case api.CSINode():
+                self.attachments.limits_changed()
+            case api.VolumeAttachment():
+                self.attachments.update(old, new)
+        return Change.STORAGE if isinstance(obj, _STORAGE_KINDS) else Change.NONE
+
+    def _index_node(self, name: str, old: api.Node | None, new: api.Node | None) -> Change:
+        change = self.nodes.put(name, new)
+        row = self.nodes.rows[name]
+        self.images.update(row, old, new)
+        if not self.residents.on(row):
+            self.nodes.vacate(name)
+        return change
+
+    def _index_service(self, old: api.Service | None, new: api.Service | None) -> None:
+        if old is not None and old.spec.selector:
+            self.services.remove((old.namespace, old.name), from_labels(old.spec.selector))
+        if new is not None and new.spec.selector:
+            self.services.add((new.namespace, new.name), from_labels(new.spec.selector))

@@ -1,0 +1,66 @@
+"""Arrays with one entry per row of a table, and a cache for those that are derived."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Mask: TypeAlias = NDArray[np.bool_]
+Ints: TypeAlias = NDArray[np.int64]
+
+T = TypeVar("T")
+
+
+class Columns(dict[str, Ints]):
+    """Named columns of one length. A name that was never written reads as zeros."""
+
+    size = 0
+
+    def __missing__(self, name: str) -> Ints:
+        column = self[name] = np.zeros(self.size, np.int64)
+        return column
+
+    def grow(self, size: int) -> None:
+        for name, column in self.items():
+            self[name] = np.pad(column, (0, size - self.size))
+        self.size = size
+
+
+def grown(size: int) -> int:
+    """Only a little larger, since every operation pays for the unused rows too."""
+    return size + size // 16 + 8
+
+
+def dense(by_row: dict[int, int], size: int) -> Ints:
+    column = np.zeros(size, np.int64)
+    rows = np.fromiter(by_row, np.int64, len(by_row))
+    column[rows] = np.fromiter(by_row.values(), np.int64, len(by_row))
+    return column
+
+
+def bump(counts: dict[T, int], key: T, by: int) -> None:
+    """Adjust a sparse count, which holds no zeros."""
+    if total := counts.get(key, 0) + by:
+        counts[key] = total
+    else:
+        counts.pop(key, None)
+
+
+class Memo:
+    """Remembers results until cleared, dropping the least recently used. Never write to one."""
+
+    def __init__(self, limit: int = 512) -> None:
+        self._limit = limit
+        self._results: dict[Hashable, Any] = {}
+
+    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+        results = self._results
+        result: T = results.pop(key) if key in results else compute()
+        results[key] = result
+        if len(results) > self._limit:
+            del results[next(iter(results))]
+        return result
+
+    def clear(self) -> None:
+        self._results.clear()

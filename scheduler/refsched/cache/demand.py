@@ -1,0 +1,100 @@
+"""How much of a node a pod takes."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from refsched.objects import Pod
+from refsched.objects.pod import Container, ContainerStatus
+from refsched.objects.quantity import Quantity, in_units, thousandths
+
+Amounts: TypeAlias = dict[str, int]
+_Requests: TypeAlias = tuple[tuple[str, Quantity], ...]
+
+# Scoring charges a container this much for a request that it leaves out, in thousandths.
+_UNSTATED = {"cpu": 100, "memory": 200 * 2**20 * 1000}
+
+
+class Demand(NamedTuple):
+    """Shared between pods that ask alike: never write to it."""
+
+    # Every resource it needs some of, "pods" included. Cpu is in millicores.
+    requests: Amounts
+    # Cpu and memory with a nominal amount for unstated requests, so that such pods spread too.
+    nominal: Amounts
+
+
+def demand_of(pod: Pod) -> Demand:
+    spec = pod.spec
+    return _demand(
+        tuple(_requests(each, pod, pod.status.container_statuses) for each in spec.containers),
+        tuple(
+            (_requests(each, pod, pod.status.init_container_statuses), True)
+            if each.restart_policy == "Always"
+            else (_requests(each, pod, ()), False)
+            for each in spec.init_containers
+        ),
+        tuple(spec.resources.requests.items()) if spec.resources else (),
+        tuple(spec.overhead.items()) if spec.overhead else (),
+    )
+
+
+def _requests(container: Container, pod: Pod, statuses: tuple[ContainerStatus, ...]) -> _Requests:
+    """All that is said of a container, of which the largest counts: a resize takes time."""
+    wanted = tuple(container.resources.requests.items())
+    for status in statuses:
+        if status.name == container.name and status.resources is not None:
+            held = (*status.resources.requests.items(), *(status.allocated_resources or {}).items())
+            resize = pod.condition("PodResizePending")
+            return held if resize and resize.reason == "Infeasible" else wanted + held
+    return wanted
+
+
+@lru_cache(maxsize=4096)
+def _demand(
+    containers: tuple[_Requests, ...],
+    inits: tuple[tuple[_Requests, bool], ...],
+    whole_pod: _Requests,
+    overhead: _Requests,
+) -> Demand:
+    def total(unstated: Amounts) -> Amounts:
+        peak = _peak(containers, inits, unstated) | _parse(whole_pod)
+        return {name: in_units(name, n) for name, n in _sum(peak, _parse(overhead)).items()}
+
+    stated = total({})
+    nominal = total({k: v for k, v in _UNSTATED.items() if not (whole_pod and k in stated)})
+    return Demand(
+        requests={"pods": 1} | {name: n for name, n in stated.items() if n > 0},
+        nominal={name: nominal.get(name, 0) for name in _UNSTATED},
+    )
+
+
+def _peak(
+    containers: tuple[_Requests, ...], inits: tuple[tuple[_Requests, bool], ...], unstated: Amounts
+) -> Amounts:
+    """Init containers run one at a time, beside the sidecars that started before them."""
+    running: Amounts = {}
+    peak: Amounts = {}
+    for requests, is_sidecar in inits:
+        now = _sum(running, unstated | _parse(requests))
+        peak = _max(peak, now)
+        if is_sidecar:
+            running = now
+    for requests in containers:
+        running = _sum(running, unstated | _parse(requests))
+    return _max(peak, running)
+
+
+def _parse(requests: _Requests) -> Amounts:
+    amounts: Amounts = {}
+    for name, quantity in requests:
+        amounts[name] = max(amounts.get(name, 0), thousandths(quantity))
+    return amounts
+
+
+def _sum(a: Mapping[str, int], b: Mapping[str, int]) -> Amounts:
+    return {name: a.get(name, 0) + b.get(name, 0) for name in {**a, **b}}
+
+
+def _max(a: Mapping[str, int], b: Mapping[str, int]) -> Amounts:
+    return {name: max(a.get(name, 0), b.get(name, 0)) for name in {**a, **b}}

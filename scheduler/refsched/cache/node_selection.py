@@ -1,0 +1,97 @@
+"""Which nodes a selector picks, or a pod's tolerations allow, for all nodes at once."""
+
+import numpy as np
+
+from refsched.cache.columns import Mask
+from refsched.cache.nodes import Nodes
+from refsched.cache.selectors import Selector, from_labels, holds
+from refsched.objects import Pod
+from refsched.objects.affinity import Toleration
+from refsched.objects.meta import NodeSelector, NodeSelectorTerm, Requirement
+from refsched.objects.node import Taint
+
+
+def with_labels(nodes: Nodes, selector: Selector) -> Mask:
+    mask = nodes.present.copy()
+    for requirement in selector:
+        mask &= _meeting(nodes, requirement)
+    return mask
+
+
+def matching_term(nodes: Nodes, term: NodeSelectorTerm) -> Mask:
+    """An empty term matches no node."""
+    if not term.match_expressions and not term.match_fields:
+        return np.zeros(nodes.size, np.bool_)
+    mask = with_labels(nodes, term.match_expressions)
+    for field in term.match_fields:  # the API allows only metadata.name, with In or NotIn
+        named = np.zeros(nodes.size, np.bool_)
+        named[[nodes.rows[name] for name in field.values if name in nodes.rows]] = True
+        mask &= named if field.operator == "In" else ~named
+    return mask
+
+
+def matching(nodes: Nodes, selector: NodeSelector | None) -> Mask:
+    """Any one term is enough. An absent selector matches every node."""
+    if selector is None:
+        return nodes.present.copy()
+    mask = np.zeros(nodes.size, np.bool_)
+    for term in selector.node_selector_terms or ():
+        mask |= matching_term(nodes, term)
+    return mask
+
+
+def selected_by(nodes: Nodes, pod: Pod) -> Mask:
+    """The nodes that meet both the pod's node selector and its required node affinity."""
+    labels = from_labels(pod.spec.node_selector or {})
+    required = pod.spec.affinity.node_affinity.required
+    key = ("selected", labels, required)
+    return nodes.memo(key, lambda: with_labels(nodes, labels) & matching(nodes, required))
+
+
+def tolerated(taint: Taint, tolerations: tuple[Toleration, ...]) -> bool:
+    return any(
+        each.effect in ("", taint.effect)
+        and each.key in ("", taint.key)
+        and (each.operator == "Exists" or each.value == taint.value)
+        for each in tolerations
+    )
+
+
+def taint_sets(nodes: Nodes) -> dict[tuple[Taint, ...], list[int]]:
+    """The rows of the tainted nodes, grouped by their taints."""
+
+    def group() -> dict[tuple[Taint, ...], list[int]]:
+        rows: dict[tuple[Taint, ...], list[int]] = {}
+        for row, node in nodes:
+            if node.spec.taints:
+                rows.setdefault(node.spec.taints, []).append(row)
+        return rows
+
+    return nodes.memo("taint sets", group)
+
+
+def barred_by_taint(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> dict[Taint, Mask]:
+    """The nodes that these tolerations do not open, each under the first taint in the way."""
+
+    def bar() -> dict[Taint, Mask]:
+        barred: dict[Taint, Mask] = {}
+        for taints, rows in taint_sets(nodes).items():
+            for taint in taints:
+                if taint.effect != "PreferNoSchedule" and not tolerated(taint, tolerations):
+                    barred.setdefault(taint, np.zeros(nodes.size, np.bool_))[rows] = True
+                    break
+        return barred
+
+    return nodes.memo(("barred", tolerations), bar)
+
+
+def _meeting(nodes: Nodes, requirement: Requirement) -> Mask:
+    """Judges each value of the label once, however many nodes carry it."""
+    domains = nodes.domains(requirement.key)
+    if requirement.operator in ("In", "NotIn"):
+        verdicts = np.full(len(domains.numbers) + 1, requirement.operator == "NotIn")
+        listed = [domains.numbers[v] for v in requirement.values if v in domains.numbers]
+        verdicts[listed] = requirement.operator == "In"
+    else:
+        verdicts = np.array([holds(requirement, value) for value in (None, *domains.numbers)])
+    return verdicts[domains.of_row]

@@ -1,0 +1,140 @@
+"""The table of nodes.
+
+A row belongs to a node's name, and outlives the node for as long as pods are still assigned
+to that name: a node that is deleted and created again gets its pods back. Rows without a
+node are not `present`, have no labels, and must never be chosen.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from refsched.cache.change import Change
+from refsched.cache.columns import Columns, Ints, Mask, Memo, grown
+from refsched.objects import Node
+from refsched.objects.quantity import LARGEST, amount
+
+
+class Domains(NamedTuple):
+    """The nodes grouped by the value of one label."""
+
+    # For each value, its number. They start at 1.
+    numbers: dict[str, int]
+    # For each row, the number of its value, or 0 if it lacks the label.
+    of_row: Ints
+    labelled: Mask
+
+    def totals(self, per_node: Ints | Mask) -> Ints:
+        """The sum over each domain, by number. Entry 0, for no domain, is 0."""
+        sums = np.bincount(self.of_row, per_node, len(self.numbers) + 1).astype(np.int64)
+        sums[0] = 0
+        return sums
+
+    def around(self, per_node: Ints | Mask) -> Ints:
+        """For each node, the sum over the nodes of its domain."""
+        return self.totals(per_node)[self.of_row]
+
+
+class Nodes:
+    def __init__(self) -> None:
+        self.size = 0
+        self.count = 0
+        self.rows: dict[str, int] = {}
+        self.objects: list[Node | None] = []
+        self.present: Mask = np.zeros(0, np.bool_)
+        self.allocatable = Columns()
+        # For whatever depends only on which nodes there are, their labels, taints and cordons.
+        self.memo = Memo()
+        # Goes up whenever the memo is cleared.
+        self.epoch = 0
+        self._spare: list[int] = []
+        self._tables = [self.allocatable]
+
+    def __iter__(self) -> Iterator[tuple[int, Node]]:
+        return ((row, node) for row, node in enumerate(self.objects) if node is not None)
+
+    def name(self, row: int) -> str:
+        node = self.objects[row]
+        assert node is not None
+        return node.name
+
+    def find(self, name: str) -> int | None:
+        """The row of a node that exists."""
+        row = self.rows.get(name)
+        return row if row is not None and self.objects[row] is not None else None
+
+    def new_columns(self) -> Columns:
+        """Columns that grow with the table."""
+        columns = Columns()
+        columns.grow(self.size)
+        self._tables.append(columns)
+        return columns
+
+    def row_for(self, name: str) -> int:
+        if name not in self.rows:
+            if not self._spare:
+                self._grow()
+            self.rows[name] = self._spare.pop()
+        return self.rows[name]
+
+    def vacate(self, name: str) -> None:
+        """No pod is assigned to this name any more, so free its row unless the node exists."""
+        if self.find(name) is None:
+            self._spare.append(self.rows.pop(name))
+
+    def put(self, name: str, node: Node | None) -> Change:
+        row = self.row_for(name)
+        old, self.objects[row] = self.objects[row], node
+        change = _difference(old, node)
+        if change:
+            self.present[row] = node is not None
+            self.count += (node is not None) - (old is not None)
+            self._set_allocatable(row, node)
+        if change & ~Change.NODE_ALLOCATABLE:
+            self._invalidate()
+        return change
+
+    def domains(self, key: str) -> Domains:
+        return self.memo(("domains", key), lambda: self._domains(key))
+
+    def _domains(self, key: str) -> Domains:
+        numbers: dict[str, int] = {}
+        of_row = np.zeros(self.size, np.int64)
+        for row, node in self:
+            if (value := node.metadata.labels.get(key)) is not None:
+                of_row[row] = numbers.setdefault(value, len(numbers) + 1)
+        return Domains(numbers, of_row, of_row > 0)
+
+    def _set_allocatable(self, row: int, node: Node | None) -> None:
+        for column in self.allocatable.values():
+            column[row] = 0
+        for resource, quantity in node.status.allocatable.items() if node else ():
+            # One less than the cap on requests, so that a capped request never fits.
+            self.allocatable[resource][row] = min(amount(resource, quantity), LARGEST - 1)
+
+    def _grow(self) -> None:
+        old, self.size = self.size, grown(self.size)
+        self.objects += [None] * (self.size - old)
+        self.present = np.pad(self.present, (0, self.size - old))
+        self._spare += reversed(range(old, self.size))
+        for table in self._tables:
+            table.grow(self.size)
+        self._invalidate()
+
+    def _invalidate(self) -> None:
+        self.memo.clear()
+        self.epoch += 1
+
+
+def _difference(old: Node | None, new: Node | None) -> Change:
+    if old is None or new is None:
+        return Change.NODE_REMOVED if new is None else Change.NODE_ADDED
+    change = Change.NONE
+    if old.status.allocatable != new.status.allocatable:
+        change |= Change.NODE_ALLOCATABLE
+    if old.metadata.labels != new.metadata.labels:
+        change |= Change.NODE_LABELS
+    if old.spec != new.spec:
+        change |= Change.NODE_TAINTS
+    return change

@@ -1,0 +1,38 @@
+"""A pod, with what the rules ask of it worked out once."""
+
+from typing import NamedTuple
+
+from refsched.cache.demand import demand_of
+from refsched.objects import Pod
+
+
+class HostPort(NamedTuple):
+    protocol: str
+    port: int
+    address: str
+
+
+ANY_ADDRESS = "0.0.0.0"
+
+
+class PodInfo:
+    __slots__ = ("claims", "demand", "labels", "pod", "ports", "priority")
+
+    def __init__(self, pod: Pod) -> None:
+        self.pod = pod
+        self.labels = pod.metadata.labels
+        self.priority = pod.spec.priority
+        self.demand = demand_of(pod)
+        self.ports = _host_ports(pod)
+        self.claims = tuple(pod.claim_keys) if pod.spec.volumes else ()
+
+
+def _host_ports(pod: Pod) -> tuple[HostPort, ...]:
+    """Of the containers that keep running, which includes sidecars."""
+    sidecars = [each for each in pod.spec.init_containers if each.restart_policy == "Always"]
+    return tuple(
+        HostPort(port.protocol or "TCP", port.host_port, port.host_ip or ANY_ADDRESS)
+        for container in (*sidecars, *pod.spec.containers)
+        for port in container.ports
+        if port.host_port > 0
+    )

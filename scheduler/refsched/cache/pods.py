@@ -1,0 +1,122 @@
+"""Each pod's passage through the states in which it takes room.
+
+    waiting --nominate--> nominated --clear_nomination--> waiting
+    waiting or nominated --reserve--> reserved --release--> waiting
+    any state --seen with a node--> bound
+    any state --seen finished, or deleted--> gone
+
+Pods are told apart by UID, so a pod re-created under an old name inherits nothing.
+"""
+
+from collections.abc import Iterable
+
+from refsched.cache.budgets import Budgets
+from refsched.cache.change import Change
+from refsched.cache.nominations import Nominations
+from refsched.cache.placement import Placement
+from refsched.cache.pod_info import PodInfo
+from refsched.cache.residents import Residents
+from refsched.cache.storage import Storage
+from refsched.objects import Pod
+
+
+class PodStates:
+    def __init__(
+        self, scheduler_name: str | None, residents: Residents, storage: Storage, budgets: Budgets
+    ) -> None:
+        self._scheduler_name = scheduler_name
+        self._residents = residents
+        self._storage = storage
+        self._budgets = budgets
+        self.nominations = Nominations()
+        self.reservations: dict[str, Placement] = {}
+
+    def update(self, old: Pod | None, new: Pod | None) -> Change:
+        """`old` and `new` have one UID, and at most one is None."""
+        if new is None or new.finished:
+            pod = new or old
+            assert pod is not None
+            return self._depart(pod.uid)
+        if new.spec.node_name:
+            return self._settle(new)
+        return self._wait(old, new)
+
+    def reserve(self, info: PodInfo, placement: Placement) -> Change:
+        uid = info.pod.uid
+        change = self.release(uid)
+        if self._residents.get(uid) is not None:  # seen bound in the meantime
+            return change
+        if self.nominations.node_of(uid) not in (None, placement.node):
+            change |= Change.POD_LEFT
+        self.nominations.remove(uid)
+        self.reservations[uid] = placement
+        self._residents.add(info, placement.node)
+        self._storage.hold(uid, placement)
+        return change | Change.POD_PLACED
+
+    def release(self, uid: str) -> Change:
+        if (placement := self.reservations.pop(uid, None)) is None:
+            return Change.NONE
+        self._residents.remove(uid)
+        self._storage.release(uid, placement, landed=False)
+        had_storage = placement.matches or placement.provisions
+        return Change.POD_LEFT | Change.STORAGE if had_storage else Change.POD_LEFT
+
+    def nominate(self, pod: Pod, node: str, victims: Iterable[Pod] = ()) -> Change:
+        if self._residents.get(pod.uid) is not None:
+            return Change.NONE
+        victims = list(victims)
+        for victim in victims:
+            self._budgets.spend(victim)
+        moved = self.nominations.put(PodInfo(pod), node, (victim.uid for victim in victims))
+        return Change.POD_LEFT if moved else Change.NONE
+
+    def clear_nomination(self, uid: str) -> Change:
+        if victims := self.nominations.victims_of(uid):
+            self._budgets.refund(filter(self.is_running, victims))
+        return Change.POD_LEFT if self.nominations.remove(uid) else Change.NONE
+
+    def is_running(self, uid: str) -> bool:
+        home = self._residents.get(uid)
+        return home is not None and not home[0].pod.terminating
+
+    def _depart(self, uid: str) -> Change:
+        change = self.release(uid) | self.clear_nomination(uid)
+        return change | Change.POD_LEFT if self._residents.remove(uid) else change
+
+    def _settle(self, pod: Pod) -> Change:
+        info, node = PodInfo(pod), pod.spec.node_name
+        before = self._residents.get(pod.uid)
+        change = self.clear_nomination(pod.uid)
+        if (placement := self.reservations.pop(pod.uid, None)) is not None:
+            self._storage.release(pod.uid, placement, landed=placement.node == node)
+            change |= Change.POD_PLACED  # it can now be preempted
+            if placement.node != node:
+                change |= Change.STORAGE
+        if before is None:
+            change |= Change.POD_PLACED
+        elif before[1] == node and _weighs_the_same(before[0], info):
+            before[0].pod = pod
+            return change
+        else:
+            change |= Change.POD_PLACED | Change.POD_LEFT
+        self._residents.remove(pod.uid)
+        self._residents.add(info, node)
+        return change
+
+    def _wait(self, old: Pod | None, new: Pod) -> Change:
+        """Only a change of the status is news: our own nomination may not have been written yet."""
+        if new.terminating:
+            return self.clear_nomination(new.uid)
+        said = new.status.nominated_node_name
+        is_news = said != (old.status.nominated_node_name if old else "")
+        node = said if is_news else self.nominations.node_of(new.uid)
+        if node and self._scheduler_name in (None, new.spec.scheduler_name):
+            return self.nominate(new, node)
+        return self.clear_nomination(new.uid) if is_news else Change.NONE
+
+
+def _weighs_the_same(old: PodInfo, new: PodInfo) -> bool:
+    """Nothing else that matters to other pods can change once a pod has a node."""
+    same_life = old.pod.terminating == new.pod.terminating
+    return same_life and old.demand == new.demand and old.labels == new.labels

@@ -1,0 +1,129 @@
+"""The pods that take room on nodes, bound or reserved, and running totals of what they take."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from refsched.cache.columns import bump
+from refsched.cache.disks import disks_of
+from refsched.cache.nodes import Nodes
+from refsched.cache.pod_info import PodInfo
+from refsched.cache.tallies import Tallies
+from refsched.cache.terms import HeldTerms, Term, preferences
+from refsched.objects import Pod
+from refsched.objects.affinity import Affinity
+
+_NO_AFFINITY = Affinity()
+# How much a placed pod's required affinity draws the pods that it selects.
+_REQUIRED_AFFINITY_WEIGHT = 1
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Residents:
+    def __init__(self, nodes: Nodes) -> None:
+        self._nodes = nodes
+        self._homes: dict[str, tuple[PodInfo, str]] = {}
+        self._on: dict[int, dict[str, PodInfo]] = {}
+        # Sums of `Demand.requests` and `Demand.nominal`, by resource.
+        self.requested = nodes.new_columns()
+        self.nominal = nodes.new_columns()
+        # "volumes": how many claims and disks the pods mount, counting shared ones repeatedly.
+        # "lowest priority": among the pods, on the rows that have any.
+        self.stats = nodes.new_columns()
+        self.tallies = Tallies(nodes)
+        self.repelling = HeldTerms()
+        self.preferring = HeldTerms()
+        # How many pods use each (protocol, port), by (row, address).
+        self.ports: dict[tuple[str, int], dict[tuple[int, str], int]] = {}
+        # How many pods mount each inline disk, by (row, read-only).
+        self.disks: dict[tuple[str, ...], dict[tuple[int, bool], int]] = {}
+        # How many pods mount each claim, by row.
+        self.claims: dict[str, dict[int, int]] = {}
+
+    def get(self, uid: str) -> tuple[PodInfo, str] | None:
+        """The pod with this UID, and the name of its node."""
+        return self._homes.get(uid)
+
+    def on(self, row: int) -> Iterable[PodInfo]:
+        return self._on.get(row, {}).values()
+
+    def add(self, info: PodInfo, node: str) -> None:
+        row = self._nodes.row_for(node)
+        neighbours = self._on.setdefault(row, {})
+        lowest = self.stats["lowest priority"]
+        if not neighbours or info.priority < lowest[row]:
+            lowest[row] = info.priority
+        neighbours[info.pod.uid] = info
+        self._homes[info.pod.uid] = (info, node)
+        self.tallies.add(info, row)
+        self._account(info, row, +1)
+
+    def remove(self, uid: str) -> bool:
+        """Returns whether the pod was there."""
+        if uid not in self._homes:
+            return False
+        info, node = self._homes.pop(uid)
+        row = self._nodes.rows[node]
+        self.tallies.remove(info)
+        self._account(info, row, -1)
+        del self._on[row][uid]
+        if self._on[row]:
+            self.stats["lowest priority"][row] = min(each.priority for each in self.on(row))
+        else:
+            del self._on[row]
+            self._nodes.vacate(node)
+        return True
+
+    @contextmanager
+    def supposing(
+        self, node: str, *, without: Iterable[PodInfo] = (), plus: Iterable[PodInfo] = ()
+    ) -> Iterator[None]:
+        """Inside the block, some pods have left `node` and others have come."""
+        without, plus = list(without), list(plus)
+        for info in without:
+            self.remove(info.pod.uid)
+        for info in plus:
+            self.add(info, node)
+        try:
+            yield
+        finally:
+            for info in plus:
+                self.remove(info.pod.uid)
+            for info in without:
+                self.add(info, node)
+
+    def _account(self, info: PodInfo, row: int, sign: int) -> None:
+        for resource, amount in info.demand.requests.items():
+            self.requested[resource][row] += sign * amount
+        for resource, amount in info.demand.nominal.items():
+            self.nominal[resource][row] += sign * amount
+        for protocol, port, address in info.ports:
+            _bump_within(self.ports, (protocol, port), (row, address), sign)
+        if info.pod.spec.volumes:
+            self._account_volumes(info, row, sign)
+        if info.pod.spec.affinity != _NO_AFFINITY:
+            self._account_terms(info.pod, row, sign)
+
+    def _account_volumes(self, info: PodInfo, row: int, sign: int) -> None:
+        disks = disks_of(info.pod)
+        self.stats["volumes"][row] += sign * (len(info.claims) + len(disks))
+        for claim in info.claims:
+            _bump_within(self.claims, claim, row, sign)
+        for disk in disks:
+            _bump_within(self.disks, disk.identity, (row, disk.read_only), sign)
+
+    def _account_terms(self, pod: Pod, row: int, sign: int) -> None:
+        for each in pod.spec.affinity.pod_anti_affinity.required:
+            self.repelling.adjust(Term.of(each, pod), row, sign)
+        for each in pod.spec.affinity.pod_affinity.required:
+            self.preferring.adjust(Term.of(each, pod), row, sign * _REQUIRED_AFFINITY_WEIGHT)
+        for term, weight in preferences(pod):
+            self.preferring.adjust(term, row, sign * weight)
+
+
+def _bump_within(index: dict[K, dict[V, int]], key: K, entry: V, by: int) -> None:
+    bump(index.setdefault(key, {}), entry, by)
+    if not index[key]:
+        del index[key]

@@ -1,0 +1,66 @@
+"""One decision, from start to end: filter, then score or preempt."""
+
+import random
+from collections.abc import Sequence
+
+from refsched.cache.change import Change
+from refsched.cache.cluster import Cluster
+from refsched.cache.placement import Placement
+from refsched.cache.pod_info import PodInfo
+from refsched.decide.filtering import Filtering, unavailable
+from refsched.decide.outcome import Preemption, Unschedulable
+from refsched.decide.preemption import WAITING, preempt
+from refsched.decide.scoring import Scoring
+from refsched.plugins.plugin import Plugin
+from refsched.plugins.volume_plan import VolumePlan
+
+NO_NODES = "no nodes available to schedule pods"
+
+
+def decide(
+    info: PodInfo, cluster: Cluster, plugins: Sequence[Plugin], ties: random.Random
+) -> Placement | Unschedulable:
+    if info.pod.unreadable:
+        why = unavailable(cluster, f"pod cannot be read: {info.pod.unreadable}")
+        return Unschedulable(why, frozenset(), Change.NONE)
+    if not cluster.nodes.count:
+        return Unschedulable(NO_NODES, frozenset(), Change.NODE_ADDED)
+    filtering = Filtering(info, cluster, plugins)
+    if not filtering.feasible.any():
+        return refuse(filtering, ties)
+    row = nominated_row(filtering)
+    if row is None:
+        row = Scoring(filtering, plugins).best(ties)
+    if info.claims:
+        return VolumePlan.of(info, cluster).on(row)
+    return Placement(cluster.nodes.name(row))
+
+
+def nominated_row(filtering: Filtering) -> int | None:
+    """A preemptor takes the room that was made for it, whatever the scores."""
+    cluster = filtering.cluster
+    node = cluster.pods.nominations.node_of(filtering.info.pod.uid)
+    row = None if node is None else cluster.nodes.find(node)
+    return row if row is not None and filtering.feasible[row] else None
+
+
+def refuse(filtering: Filtering, ties: random.Random) -> Unschedulable:
+    plan = preempt(filtering, ties)
+    message, refused_by = filtering.summary(), filtering.refused_by()
+    if isinstance(plan, Preemption):  # as a nominee, any change may also spoil its plan
+        return Unschedulable(message, refused_by, Change.ANY, plan)
+    message = f"{message} preemption: {plan}"
+    if plan == WAITING:
+        return Unschedulable(message, refused_by, Change.ANY)
+    pod, pods = filtering.info.pod, filtering.cluster.pods
+    nominated = bool(pods.nominations.node_of(pod.uid) or pod.status.nominated_node_name)
+    wakes_on = filtering.helped_by()
+    if _outranks_a_reservation(filtering):  # once bound, that pod can be a victim
+        wakes_on |= Change.POD_PLACED
+    return Unschedulable(message, refused_by, wakes_on, clear_nomination=nominated)
+
+
+def _outranks_a_reservation(filtering: Filtering) -> bool:
+    cluster = filtering.cluster
+    homes = map(cluster.residents.get, cluster.pods.reservations)
+    return any(home and home[0].priority < filtering.info.priority for home in homes)

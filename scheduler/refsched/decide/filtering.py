@@ -1,0 +1,107 @@
+"""Runs the filters for one pod, and keeps every refusal so that it can be told."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from refsched.cache.change import Change
+from refsched.cache.cluster import Cluster
+from refsched.cache.columns import Mask
+from refsched.cache.pod_info import PodInfo
+from refsched.decide.trial import Finding, Trial
+from refsched.plugins.plugin import Plugin, Refusal
+
+
+class Filtering:
+    """Good only until the cluster next changes."""
+
+    def __init__(
+        self, info: PodInfo, cluster: Cluster, plugins: Sequence[Plugin], *, nominees: bool = True
+    ) -> None:
+        self.info = info
+        self.cluster = cluster
+        self.findings = [
+            Finding(plugin, refusal)
+            for plugin in plugins
+            for refusal in plugin.filter(info, cluster)
+        ]
+        self.trial = Trial(info, cluster, plugins, self.findings)
+        # A refusal of the pod itself, if there is one.
+        self.fault = next((each for each in self.findings if each.refusal.nodes is None), None)
+        self.feasible = self.passing(self.findings)
+        if nominees and cluster.pods.nominations.on:
+            self._yield_to_nominees()
+
+    def passing(self, findings: list[Finding]) -> Mask:
+        """The nodes that none of these findings rules out."""
+        refused = ~self.cluster.nodes.present
+        for _, refusal in findings:
+            refused |= True if refusal.nodes is None else refusal.nodes
+        return ~refused
+
+    def against(self, row: int) -> list[Finding]:
+        """Every refusal of one node, in the order of the plugins."""
+        return [each for each in self.findings if each.rules_out(row)]
+
+    def blame(self) -> Iterator[tuple[Finding, Mask]]:
+        """Each node under the first plugin that refuses it."""
+        unblamed = self.cluster.nodes.present.copy()
+        current, open_to_it = None, unblamed
+        for finding in self.findings:
+            plugin, refusal = finding
+            if plugin is not current or not plugin.gives_every_reason:
+                current, open_to_it = plugin, unblamed.copy()
+            blamed = open_to_it if refusal.nodes is None else open_to_it & refusal.nodes
+            if blamed.any():
+                unblamed &= ~blamed
+                yield finding, blamed
+
+    def summary(self) -> str:
+        if self.fault is not None:
+            return unavailable(self.cluster, self.fault.refusal.reason)
+        by_reason: dict[str, Mask] = {}
+        for (_, refusal), nodes in self.blame():
+            by_reason[refusal.reason] = by_reason.get(refusal.reason, nodes) | nodes
+        counts = Counter({reason: int(nodes.sum()) for reason, nodes in by_reason.items()})
+        return unavailable(self.cluster, histogram(counts))
+
+    def refused_by(self) -> frozenset[str]:
+        blamed = [self.fault] if self.fault else [finding for finding, _ in self.blame()]
+        return frozenset(plugin.name for plugin, _ in blamed)
+
+    def helped_by(self) -> Change:
+        """Counts the plugins that come second too: they may be what stops a preemption."""
+        change = Change.NODE_ADDED
+        for plugin, refusal in self.findings:
+            if refusal.nodes is None or (refusal.nodes & self.cluster.nodes.present).any():
+                change |= plugin.helped_by
+        return change
+
+    def _yield_to_nominees(self) -> None:
+        """A node must suit the pod both with and without the nominees that it has to respect."""
+        nodes = self.cluster.nodes
+        rows: dict[tuple[Plugin, str], list[int]] = {}
+        for name in self.cluster.pods.nominations.on:
+            row = nodes.find(name)
+            if row is not None and self.feasible[row]:
+                for plugin, reason in self.trial.objections_with_nominees(row):
+                    rows.setdefault((plugin, reason), []).append(row)
+        for (plugin, reason), refused in rows.items():
+            mask = np.zeros(nodes.size, np.bool_)
+            mask[refused] = True
+            self.feasible &= ~mask
+            self.findings.append(
+                Finding(
+                    plugin,
+                    Refusal(reason, mask, evictable=True),
+                )
+            )
+
+
+def unavailable(cluster: Cluster, why: str) -> str:
+    return f"0/{cluster.nodes.count} nodes are available: {why}."
+
+
+def histogram(counts: Counter[str]) -> str:
+    return ", ".join(sorted(f"{count} {reason}" for reason, count in counts.items() if count))

@@ -1,0 +1,137 @@
+"""Chooses whom to evict for a pod that fits nowhere.
+
+Victims rank lower than the pod, and none could be spared. Lower pods that are already on their
+way out count as gone, and cost nothing. A reserved pod is never a victim: its bind is in flight.
+"""
+
+import random
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from refsched.cache.budgets import Budgets
+from refsched.cache.pod_info import PodInfo
+from refsched.decide.filtering import Filtering, histogram, unavailable
+from refsched.decide.outcome import Preemption
+
+NEVER = "not eligible due to preemptionPolicy=Never."
+WAITING = "not eligible due to a terminating pod on the nominated node."
+NOT_HELPFUL = "Preemption is not helpful for scheduling"
+NO_VICTIMS = "No preemption victims found for incoming pod"
+
+# On a large cluster, compare a tenth of the nodes but at least this many.
+_ENOUGH_CANDIDATES = 100
+_NOT_STARTED = "9999"
+
+
+class _Candidate(NamedTuple):
+    row: int
+    victims: list[PodInfo]
+    budgets_broken: int
+
+    @property
+    def harm(self) -> tuple[int, ...]:
+        priorities = [victim.priority for victim in self.victims]
+        # Priorities are shifted to be positive, so that one more victim always adds to the sum.
+        total = sum(priority + 2**31 for priority in priorities)
+        return (self.budgets_broken, max(priorities, default=-(2**32)), total, len(priorities))
+
+    @property
+    def started(self) -> str:
+        """When the most important victim started: the later, the less work is lost."""
+        return _importance(self.victims[0])[1] if self.victims else _NOT_STARTED
+
+
+def preempt(filtering: Filtering, ties: random.Random) -> Preemption | str:
+    """A plan, or why there is none."""
+    info, cluster = filtering.info, filtering.cluster
+    if info.pod.spec.preemption_policy == "Never":
+        return NEVER
+    hopeful = filtering.passing([f for f in filtering.findings if not f.refusal.evictable])
+    for resource, amount in info.demand.requests.items():
+        hopeful &= cluster.nodes.allocatable[resource] >= amount
+    nominated = cluster.nodes.find(cluster.pods.nominations.node_of(info.pod.uid) or "")
+    if nominated is not None and hopeful[nominated] and _is_clearing(filtering, nominated):
+        return WAITING
+    residents = cluster.residents
+    has_lower = (residents.requested["pods"] > 0) & (
+        residents.stats["lowest priority"] < info.priority
+    )
+    if candidates := _candidates(filtering, np.flatnonzero(hopeful & has_lower).tolist(), ties):
+        least = min(candidate.harm for candidate in candidates)
+        best = max((each for each in candidates if each.harm == least), key=lambda c: c.started)
+        return _plan(filtering, best)
+    tried = int(hopeful.sum())
+    reasons = Counter({NO_VICTIMS: tried, NOT_HELPFUL: cluster.nodes.count - tried})
+    return unavailable(cluster, histogram(reasons))
+
+
+def _is_clearing(filtering: Filtering, row: int) -> bool:
+    """Whether pods are still leaving the node, and it can yet be made to fit."""
+    going, staying = _lower_pods(filtering, row)
+    return bool(going) and filtering.trial.must_go(row, going + staying, []) is not None
+
+
+def _candidates(filtering: Filtering, rows: list[int], ties: random.Random) -> list[_Candidate]:
+    """From a random start, until there are enough and one of them breaks no budget."""
+    enough = max(_ENOUGH_CANDIDATES, len(rows) // 10)
+    start = ties.randrange(len(rows) or 1)
+    found: list[_Candidate] = []
+    one_is_clean = False
+    for row in rows[start:] + rows[:start]:
+        if candidate := _candidate(filtering, row):
+            found.append(candidate)
+            one_is_clean |= candidate.budgets_broken == 0
+            if one_is_clean and len(found) >= enough:
+                break
+    return found
+
+
+def _candidate(filtering: Filtering, row: int) -> _Candidate | None:
+    going, staying = _lower_pods(filtering, row)
+    budgets = filtering.cluster.budgets
+    staying.sort(key=_importance)
+    guarded = _over_budget(staying, budgets)
+    dearest_first = sorted(staying, key=lambda each: each not in guarded) if guarded else staying
+    victims = filtering.trial.must_go(row, going, dearest_first)
+    if victims is None:
+        return None
+    victims = sorted(victims, key=_importance)
+    return _Candidate(row, victims, len(_over_budget(victims, budgets)) if guarded else 0)
+
+
+def _lower_pods(filtering: Filtering, row: int) -> tuple[list[PodInfo], list[PodInfo]]:
+    """The bound pods on the node that rank below ours: those going anyway, and the rest."""
+    cluster = filtering.cluster
+    doomed = cluster.pods.nominations.victims_on(cluster.nodes.name(row))
+    going: list[PodInfo] = []
+    staying: list[PodInfo] = []
+    for each in cluster.residents.on(row):
+        if each.priority < filtering.info.priority and each.pod.spec.node_name:
+            (going if each.pod.terminating or each.pod.uid in doomed else staying).append(each)
+    return going, staying
+
+
+def _over_budget(pods: list[PodInfo], budgets: Budgets) -> set[PodInfo]:
+    """Those whose eviction would overdraw a budget, were all evicted in this order."""
+    drawn: dict[str, int] = {}
+    over = set()
+    for each in pods:
+        for key in budgets.guarding(each.pod):
+            drawn[key] = drawn.get(key, 0) + 1
+            if drawn[key] > budgets.left(key):
+                over.add(each)
+    return over
+
+
+def _importance(info: PodInfo) -> tuple[int, str]:
+    """Sorts the most important first: by priority, then by how long it has run."""
+    return (-info.priority, info.pod.status.start_time or _NOT_STARTED)
+
+
+def _plan(filtering: Filtering, best: _Candidate) -> Preemption:
+    node = filtering.cluster.nodes.name(best.row)
+    nominees = filtering.cluster.pods.nominations.on.get(node, {}).values()
+    displaced = tuple(each.pod for each in nominees if each.priority < filtering.info.priority)
+    return Preemption(node, tuple(victim.pod for victim in best.victims), displaced)

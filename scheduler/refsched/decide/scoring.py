@@ -1,0 +1,29 @@
+"""Runs the scores for one pod, and picks among the best nodes."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from refsched.cache.columns import Ints
+from refsched.decide.filtering import Filtering
+from refsched.plugins.plugin import Plugin
+
+
+class Scoring:
+    """Every feasible node is scored; there must be at least one."""
+
+    def __init__(self, filtering: Filtering, plugins: Sequence[Plugin]) -> None:
+        info, cluster, feasible = filtering.info, filtering.cluster, filtering.feasible
+        scores = ((plugin, plugin.score(info, cluster, feasible)) for plugin in plugins)
+        self.terms = [(plugin, score) for plugin, score in scores if score is not None]
+        self.totals: Ints = np.zeros(len(feasible), np.int64)
+        for plugin, score in self.terms:
+            self.totals += score.points if plugin.weight == 1 else score.points * plugin.weight
+        self._feasible = feasible
+
+    def best(self, ties: random.Random) -> int:
+        """The row of a node with the highest total."""
+        totals = np.where(self._feasible, self.totals, np.iinfo(np.int64).min)
+        rows = np.flatnonzero(totals == totals.max())
+        return int(rows[ties.randrange(len(rows))])

@@ -1,0 +1,46 @@
+"""A node must have room for what the pod requests, and the emptier it stays the better."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refsched.cache.change import Change
+from refsched.cache.cluster import Cluster
+from refsched.cache.columns import Mask
+from refsched.cache.nodes import Nodes
+from refsched.cache.pod_info import PodInfo
+from refsched.plugins.plugin import MAX_POINTS, Plugin, Refusal, Score
+
+TOO_MANY_PODS = "Too many pods"
+INSUFFICIENT = "Insufficient {}"
+
+
+def shortage(resource: str) -> str:
+    return TOO_MANY_PODS if resource == "pods" else INSUFFICIENT.format(resource)
+
+
+class NodeResourcesFit(Plugin):
+    measure = "% of cpu and memory left free"
+    helped_by = Change.POD_LEFT | Change.NODE_ALLOCATABLE
+    gives_every_reason = True
+
+    def filter(self, info: PodInfo, cluster: Cluster) -> Iterator[Refusal]:
+        allocatable, requested = cluster.nodes.allocatable, cluster.residents.requested
+        for resource, amount in info.demand.requests.items():
+            short = allocatable[resource] - requested[resource] < amount
+            yield Refusal(shortage(resource), short, evictable=True)
+
+    def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score:
+        """The mean over cpu and memory, or the one of them that the node has."""
+        shares = []
+        for resource, amount in info.demand.nominal.items():
+            allocatable = cluster.nodes.allocatable[resource]
+            free = np.maximum(allocatable - cluster.residents.nominal[resource] - amount, 0)
+            shares.append(free * MAX_POINTS // np.maximum(allocatable, 1))
+        total = shares[0] + shares[1]
+        mean = np.where(has_cpu_and_memory(cluster.nodes), total >> 1, total)
+        return Score(mean, mean)
+
+
+def has_cpu_and_memory(nodes: Nodes) -> Mask:
+    return (nodes.allocatable["cpu"] > 0) & (nodes.allocatable["memory"] > 0)

@@ -1,0 +1,79 @@
+"""A group of pods must, or should, be spread evenly over the values of a topology label."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from refsched.cache.change import Change
+from refsched.cache.cluster import Cluster
+from refsched.cache.columns import Ints, Mask
+from refsched.cache.pod_info import PodInfo
+from refsched.cache.selectors import matches
+from refsched.objects import Pod
+from refsched.plugins.plugin import MAX_POINTS, Plugin, Refusal, Score
+from refsched.plugins.spread_constraints import HOSTNAME, Spread, defaults, stated, with_every_key
+
+SKEWED = "node(s) didn't match pod topology spread constraints"
+UNLABELLED = f"{SKEWED} (missing required label)"
+
+
+class PodTopologySpread(Plugin):
+    weight = 2
+    measure = "crowding by its peers"
+    helped_by = (
+        Change.POD_PLACED
+        | Change.POD_LEFT
+        | Change.NODE_LABELS
+        | Change.NODE_TAINTS
+        | Change.NODE_REMOVED
+    )
+
+    def filter(self, info: PodInfo, cluster: Cluster) -> Iterator[Refusal]:
+        pod, nodes = info.pod, cluster.nodes
+        spreads = stated(pod, "DoNotSchedule")
+        labelled = with_every_key(spreads, nodes)
+        for spread in spreads:
+            domains = nodes.domains(spread.rule.topology_key)
+            eligible = labelled & spread.eligible(pod, nodes)
+            totals = domains.totals(cluster.residents.tallies.count(spread.pods) * eligible)
+            counted = totals[domains.of_row[eligible]]
+            too_few = np.count_nonzero(domains.totals(eligible)) < max(spread.rule.min_domains, 1)
+            fewest = 0 if too_few else counted.min()
+            skew = totals + matches(spread.pods.selector, info.labels) - fewest
+            skewed = (skew > spread.rule.max_skew)[domains.of_row]
+            yield Refusal(UNLABELLED, ~domains.labelled)
+            yield Refusal(SKEWED, skewed, evictable=True)
+
+    def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score | None:
+        pod, nodes = info.pod, cluster.nodes
+        if pod.spec.topology_spread_constraints:
+            spreads = stated(pod, "ScheduleAnyway")
+            labelled = with_every_key(spreads, nodes)
+        else:  # the defaults also serve clusters that have no zones
+            spreads, labelled = defaults(pod, cluster), nodes.present
+        if not spreads:
+            return None
+        ranked = feasible & labelled
+        crowding = sum(_crowding(spread, pod, labelled, ranked, cluster) for spread in spreads)
+        raw: Ints = np.floor(crowding + 0.5).astype(np.int64) * labelled
+        most = int(raw.max(where=ranked, initial=0))
+        least = int(raw.min(where=ranked, initial=most))
+        points = MAX_POINTS * (most + least - raw) // most if most else MAX_POINTS
+        return Score(raw, points * ranked)
+
+
+def _crowding(
+    spread: Spread, pod: Pod, labelled: Mask, ranked: Mask, cluster: Cluster
+) -> NDArray[np.float64]:
+    """Peers in the node's domain. Each weighs more where there are more domains to choose from."""
+    key = spread.rule.topology_key
+    domains = cluster.nodes.domains(key)
+    peers = cluster.residents.tallies.count(spread.pods)
+    if key == HOSTNAME:
+        choices = np.count_nonzero(ranked)
+    else:
+        choices = np.count_nonzero(np.bincount(domains.of_row[ranked]))
+        peers = domains.around(peers * (labelled & spread.eligible(pod, cluster.nodes)))
+    return (peers * math.log(choices + 2) + (spread.rule.max_skew - 1)) * domains.labelled

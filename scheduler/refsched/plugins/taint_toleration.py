@@ -1,0 +1,45 @@
+"""A pod must tolerate a node's hard taints, and avoids the soft ones that it does not."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from refsched.cache.change import Change
+from refsched.cache.cluster import Cluster
+from refsched.cache.columns import Ints, Mask
+from refsched.cache.node_selection import barred_by_taint, taint_sets, tolerated
+from refsched.cache.nodes import Nodes
+from refsched.cache.pod_info import PodInfo
+from refsched.objects.affinity import Toleration
+from refsched.plugins.plugin import MAX_POINTS, Plugin, Refusal, Score, relative_to_best
+
+UNTOLERATED = "node(s) had untolerated taint {{{0.key}: {0.value}}}"
+
+
+class TaintToleration(Plugin):
+    weight = 3
+    measure = "untolerated PreferNoSchedule taints"
+    helped_by = Change.NODE_TAINTS
+
+    def filter(self, info: PodInfo, cluster: Cluster) -> Iterator[Refusal]:
+        for taint, barred in barred_by_taint(cluster.nodes, info.pod.spec.tolerations).items():
+            yield Refusal(UNTOLERATED.format(taint), barred)
+
+    def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score:
+        nodes, tolerations = cluster.nodes, info.pod.spec.tolerations
+        counts = nodes.memo(("soft taints", tolerations), lambda: _soft_taints(nodes, tolerations))
+        if counts is None:
+            return nodes.memo("no soft taints", lambda: _full_marks(nodes))
+        return Score(counts, MAX_POINTS - relative_to_best(counts, feasible))
+
+
+def _soft_taints(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> Ints | None:
+    counts = np.zeros(nodes.size, np.int64)
+    for taints, rows in taint_sets(nodes).items():
+        soft = (taint for taint in taints if taint.effect == "PreferNoSchedule")
+        counts[rows] = sum(not tolerated(taint, tolerations) for taint in soft)
+    return counts if counts.any() else None
+
+
+def _full_marks(nodes: Nodes) -> Score:
+    return Score(np.zeros(nodes.size, np.int64), np.full(nodes.size, MAX_POINTS))
