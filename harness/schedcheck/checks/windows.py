@@ -7,6 +7,7 @@ from collections import defaultdict
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import aims
 from schedcheck.history.records import Obj, Process, Watch
+from schedcheck.history.sight import Loss
 from schedcheck.history.whole import History
 from schedcheck.rules import claims_of
 
@@ -107,8 +108,14 @@ class Windows:
             self.decided(process, loss.since)
             for loss in life.sight.losses
             if loss.resource == resource and loss.since <= t and decided <= loss.until(deadline)
+            if not self._only_delayed(loss)
         ]
         return max(life.started, min(openings))
+
+    def _only_delayed(self, loss: Loss) -> bool:
+        """Whether a watch was merely behind, and by no more than requests are seen to be."""
+        faults = [spell.fault for spell in loss.spells]
+        return bool(faults) and all(f.kind == "latency" and self._delay[f.id] for f in faults)
 
     def _last_poll(self, process: str, t: float, resource: str) -> float:
         """A fault on any request can keep a polling subject from its next list."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from schedcheck.history.records import Fault
 
-STANDING = frozenset(
-    {"partition", "latency", "stall-watch", "pause", "revoke", "restart-apiserver"}
-)
-"""Faults that last until they are healed. The others act on one request or stream at a time."""
+_STANDING = ("partition", "latency", "hold", "stall-watch", "pause", "revoke", "restart-apiserver")
+"""Faults that last until they are healed. The others are over with the request that they hit."""
+
+_PER_REQUEST = ("latency", "hold", "stall-watch", "reject", "lose-reply")
+"""These fire with the name of one request. What they aim at is in the record that arms them."""
 
 
 @dataclass
@@ -37,28 +38,19 @@ class Faults:
     def __init__(self) -> None:
         self.spells: dict[int, Spell] = {}
         self.armed: dict[int, Fault] = {}
-        self.unhealed: set[int] = set()
 
     def feed(self, fault: Fault) -> None:
         spell = self.spells.get(fault.id)
         if fault.phase == "armed":
             self.armed[fault.id] = fault
-            self.unhealed.add(fault.id)
-        elif fault.phase == "healed":
-            self.unhealed.discard(fault.id)
-            if spell and fault.kind in STANDING:
-                spell.until = fault.t
+        elif spell and fault.phase == "healed":
+            spell.until = min(spell.until, fault.t)
         elif spell:
             spell.until = max(spell.until, fault.t)
-        else:
-            until = math.inf if fault.kind in STANDING else fault.t
-            self.spells[fault.id] = Spell(fault, self._began(fault), until)
-            self.unhealed.add(fault.id)
-
-    def _began(self, fault: Fault) -> float:
-        """A revocation or restart bites from when it is armed, whenever its firing is noticed."""
-        early = fault.kind in ("revoke", "restart-apiserver")
-        return self.armed.get(fault.id, fault).t if early else fault.t
+        elif fault.phase == "fired":
+            aim = self.armed.get(fault.id, fault) if fault.kind in _PER_REQUEST else fault
+            until = math.inf if fault.kind in _STANDING else fault.t
+            self.spells[fault.id] = Spell(aim, fault.t, until)
 
     def of(self, *kinds: str) -> list[Spell]:
         return [spell for spell in self.spells.values() if spell.fault.kind in kinds]

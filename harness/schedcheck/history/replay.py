@@ -38,7 +38,7 @@ class Life:
     identity: str | None = None  # under which it took the lease
     elected: float = 0.0
     open: dict[int, Request] = field(default_factory=dict)  # requests with no outcome yet
-    held: set[int] = field(default_factory=set)
+    holds: set[int] = field(default_factory=set)  # the faults that held a request of its
     sight: Sight = field(default_factory=Sight)
 
 
@@ -104,17 +104,10 @@ class Replay:
         self.faults.feed(fault)
         if fault.phase != "armed":
             self._exits.clear()
-        if fault.kind == "hold" and fault.phase == "fired":
-            caught = [
-                request
-                for life in self._current.values()
-                for request in life.open.values()
-                if fault.replica in (None, request.replica)
-                and fault.verb in (None, request.verb)
-                and _same_resource(fault.resource, request.resource)
-            ]
-            if last := max(caught, key=lambda request: request.t, default=None):
-                self.lives[last.process].held.add(last.id)
+        if fault.kind == "hold" and fault.phase == "fired" and fault.resource != "events":
+            for life in self._current.values():
+                if fault.replica in (None, life.replica):
+                    life.holds.add(fault.id)
 
     def _life(self, record: Process | Request) -> Life:
         if record.process not in self.lives:
@@ -142,7 +135,6 @@ class Replay:
         if not (life := next(lives, None)):
             return
         request = life.open.pop(outcome.request)
-        life.held.discard(request.id)
         self._elect(life, request, outcome)
         served = succeeded(outcome) and outcome.told == outcome.status
         spells = [] if served else self._blamed(request, outcome.fault, "partition")
@@ -210,9 +202,9 @@ class Replay:
 
     def _excuse_of(self, life: Life) -> float:
         deadline = self.start.recovery_deadline
-        if life.paused or any(life.open[held].resource != "events" for held in life.held):
+        if life.paused:
             return math.inf
-        ends = [life.hit, life.elected]
+        ends = [life.hit, life.elected, *(self.faults.spells[hold].until for hold in life.holds)]
         ends += [s.until for s in self.faults.of("partition", "latency") if _hinders(s, life)]
         for loss in life.sight.lost.values():
             # Until a first list arrives, informers of any kind hold up the start.
@@ -224,10 +216,6 @@ class Replay:
             elif "pods" not in life.sight.first_seen:
                 ends.append(max(life.started, life.elected, life.hit) + deadline)
         return max(ends)
-
-
-def _same_resource(aim: str | None, resource: str) -> bool:
-    return aim in (None, resource) or {aim, resource} == {"pods/binding", "bindings"}
 
 
 def _hinders(spell: Spell, life: Life) -> bool:

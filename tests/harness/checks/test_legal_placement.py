@@ -111,7 +111,7 @@ def test_time_spent_paused_does_not_count_against_the_grace():
 
 def test_latency_adds_to_the_grace_and_no_more():
     def slow(t):
-        run = cordoned_at_5().at(1).fault(1, "latency").at(t + 1)
+        run = cordoned_at_5().at(1).fault(1, "latency").stream("nodes", "stalled", fault=1).at(t + 1)
         return run.bind("p", "n1", sent=t, fault=1).broken()
 
     assert (slow(7), slow(8)) == ([], ILLEGAL)

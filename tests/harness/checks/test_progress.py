@@ -93,7 +93,7 @@ def test_a_held_bind_stops_the_clock_until_it_fails():
     def held(end):
         run = Run().node("n1", cpu="2").pod("a", "2").pod("b", "2")
         run.at(20).delete("Pod", "a").at(30).bind("a", "n1", 404, sent=1, fault=1)
-        return run.at(1).fault(1, "hold", resource="pods/binding").at(end).broken()
+        return run.at(1).fault(1, "hold", resource="pods/binding").at(30).heal(1).at(end).broken()
 
     assert (held(41), held(43)) == ([], STUCK)
 
