@@ -26,7 +26,7 @@ RESOURCES = {
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 
-Index: TypeAlias = Literal["nominated", "anti-affine", "provisioning"]
+Index: TypeAlias = Literal["unbound", "nominated", "anti-affine", "provisioning"]
 _T = TypeVar("_T")
 
 
@@ -42,6 +42,7 @@ def _indexes(kind: str, obj: Obj) -> Iterable[Index]:
         if spec.get("affinity", {}).get("podAntiAffinity"):
             yield "anti-affine"
     elif kind == "Pod":
+        yield "unbound"
         if obj.get("status", {}).get("nominatedNodeName"):
             yield "nominated"
     elif kind == "PersistentVolumeClaim":
@@ -73,8 +74,8 @@ class ClusterState:
         return self._placed[node].values()
 
     def indexed(self, index: Index) -> Collection[Obj]:
-        """Unbound pods with a nomination, placed pods with anti-affinity, or unbound claims
-        with a selected node: the few objects that bear on where every other pod may go."""
+        """Unbound pods, those of them with a nomination, placed pods with anti-affinity, or
+        unbound claims with a selected node."""
         return self._indexed[index].values()
 
     def put(self, kind: str, obj: Obj) -> None:

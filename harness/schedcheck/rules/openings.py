@@ -93,8 +93,8 @@ def _provisioning(cluster: ClusterState) -> Iterator[Obj]:
         (namespace(claim), name(claim)): annotations(claim)[SELECTED_NODE]
         for claim in cluster.indexed("provisioning")
     }
-    for pod in cluster.all("Pod") if chosen else ():
-        if not (pod["spec"].get("nodeName") or deleting(pod) or finished(pod)):
+    for pod in cluster.indexed("unbound") if chosen else ():
+        if not (deleting(pod) or finished(pod)):
             for claim in claims_of(pod):
                 if node := chosen.get((namespace(pod), claim)):
                     yield placed_on(pod, node)
