@@ -1,6 +1,16 @@
 """`nox` checks the project itself; `nox -s e2e` runs the catalogue against a scheduler."""
 
+import json
+import os
+import shutil
+from pathlib import Path
+
 import nox
+
+MINORS = list(json.loads(Path("kind-configs/node-images.json").read_bytes()))
+CELLS = [(backend, minor) for backend in ("kind", "local") for minor in MINORS]
+MATRIX = Path("out/matrix")
+cells_run: list[str] = []
 
 nox.options.sessions = ["lint", "types", "tests"]
 nox.options.reuse_venv = "yes"
@@ -34,4 +44,42 @@ def tests(session: nox.Session) -> None:
 def e2e(session: nox.Session) -> None:
     """The scenario catalogue. Arguments go to `schedcheck run`: -k cordon, --scheduler, --k8s."""
     session.install("-e", ".")
-    session.run("schedcheck", "run", *session.posargs)
+    session.run("schedcheck", "run", *session.posargs, env=_own_images())
+
+
+@nox.session
+def kind(session: nox.Session) -> None:
+    """The tests that need a container engine. Arguments go to pytest."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests", "-m", "kind", *session.posargs, env=_own_images())
+
+
+@nox.session
+@nox.parametrize(
+    "backend,minor",
+    [nox.param(*cell, id="-".join(cell), tags=[f"matrix-{cell[0]}"]) for cell in CELLS],
+)
+def matrix(session: nox.Session, backend: str, minor: str) -> None:
+    """The catalogue on one backend and minor, then the table. Arguments go to `schedcheck run`."""
+    out = MATRIX / f"{backend}-{minor}"
+    shutil.rmtree(out, ignore_errors=True)
+    cells_run.append(out.name)
+    session.notify("table")
+    session.install("-e", ".")
+    flags = [f"--backend={backend}", f"--k8s={minor}", f"--out={out}"]
+    junit = f"--junitxml={out / 'junit.xml'}"
+    session.run("schedcheck", "run", *flags, junit, *session.posargs, env=_own_images())
+
+
+@nox.session
+def table(session: nox.Session) -> None:
+    """Scenario by version: for the `matrix` sessions just run, or else for the whole matrix."""
+    session.install("-e", ".")
+    files = [MATRIX / cell / "results.json" for cell in cells_run or map("-".join, CELLS)]
+    session.run("python", "-m", "schedcheck.report.matrix", *files)
+
+
+def _own_images() -> dict[str, str]:
+    """A machine that reaches no registry names its images in KIND_NODE_IMAGE and KIND_POD_IMAGE."""
+    found = {name: os.environ.get(f"KIND_{name}") for name in ("NODE_IMAGE", "POD_IMAGE")}
+    return {f"SCHEDCHECK_{name}": image for name, image in found.items() if image}

@@ -1,0 +1,88 @@
+"""Several runs as one Markdown table: `python -m schedcheck.report.matrix RESULTS_JSON...`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from schedcheck.errors import InputError
+from schedcheck.report.results import FORMAT, Result, Results, exit_status
+
+_ABSENT = "-"
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    results: dict[str, Result]
+
+
+def read(path: Path) -> Column:
+    try:
+        stored = msgspec.json.decode(path.read_bytes(), type=Results)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path}: not a results file: {error}") from None
+    if stored.format > FORMAT:
+        raise InputError(f"{path}: format {stored.format} needs a newer schedcheck")
+    if not stored.scenarios:
+        raise InputError(f"{path}: no scenario was run")
+    backends = sorted({result.backend for result in stored.scenarios})
+    versions = sorted({result.kubernetes for result in stored.scenarios} - {""})
+    title = f"{'+'.join(backends)} {'+'.join(versions) or path.parent.name}"
+    return Column(title, {result.id: result for result in stored.scenarios})
+
+
+def table(columns: Sequence[Column]) -> str:
+    rows = [[_escaped(cell) for cell in row] for row in _rows(columns)]
+    widths = [max(3, *map(len, cells)) for cells in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def _rows(columns: Sequence[Column]) -> Iterator[list[str]]:
+    yield ["scenario", *(column.title for column in columns)]
+    for name in sorted({name for column in columns for name in column.results}):
+        yield [name, *(_cell(column.results.get(name)) for column in columns)]
+    counts = [Counter(r.verdict for r in column.results.values()) for column in columns]
+    for verdict in ("pass", "fail", "inconclusive", "skipped"):
+        yield [f"total {verdict}", *(str(count[verdict]) for count in counts)]
+    seconds = (sum(result.seconds for result in column.results.values()) for column in columns)
+    yield ["total seconds", *(f"{each:.0f}" for each in seconds)]
+
+
+def _cell(result: Result | None) -> str:
+    if result is None:
+        return _ABSENT
+    if result.verdict == "fail":
+        return f"FAIL {', '.join(sorted({finding.check for finding in result.violations}))}"
+    return "INCONCLUSIVE" if result.verdict == "inconclusive" else result.verdict
+
+
+def _escaped(text: str) -> str:
+    special = {ord(character): f"\\{character}" for character in "\\|<*`&"}
+    return " ".join(text.split()).translate(special).replace("](", "]\\(")
+
+
+def main(paths: Sequence[str]) -> int:
+    """A run that left no results is named, and the table of the others is still printed."""
+    columns, complaints = [], []
+    for path in paths:
+        try:
+            columns.append(read(Path(path)))
+        except InputError as error:
+            complaints.append(str(error))
+    if columns:
+        print(table(columns))
+    if complaints or not paths:
+        print(*complaints or ["give the results.json of each run"], sep="\n", file=sys.stderr)
+        return 2
+    return exit_status(result for column in columns for result in column.results.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
