@@ -23,6 +23,9 @@ class Options(NamedTuple):
     k8s: str | None = None
     backend: str = "auto"
     binaries: Path | None = None
+    node_image: str | None = None
+    pod_image: str | None = None
+    keep: bool = False
     out: Path = Path("out")
 
     def given(self, prefix: str = "") -> Iterator[str]:
@@ -61,6 +64,18 @@ _DECLARED: dict[str, dict[str, Any]] = {
         "type": Path,
         "help": "your own etcd, kube-apiserver and kube-controller-manager, for `local`",
     },
+    "node_image": {
+        "metavar": "IMAGE",
+        "help": "kind's node image (default: the pinned one for --k8s)",
+    },
+    "pod_image": {
+        "metavar": "IMAGE",
+        "help": "what pods run on kind; it needs `sh` and `sleep` (default: a busybox)",
+    },
+    "keep": {
+        "action": "store_true",
+        "help": "leave the kind cluster running, and say how to reach it",
+    },
     "out": {
         "metavar": "DIR",
         "type": Path,
@@ -72,6 +87,8 @@ _DECLARED: dict[str, dict[str, Any]] = {
 def declare(add: Callable[..., object], prefix: str = "") -> None:
     for name, details in _DECLARED.items():
         default = os.environ.get(f"SCHEDCHECK_{name.upper()}") or Options._field_defaults[name]
+        if details.get("action") == "store_true":
+            default = str(default).lower() not in ("0", "false", "no")
         add(_flag(name, prefix), dest=f"schedcheck_{name}", default=default, **details)
 
 

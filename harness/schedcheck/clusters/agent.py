@@ -1,7 +1,8 @@
 """Stands in for the kubelets and a volume provisioner on simulated nodes.
 
-A placed pod runs once its claims are bound, unless it is annotated to stay starting. A deleted
-pod ends at once, unless its grace period is longer than the default: then it takes all of it.
+A placed pod runs once its claims are bound to volumes that its node can reach, unless it is
+annotated to stay starting. A deleted pod ends at once, unless its grace period is longer than
+the default: then it takes all of it.
 A pod on a node that does not exist is left alone, as no kubelet would see it.
 """
 
@@ -16,6 +17,7 @@ from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.feed import Feed, admin_session
 from schedcheck.clusters.provisioner import volume_for
 from schedcheck.history.records import Obj
+from schedcheck.rules import unreachable
 
 STAY = "schedcheck/stay"
 _DEFAULT_GRACE = 30
@@ -39,7 +41,8 @@ class Agent:
             self._pods = Feed(self._session, "/api/v1/pods", "spec.nodeName!=")
             self._claims = Feed(self._session, "/api/v1/persistentvolumeclaims")
             self._classes = Feed(self._session, "/apis/storage.k8s.io/v1/storageclasses")
-            for feed in (self._nodes, self._pods, self._claims, self._classes):
+            self._volumes = Feed(self._session, "/api/v1/persistentvolumes")
+            for feed in (self._nodes, self._pods, self._claims, self._classes, self._volumes):
                 await feed.begin()
                 group.create_task(self._follow(feed))
             while True:
@@ -59,21 +62,28 @@ class Agent:
         nodes = _index(self._nodes, lambda meta: meta["name"])
         classes = _index(self._classes, lambda meta: meta["name"])
         claims = _index(self._claims, lambda meta: f"{meta['namespace']}/{meta['name']}")
+        volumes = _index(self._volumes, lambda meta: meta["name"])
+        bound = {
+            key: volume
+            for key, claim in claims.items()
+            if claim.get("status", {}).get("phase") == "Bound"
+            and (volume := volumes.get(claim["spec"].get("volumeName", "")))
+        }
         for claim in claims.values():
             if volume := volume_for(claim, classes, nodes):
                 await self._send(claim, "POST", "/api/v1/persistentvolumes", volume)
         for pod in list(self._pods.objects.values()):
-            if pod["spec"]["nodeName"] in nodes:
-                await self._tend(pod, claims)
+            if node := nodes.get(pod["spec"]["nodeName"]):
+                await self._tend(pod, node, bound)
 
-    async def _tend(self, pod: Obj, claims: dict[str, Obj]) -> None:
+    async def _tend(self, pod: Obj, node: Obj, bound: dict[str, Obj]) -> None:
         meta = pod["metadata"]
         path = f"/api/v1/namespaces/{meta['namespace']}/pods/{meta['name']}"
         if "deletionTimestamp" in meta:
             if _has_stopped(meta):
                 options = {"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}}
                 await self._send(pod, "DELETE", path, options)
-        elif _can_start(pod, claims):
+        elif _can_start(pod, node, bound):
             await self._send(pod, "PATCH", f"{path}/status", _running(pod))
 
     async def _send(self, cause: Obj, method: str, path: str, body: Obj) -> None:
@@ -99,7 +109,8 @@ def _has_stopped(meta: Obj) -> bool:
     return prompt or due <= datetime.datetime.now(datetime.UTC)
 
 
-def _can_start(pod: Obj, claims: dict[str, Obj]) -> bool:
+def _can_start(pod: Obj, node: Obj, bound: dict[str, Obj]) -> bool:
+    """`bound` holds the volume of each bound claim."""
     meta = pod["metadata"]
     if pod["status"].get("phase") != "Pending" or STAY in meta.get("annotations", {}):
         return False
@@ -107,8 +118,8 @@ def _can_start(pod: Obj, claims: dict[str, Obj]) -> bool:
         name = volume.get("persistentVolumeClaim", {}).get("claimName")
         if "ephemeral" in volume:
             name = f"{meta['name']}-{volume['name']}"
-        claim = claims.get(f"{meta['namespace']}/{name}", {})
-        if name and claim.get("status", {}).get("phase") != "Bound":
+        found = bound.get(f"{meta['namespace']}/{name}")
+        if name and (found is None or unreachable(found, node)):
             return False
     return True
 

@@ -82,6 +82,9 @@ class LocalCluster:
     def volume_path(self, node: str, name: str, *, block: bool) -> str:
         return f"/mnt/volumes/{name}"
 
+    def hear_kubelets(self) -> None:
+        """Simulated ones never complain."""
+
     def save_logs(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for program, child in self._children.items():

@@ -137,6 +137,12 @@ class Run:
                 terminalreporter.line("\n".join([result.id, *terminal.notes(result)]))
         terminalreporter.line(f"{terminal.tally(self.results)}: {terminal.short(self._file())}")
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        """xdist gives a worker only seconds after this, and a kind cluster can take longer."""
+        if self._is_worker():
+            self.pytest_unconfigure()
+
     def pytest_unconfigure(self) -> None:
         if self._campaign:
             self._campaign.close()

@@ -123,6 +123,7 @@ class Director:
             self._waits.disturb()
         self._stage.loop.run(self._nemesis.heal(lambda _: True))
         self._waits.run_out(after_faults=bool(begun))
+        self._stage.cluster.hear_kubelets()
 
     def _ask_after_refusals(self) -> None:
         """A client that is refused a list never gets as far as the watch that it also needs."""

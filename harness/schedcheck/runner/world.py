@@ -60,13 +60,25 @@ class World:
 
     def _apply_written(self, manifest: Obj, where: Where) -> None:
         try:
-            self._apply(manifest)
+            if manifest["kind"] == "Node":
+                self._cluster.add_node(self._as_registered(manifest))
+            else:
+                self._apply(manifest)
         except ApiError as error:
             if is_mistake(error):
                 raise where.error(f"the apiserver refused this: {error}") from None
             raise
         if manifest["kind"] == "Node":
             self._nodes.append(manifest["metadata"].get("name", ""))
+
+    def _as_registered(self, node: Obj) -> Obj:
+        """A new node that is written with no status gets what a kubelet would have given it."""
+        meta = node["metadata"]
+        if "status" in node or "name" not in meta or meta["name"] in self._nodes:
+            return node
+        plain = objects.node(steps.Nodes(count=1), meta["name"])
+        labels = plain["metadata"]["labels"] | (meta.get("labels") or {})
+        return {**node, "metadata": {**meta, "labels": labels}, "status": plain["status"]}
 
     def _apply(self, manifest: Obj) -> None:
         manifest = copy.deepcopy(manifest)

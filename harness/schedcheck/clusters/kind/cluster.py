@@ -1,7 +1,9 @@
 """A kind cluster behind the protocol that the runner uses."""
 
 import contextlib
+import math
 import shlex
+import time
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +18,9 @@ from schedcheck.clusters.reset import reset
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.records import Obj
 from schedcheck.processes import at_death, private_folder
-from schedcheck.waiting import require
+from schedcheck.waiting import eventually, require
+
+_CHECK_EVERY = 2.0
 
 
 class KindBackend:
@@ -44,6 +48,7 @@ class KindBackend:
         self._wanted = k8s
         self._keep = keep
         self._started = False
+        self._check_at = 0.0
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -68,18 +73,24 @@ class KindBackend:
         self._cleanup.close()
 
     def reset(self) -> None:
-        self.check()
+        self._nodes.check()
         self._nodes.park_all()
         reset(self.admin)
         require(lambda: kubelets.are_idle(self.admin), "the kubelets to stop the last pods")
         self._volumes.wipe()
 
     def check(self) -> None:
-        self.admin.api.call("GET", "/version")
-        self._nodes.check()
+        """It is asked in tight loops, and each look costs a request."""
+        if time.monotonic() >= self._check_at:
+            self._nodes.check()
+            self._check_at = max(self._check_at, time.monotonic() + _CHECK_EVERY)
 
     def restart_apiserver(self) -> None:
-        control_plane.restart(self.containers, self.admin)
+        self._check_at = math.inf
+        try:
+            control_plane.restart(self.containers, self.admin)
+        finally:
+            self._check_at = 0.0
 
     def add_node(self, manifest: Obj) -> None:
         self._nodes.lend(manifest)
@@ -90,6 +101,9 @@ class KindBackend:
     def why_no_block_volumes(self) -> str | None:
         """Found by trying. Under a rootless engine, for one, a node cannot make a device."""
         return self._volumes.why_no_devices()
+
+    def hear_kubelets(self) -> None:
+        eventually(lambda: kubelets.have_spoken(self.admin), within=60, every=0.25)
 
     def save_logs(self, folder: Path) -> None:
         self.containers.save_logs(folder)

@@ -44,6 +44,25 @@ def are_idle(admin: Admin) -> bool:
     return all(pod["metadata"]["namespace"] in SYSTEM_NAMESPACES for pod in pods)
 
 
+def have_spoken(admin: Admin) -> bool:
+    """Whether each pod on a worker has been taken on, or has been complained of."""
+    pods = (pod for pod in admin.list("Pod") if pod["spec"].get("nodeName") in WORKERS)
+    unheard = {pod["metadata"]["uid"] for pod in pods if not _is_past_objection(pod)}
+    if not unheard:
+        return True
+    warnings = admin.api.call("GET", "/api/v1/events?fieldSelector=type=Warning,source=kubelet")
+    return unheard <= {event["involvedObject"].get("uid") for event in warnings["items"] or ()}
+
+
+def _is_past_objection(pod: Obj) -> bool:
+    """A kubelet admits a pod, then mounts its volumes, and only then makes its sandbox."""
+    status = pod["status"]
+    if "deletionTimestamp" in pod["metadata"] or status["phase"] in ("Running", "Succeeded"):
+        return True
+    claims = any("persistentVolumeClaim" in each for each in pod["spec"].get("volumes", ()))
+    return status["phase"] == "Pending" and ("podIP" if claims else "startTime") in status
+
+
 def _complaint(pod: Obj) -> str | None:
     for container in pod["status"].get("containerStatuses", ()):
         for state in container["state"].values():

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.kind
 HOLD_A_DEVICE = """
 import os, pathlib, sys
 from schedcheck.clusters.kind import cluster, engine
-images = {name: os.environ.get(f"SCHEDCHECK_{name.upper()}") for name in ("node_image", "pod_image")}
+images = {key: os.environ.get(f"SCHEDCHECK_{key.upper()}") for key in ("node_image", "pod_image")}
 with cluster.KindBackend(engine.find(), logs=pathlib.Path("logs"), **images) as kind:
     path = "" if kind.why_no_block_volumes() else kind.volume_path("node-1", "a", block=True)
     print(kind.containers.name, path.rpartition("/")[2], flush=True)
