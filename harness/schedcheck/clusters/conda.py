@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _INDEX_LIFE = 7 * 24 * 3600
 _INDEX_TIMEOUT = 120
 _REFRESH_TIMEOUT = 20
+_answers: "dict[str, list[RepoDataRecord]]" = {}
 
 
 def cache_folder() -> Path:
@@ -81,6 +82,12 @@ def _is_release(version: str) -> bool:
 
 
 def _query(package: str, timeout: float) -> "list[RepoDataRecord]":
+    if package not in _answers:
+        _answers[package] = _ask(package, timeout)
+    return _answers[package]
+
+
+def _ask(package: str, timeout: float) -> "list[RepoDataRecord]":
     import rattler  # slow to load, and a warm cache never needs it
 
     async def query() -> "list[RepoDataRecord]":

@@ -1,0 +1,78 @@
+import codecs
+
+import pytest
+
+from schedcheck.documents import Where, manifests_in, read_one
+from schedcheck.errors import InputError
+
+TEXT = "about: café\nsteps:\n  - on: 2024-01-02\n"
+VALUE = {"about": "café", "steps": [{"on": "2024-01-02"}]}
+
+
+def read(tmp_path, content):
+    path = tmp_path / "file.yaml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_one(path)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode(),
+        codecs.BOM_UTF8 + TEXT.encode(),
+        TEXT.replace("\n", "\r\n").encode(),
+        TEXT.encode("utf-16"),
+        codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"),
+        f"# comment\n---\n{TEXT}...\n---\n".encode(),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, content):
+    assert read(tmp_path, content)[0] == VALUE
+
+
+def test_own_keys_win_over_merged_ones_and_are_no_duplicates(tmp_path):
+    value, _ = read(tmp_path, "a: &base {x: 1, y: 2}\nb: {<<: *base, y: 3}\n")
+    assert value["b"] == {"x": 1, "y": 3}
+
+
+def test_a_part_knows_its_line(tmp_path):
+    _, where = read(tmp_path, "a: 1\nb:\n  - x\n  - c:\n      d: 2\n")
+    assert (where / "b" / 1 / "c" / "d").line == 5
+    assert (where / "b" / 1 / "absent").line == 4
+
+
+ALIAS_BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 10)
+)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a: 1\nb: 2\na: 3\n", r"file.yaml:3: the key 'a' is given twice"),
+        ("a: 1\n\tb: 2\n", r"file.yaml:2: not valid YAML"),
+        ("a: 1\n---\nb: 2\n", r"file.yaml:3: a second YAML document"),
+        ("# nothing\n", r"file.yaml: is empty"),
+        (b"a: 1\nb: caf\xe9\n", r"file.yaml:2: not UTF-8"),
+        ("a: !!python/object/apply:os.getcwd x\n", r"file.yaml:1: the tag .* is not supported"),
+        ("a: .nan\n", r"not a finite number"),
+        ("a: &a [*a]\n", r"nests deeper"),
+        pytest.param("[" * 5000 + "]" * 5000, r"nests deeper", id="deep"),
+        pytest.param(ALIAS_BOMB, r"more than 1000000 values", id="aliases"),
+        pytest.param("a: " + "9" * 5000, r"not a usable int", id="digits"),
+        pytest.param("#" * (8 * 2**20 + 1), r"larger than the limit", id="large"),
+    ],
+)
+def test_a_bad_file_gets_its_line_and_cause(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+def test_manifests_come_out_of_lists_and_documents(tmp_path):
+    (tmp_path / "m é.yml").write_text(
+        "kind: List\nitems:\n- {kind: Pod, metadata: {name: a}}\n"
+        "---\n---\nkind: Node\nmetadata: {name: b}\n",
+        encoding="utf-8",
+    )
+    found = list(manifests_in(["m é.yml"], Where(tmp_path / "scenario.yaml")))
+    assert [(m["metadata"]["name"], where.line) for m, where in found] == [("a", 3), ("b", 6)]

@@ -1,0 +1,127 @@
+import dataclasses
+import re
+import sys
+
+import pytest
+
+from schedcheck.errors import InputError
+from schedcheck.history.records import Expectation, Process
+from schedcheck.subjects import builtin
+from schedcheck.subjects.subject import Deadlines
+from tests.harness.runner.playing import Played
+
+CONTRACT = """
+- apply:
+  - apiVersion: v1
+    kind: Node
+    metadata: {name: n1}
+    status: {allocatable: {cpu: 1, pods: 10}, conditions: [{type: Ready, status: "True"}]}
+  - &pod
+    apiVersion: v1
+    kind: Pod
+    metadata: {name: a}
+    spec: {containers: [{name: c, image: i, resources: {requests: {cpu: 1}}}]}
+- expect: {pods: a, state: bound, nodes: [n1]}
+- apply: {<<: *pod, metadata: {name: b}}
+- expect: {pods: "*", state: bound, count: 1}
+- delete: {kind: Pod, name: a}
+- expect: {pods: a, state: gone}
+- expect: {pods: b, state: bound, within: 60}
+- patch: {kind: Pod, name: b, subresource: status, merge: {status: {phase: Succeeded}}}
+"""
+
+
+def running(script):
+    subject = builtin.reference("schedcheck", 34)
+    command = (sys.executable, "-c", script, "{kubeconfig}")
+    return dataclasses.replace(subject, command=command, lease=None)
+
+
+def test_the_plain_steps_work_and_the_history_holds_no_token(cluster, tmp_path):
+    played = Played(cluster, tmp_path, CONTRACT)
+    assert played.judgement.verdict == "pass"
+    assert [record.held for record in played.of(Expectation)] == [True] * 4
+    text = played.history.read_text()
+    assert cluster.endpoint.token not in text
+    assert not re.search(r"eyJ[\w-]+\.[\w-]+\.", text)
+
+
+def test_each_kind_of_expectation_can_fail_and_says_what_it_found(cluster, tmp_path):
+    played = Played(
+        cluster,
+        tmp_path,
+        """
+- nodes: node-1
+- pods: {name: web, count: 2, stay: starting}
+- expect: {pods: web-*, state: bound}
+- expect: {pods: web-1, state: bound, nodes: node-2}
+- expect: {pods: web-*, state: bound, count: 1}
+- expect: {pods: web-2, state: pending}
+- expect: {pods: web-1, state: gone, within: 0.1}
+- expect: {pods: web-1, state: bound}
+""",
+    )
+    assert played.failed == {"expectation"}
+    assert [(record.line, record.message) for record in played.of(Expectation)][1:] == [
+        (6, "web-1 is on node-1 (Pending)"),
+        (7, "the count is 2: web-1 is on node-1 (Pending), web-2 is on node-1 (Pending)"),
+        (8, "web-2 is on node-1 (Pending)"),
+        (9, "web-1 is on node-1 (Pending)"),
+    ]
+
+
+def test_a_fault_that_never_fires_is_inconclusive(cluster, tmp_path):
+    played = Played(cluster, tmp_path, "- kill: {at: evict}")
+    assert played.judgement.verdict == "inconclusive"
+    assert "kill" in played.judgement.doubts[0]
+
+
+def test_a_trigger_kills_the_sender_which_is_then_restarted(cluster, tmp_path):
+    steps = """
+- nodes: node-1
+- kill: {at: {verb: bind, after: true}}
+- pods: first
+- await: fault
+- pods: second
+- expect: {pods: "*", state: bound}
+"""
+    played = Played(cluster, tmp_path, steps)
+    assert played.judgement.verdict == "pass"
+    assert [(record.process, record.event) for record in played.of(Process)] == [
+        ("a1", "started"),
+        ("a1", "killed"),
+        ("a2", "started"),
+        ("a2", "stopped"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ("apply: {kind: Pod, metadata: {name: a}, spec: {containers: []}}", "Required value"),
+        ("patch: {kind: Node, name: absent, merge: {}}", "not found"),
+        ("delete: {kind: Pod, name: absent}", "no Pod absent"),
+        ("delete: {kind: Pdo, name: a}", "no kind Pdo"),
+    ],
+)
+def test_a_step_that_the_cluster_refuses_names_its_line(cluster, tmp_path, step, message):
+    with pytest.raises(InputError, match=f"scenario.yaml:3: .*{message}"):
+        Played(cluster, tmp_path, f"- {step}\n- start: true")
+
+
+def test_a_subject_that_crashes_at_start_is_reported_with_its_log(cluster, tmp_path):
+    script = "import sys; print(open(sys.argv[1]).read()); sys.exit('no module named yaml')"
+    played = Played(cluster, tmp_path, "- pods: web", subject=running(script))
+    assert played.judgement.verdict == "inconclusive"
+    assert "no module named yaml" in "\n".join(played.judgement.doubts)
+    for file in (played.history, tmp_path / "history.a.log"):
+        assert "[token]" in file.read_text()
+        assert not re.search(r"eyJ[\w-]+\.", file.read_text())
+
+
+def test_a_subject_that_makes_no_request_is_inconclusive(cluster, tmp_path):
+    silent = running("import time; time.sleep(600)")
+    subject = dataclasses.replace(silent, deadlines=Deadlines(start=0.5))
+    played = Played(cluster, tmp_path, "- pods: web", subject=subject)
+    assert played.judgement.verdict == "inconclusive"
+    assert "made no request in 0.5s" in "\n".join(played.judgement.doubts)

@@ -1,0 +1,121 @@
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from schedcheck import shipped
+from schedcheck.errors import InputError
+from schedcheck.scenario import faults, needs, steps
+from schedcheck.scenario.load import is_scenario, load
+from schedcheck.scenario.model import WORDS
+
+
+def loaded(folder, *step_lines, head=""):
+    path = folder / "s.yaml"
+    path.write_text("about: x\nsteps:\n" + "".join(f"  - {s}\n" for s in step_lines) + head)
+    return load(path)
+
+
+def test_a_bare_value_stands_for_the_main_key(tmp_path):
+    (scenario,) = loaded(tmp_path, "nodes: [a, b]", "hold: bind", "cordon: a")
+    assert [step.action for step in scenario.steps] == [
+        steps.Nodes(names=["a", "b"]),
+        faults.Hold(verb="bind"),
+        steps.Cordon(node="a"),
+    ]
+
+
+def test_parameters_fan_out_and_keep_their_types(tmp_path):
+    head = "parameters: {n: [1, 2], size: {big: {cpu: 4}}}\n"
+    scenarios = loaded(tmp_path, 'pods: {name: "p${n}", count: $n, resources: $size}', head=head)
+    assert [scenario.id for scenario in scenarios] == ["s[1-big]", "s[2-big]"]
+    assert scenarios[1].steps[0].action == steps.Pods(name="p2", count=2, resources={"cpu": 4})
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ("expcet: {pods: a, state: bound}", "unknown step 'expcet'; did you mean 'expect'"),
+        ("pods: {name: b, cuont: 2}", "unknown key 'cuont'; did you mean 'count'"),
+        ("expect: {pods: a, state: bonud}", "unknown state 'bonud'; did you mean 'bound'"),
+        ("expect: {pods: a}", "the key 'state' is missing"),
+        ("expect: {pods: b*, state: bound}", r"'b\*' matches no pod"),
+        ("pods: {name: b, count: many}", "count: expected a whole number, got text"),
+        ("pods: {name: b, count: 100001}", "count: expected a whole number <= 100000"),
+        ("pods: {name: b, memory: 1GB}", "memory: .*1GB"),
+        ("pods: {name: b, cpu: -1}", "cpu: -1 is negative"),
+        ("wait: soon", "'soon' is not a duration"),
+        ("settle: false", "this step takes only `true`"),
+        ("pause: {at: {vreb: bind}}", "unknown key 'vreb'; did you mean 'verb'"),
+        ("pause: b", "with `replicas: 1` there is no replica 'b'"),
+        ("heal: all", "no fault comes before"),
+        ("grant: nodes", "no `revoke` of nodes"),
+        ("apply: absent.yaml", "there is no file"),
+        ("apply: {kind: Pod, metadata: {}}", "this Pod has no metadata.name"),
+        ("{settle: true, wait: 1}", "a step has one word, but 'wait' stands beside"),
+        ("settle", "a step is one word and its value"),
+    ],
+)
+def test_a_mistake_names_file_line_and_cause(tmp_path, step, message):
+    with pytest.raises(InputError, match=f"s.yaml:4: {message}"):
+        loaded(tmp_path, "pods: a", step)
+
+
+def test_a_mistyped_top_level_key_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"s\.yaml:4: unknown key 'replica'; did you mean"):
+        loaded(tmp_path, "pods: a", head="replica: 2\n")
+
+
+def test_a_controllers_pods_may_match_any_glob(tmp_path):
+    deployment = "apply: {kind: Deployment, metadata: {name: web}}"
+    assert loaded(tmp_path, deployment, "expect: {pods: web-*, state: bound}")
+
+
+def test_features_are_read_from_the_steps(tmp_path):
+    (scenario,) = loaded(
+        tmp_path,
+        "nodes: {names: a, unschedulable: false}",
+        "pods: {name: db, claim: 1Gi, container: {ports: [{hostPort: 80}]}}",
+        head="replicas: 2\nneeds: [scoring]\n",
+    )
+    assert needs.features(scenario) == {"volumes", "host-ports", "leader-election", "scoring"}
+
+
+def test_manifests_are_not_scenarios_but_broken_files_are(tmp_path):
+    (tmp_path / "pod.yaml").write_text("kind: Pod\n")
+    (tmp_path / "broken.yaml").write_text("steps: [\n")
+    assert not is_scenario(tmp_path / "pod.yaml")
+    assert is_scenario(tmp_path / "broken.yaml")
+
+
+def test_the_catalogue_loads_and_its_ids_are_unique():
+    files = filter(is_scenario, shipped.folder("suites").rglob("*"))
+    ids = [scenario.id for file in files for scenario in load(file)]
+    assert len(ids) == len(set(ids)) > 0
+
+
+KEYS = sorted({key for kind in WORDS.values() for key in kind.__struct_encode_fields__})
+TEXT = st.sampled_from([*KEYS, "bind", "leader", "all", "1Gi", "80%", "Pod", "$x", ""]) | st.text()
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | TEXT,
+    lambda parts: (
+        st.lists(parts, max_size=3)
+        | st.dictionaries(st.sampled_from([*KEYS, "metadata", "items"]), parts, max_size=4)
+    ),
+    max_leaves=8,
+)
+STEPS = st.lists(st.builds(lambda w, v: {w: v}, st.sampled_from(list(WORDS)), VALUES), max_size=2)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@given(
+    content=STEPS.map(lambda s: yaml.safe_dump({"about": "x", "steps": s}).encode()) | st.binary()
+)
+def test_any_input_loads_or_is_refused_by_name(tmp_path_factory, content):
+    path = tmp_path_factory.getbasetemp() / "any.yaml"
+    path.write_bytes(content)
+    try:
+        outcome = [needs.features(scenario) for scenario in load(path)]
+    except InputError as error:
+        outcome = str(error)
+    assert "any.yaml" in outcome if isinstance(outcome, str) else len(outcome) == 1
