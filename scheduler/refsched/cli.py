@@ -6,6 +6,7 @@ import logging
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from refsched.settings import CannotStart, LeaseSettings, Settings
 
@@ -48,6 +49,7 @@ def parse(arguments: Sequence[str]) -> Settings:
         scheduler_name=flags.scheduler_name,
         lease=lease if flags.leader_elect else None,
         listen=flags.listen,
+        plugin_files=tuple(flags.plugin),
     )
 
 
@@ -82,6 +84,14 @@ def _parser() -> argparse.ArgumentParser:
         type=_address,
         metavar="[HOST:]PORT",
         help="serve /healthz, /readyz and /metrics there; HOST defaults to 127.0.0.1",
+    )
+    add(
+        "--plugin",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="also use the plugins that this Python file defines; may be repeated",
     )
     add = parser.add_argument_group("leader election").add_argument
     add(

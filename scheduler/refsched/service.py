@@ -15,6 +15,7 @@ from refsched.api.events import Events
 from refsched.api.reading import minor_version
 from refsched.api.watching import Watch
 from refsched.api.writing import VERSIONED_BINDS_SINCE
+from refsched.decide import Engine
 from refsched.fencing.gate import Gate
 from refsched.fencing.lease import Lease
 from refsched.fencing.takeover import fenced_list
@@ -25,6 +26,7 @@ from refsched.objects import Kind, watched_kinds
 from refsched.placing.mirror import Mirror
 from refsched.placing.outbox import Outbox
 from refsched.placing.scheduler import Scheduler
+from refsched.plugins.profile import PluginError, with_files
 from refsched.settings import CannotStart, Settings
 
 log = logging.getLogger(__name__)
@@ -35,9 +37,9 @@ async def serve(settings: Settings, found: credentials.Credentials) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     client = Client(found, reload=lambda: credentials.load(settings.kubeconfig))
-    replica = Replica(settings, client)
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(client.close)
+        replica = Replica(settings, client)
         if settings.listen:
             from refsched.health.server import serving
 
@@ -57,6 +59,10 @@ class Replica:
         self._lease = Lease(client, settings.lease) if settings.lease else None
         self._permissions: Permissions | None = None
         self._mirror: Mirror | None = None
+        try:
+            self._plugins = with_files(settings.plugin_files)
+        except PluginError as error:
+            raise CannotStart(str(error)) from error
 
     async def run(self, stop: asyncio.Event) -> None:
         """The lease is released only after the last task that could decide has ended."""
@@ -108,7 +114,8 @@ class Replica:
     async def _lead(self, gate: Gate, minor: int) -> None:
         """Nothing that an earlier tenure saw or decided is carried over."""
         name, started = self._settings.scheduler_name, time.monotonic()
-        self.leading, self._mirror = True, (mirror := Mirror(name))
+        engine = Engine(name, plugins=self._plugins)
+        self.leading, self._mirror = True, (mirror := Mirror(name, engine))
         try:
             async with asyncio.TaskGroup() as tasks:
                 for kind in watched_kinds(minor):

@@ -1,6 +1,7 @@
 """What the command line chose."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,7 @@ class Settings:
     lease: LeaseSettings | None
     """None without leader election."""
     listen: tuple[str, int] | None
+    plugin_files: tuple[Path, ...]
 
 
 class CannotStart(Exception):

@@ -35,7 +35,11 @@ class Binder:
         """Time has passed, and a claim may have got another volume than the one meant for it."""
         if (ticket := self._mirror.queue.get(pod)) is None:
             raise Withdrawn("it no longer waits for a node")
-        if reason := self._mirror.engine.recheck(ticket.pod, node):
+        try:
+            reason = self._mirror.engine.recheck(ticket.pod, node)
+        except Exception as error:  # a plugin's fault, which must not stop other pods
+            reason = f"internal error: {error!r}"
+        if reason:
             raise Withdrawn(f"{node} no longer suits it: {reason}")
         return ticket.pod
 

@@ -19,8 +19,8 @@ _FEED_AT_ONCE = 500
 
 
 class Mirror:
-    def __init__(self, scheduler_name: str) -> None:
-        self.engine = Engine(scheduler_name)
+    def __init__(self, scheduler_name: str, engine: Engine) -> None:
+        self.engine = engine
         self.queue = Queue()
         self.stirred = asyncio.Event()
         """Set whenever the queue may have something new to give."""

@@ -1,0 +1,103 @@
+"""Starting refsched, and the few objects that its tests need."""
+
+import re
+import sys
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import yaml
+
+from schedcheck.clusters.endpoint import write_kubeconfig
+from schedcheck.processes import Child
+from schedcheck.waiting import eventually
+
+DEPLOY = Path(__file__).parents[3] / "scheduler" / "deploy"
+ALONE = "--leader-elect=false"
+PATIENCE = 60
+
+
+def manifests(name):
+    return list(yaml.safe_load_all((DEPLOY / name).read_text()))
+
+
+class Replica(Child):
+    def says(self, text):
+        return eventually(lambda: text in self.tail(1000), within=PATIENCE)
+
+    def get(self, path):
+        """Needs --listen=0."""
+        assert self.says("serving probes"), self.tail()
+        address = re.search(r"metrics on (\S+)", self.tail(1000))[1]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with direct.open(f"http://{address}{path}", timeout=PATIENCE) as reply:
+                return reply.status, reply.read().decode()
+        except urllib.error.HTTPError as error:
+            with error:
+                return error.code, error.read().decode()
+
+
+class Rig:
+    def __init__(self, cluster, folder, stack):
+        self.cluster, self.admin, self.folder = cluster, cluster.admin, folder
+        self.replicas, self._stack = [], stack
+        for manifest in manifests("rbac.yaml"):
+            self.admin.apply(manifest)
+        self.kubeconfig = folder / "kubeconfig"
+        self.issue_token()
+
+    def issue_token(self):
+        endpoint, self.token = (
+            self.cluster.endpoint,
+            self.admin.token_for("kube-system", "refsched"),
+        )
+        write_kubeconfig(
+            self.kubeconfig, url=endpoint.url, ca_file=endpoint.ca_file, token=self.token
+        )
+
+    def start(self, *flags):
+        return self.run(
+            [sys.executable, "-m", "refsched", f"--kubeconfig={self.kubeconfig}", *flags]
+        )
+
+    def run(self, command, **options):
+        log = self.folder / f"replica-{len(self.replicas)}.log"
+        self.replicas.append(self._stack.enter_context(Replica(command, log=log, **options)))
+        return self.replicas[-1]
+
+    def until(self, condition):
+        logs = "\n---\n".join
+        assert eventually(condition, within=PATIENCE), logs(r.tail(30) for r in self.replicas)
+        return condition()
+
+    def node(self, name, cpu="2"):
+        room = {"cpu": cpu, "memory": "8Gi", "pods": "110"}
+        metadata = {"name": name, "labels": {"kubernetes.io/hostname": name}}
+        status = {"capacity": room, "allocatable": room}
+        return self.admin.apply({"kind": "Node", "metadata": metadata, "status": status})
+
+    def pod(self, name, cpu="100m", annotations=None, **spec):
+        container = {"name": "main", "image": "busybox", "resources": {"requests": {"cpu": cpu}}}
+        spec = {"schedulerName": "refsched", "containers": [container], **spec}
+        metadata = {"name": name, "annotations": annotations or {}}
+        return self.admin.apply({"kind": "Pod", "metadata": metadata, "spec": spec})
+
+    def node_of(self, pod):
+        return self.admin.get("Pod", pod)["spec"].get("nodeName")
+
+    def bound(self, pod):
+        return self.until(lambda: self.node_of(pod))
+
+    def condition(self, pod, type):
+        conditions = self.admin.get("Pod", pod)["status"].get("conditions", [])
+        return next((each for each in conditions if each["type"] == type), None)
+
+    def events(self, pod, reason):
+        uid = pod["metadata"]["uid"]
+        events = self.admin.list("Event", "default")
+        return [e for e in events if (e["involvedObject"].get("uid"), e["reason"]) == (uid, reason)]
+
+    def holder(self):
+        lease = self.admin.get("Lease", "refsched", "kube-system")
+        return lease and lease["spec"].get("holderIdentity")

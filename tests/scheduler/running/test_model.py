@@ -1,0 +1,50 @@
+from collections import Counter
+
+import pytest
+
+from tests.scheduler.running.model import Violation, World
+
+
+def explore(seeds, without=""):
+    seen = Counter()
+    for seed in seeds:
+        try:
+            seen += World(seed, without).run()
+        except Violation as violation:
+            seen[f"broke {violation}"] += 1
+    return seen
+
+
+def broken(seen):
+    return {what: count for what, count in seen.items() if what.startswith("broke")}
+
+
+def test_the_whole_protocol_holds_while_every_hazard_occurs():
+    seen = explore(range(400))
+    assert not broken(seen)
+    for hazard in ("pods placed", "volumes placed", "eviction", "unknown outcome", "fenced write"):
+        assert seen[hazard] >= 20, seen
+
+
+REMOVALS = [
+    ("1: the read of the lease", "single-leader"),
+    ("1: the version", "single-leader"),
+    ("2: the touch", "single-leader"),
+    ("2: the second list", "no-overcommit"),
+    ("3: settling", "no-overcommit"),
+    ("3: the touch", "no-overcommit"),
+    ("4: reading the claim back", "volume-locality"),
+    ("5: the mark", "single-leader"),
+]
+
+
+@pytest.mark.parametrize(("without", "guarantee"), REMOVALS)
+def test_removing_a_point_breaks_a_guarantee(without, guarantee):
+    assert any(explore([seed], without)[f"broke {guarantee}"] for seed in range(5000))
+
+
+@pytest.mark.sweep
+def test_the_whole_protocol_holds_for_many_more_seeds():
+    seen = explore(range(20_000))
+    print(dict(seen))
+    assert not broken(seen)

@@ -1,0 +1,85 @@
+from refsched.decide import Change
+from refsched.objects import KINDS
+from refsched.placing.queue import Queue
+
+
+def pod(name, priority=0, created="2024-01-01T00:00:00Z", uid=None, **metadata):
+    metadata |= {"name": name, "uid": uid or name, "creationTimestamp": created}
+    return KINDS["Pod"].convert({"metadata": metadata, "spec": {"priority": priority}})
+
+
+def queue_of(*pods):
+    queue = Queue()
+    for each in pods:
+        queue.offer(each)
+    return queue
+
+
+def turns(queue, now=0):
+    return [ticket.pod.name for ticket in iter(lambda: queue.take(now), None)]
+
+
+def refuse_all(queue, wakes_on, now=0):
+    for ticket in list(iter(lambda: queue.take(now), None)):
+        queue.park(ticket, wakes_on)
+        queue.finish(ticket)
+
+
+def test_priority_goes_first_and_then_age():
+    queue = queue_of(pod("new"), pod("old", created="2020-01-01T00:00:00Z"), pod("high", 1))
+    assert turns(queue) == ["high", "old", "new"]
+
+
+def test_a_pod_being_bound_gets_no_second_turn_however_it_changes():
+    queue = queue_of(pod("a"))
+    assert turns(queue) == ["a"]
+    queue.offer(pod("a", labels={"x": "y"}))
+    queue.wake(Change.ANY)
+    assert turns(queue, now=1000) == []
+
+
+def test_only_a_change_that_can_help_wakes_a_parked_pod():
+    queue = queue_of(pod("a"))
+    refuse_all(queue, Change.POD_LEFT | Change.NODE_ADDED)
+    queue.wake(Change.STORAGE)
+    queue.offer(pod("a", resourceVersion="2"))
+    assert turns(queue) == []
+    queue.wake(Change.POD_LEFT)
+    assert turns(queue) == ["a"]
+
+
+def test_its_own_new_labels_wake_a_parked_pod_once():
+    queue = queue_of(pod("a"))
+    refuse_all(queue, Change.POD_LEFT)
+    queue.wake(Change.POD_LEFT)
+    queue.offer(pod("a", labels={"x": "y"}))
+    assert turns(queue) == ["a"]
+
+
+def test_a_change_while_its_refusal_is_being_written_is_not_missed():
+    queue = queue_of(pod("a"))
+    ticket = queue.take(0)
+    queue.park(ticket, Change.POD_LEFT)
+    queue.wake(Change.POD_LEFT)
+    assert turns(queue) == []
+    queue.finish(ticket)
+    assert turns(queue) == ["a"]
+
+
+def test_woken_pods_return_together_in_order_and_leave_time_for_others():
+    queue = queue_of(pod("low", 1), pod("high", 2))
+    refuse_all(queue, Change.POD_LEFT)
+    queue.wake(Change.POD_LEFT)
+    refuse_all(queue, Change.POD_LEFT)
+    queue.wake(Change.POD_LEFT)
+    queue.offer(pod("newcomer"))
+    assert turns(queue) == ["newcomer"]
+    assert turns(queue, now=queue.next_round) == ["high", "low"]
+
+
+def test_a_deleted_pod_loses_its_turn_and_its_namesake_gets_its_own():
+    queue = queue_of(pod("a"))
+    queue.discard(pod("a"))
+    queue.offer(pod("a", uid="second"))
+    assert queue.take(0).pod.uid == "second"
+    assert (queue.take(0), len(queue)) == (None, 1)

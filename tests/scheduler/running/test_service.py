@@ -1,0 +1,87 @@
+import psutil
+
+from tests.scheduler.running.rig import ALONE, manifests
+
+NEVER_EXPIRING = ("--leader-elect-lease-duration=10m", "--leader-elect-retry-period=200ms")
+
+
+def withhold(rig, resource):
+    role = next(each for each in manifests("rbac.yaml") if each["kind"] == "ClusterRole")
+    for rule in role["rules"]:
+        rule["resources"] = [each for each in rule["resources"] if each != resource]
+    rig.admin.apply(role)
+
+
+def may_bind(rig):
+    verb = {"verb": "create", "resource": "pods", "subresource": "binding"}
+    spec = {"user": "system:serviceaccount:kube-system:refsched", "resourceAttributes": verb}
+    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+    return rig.admin.api.call("POST", path, {"spec": spec})["status"]["allowed"]
+
+
+def test_sigterm_hands_the_lease_over_without_waiting_for_it_to_expire(rig):
+    rig.node("n1")
+    first = rig.start(*NEVER_EXPIRING)
+    holder = rig.until(rig.holder)
+    second = rig.start(*NEVER_EXPIRING, "--listen=0")
+    rig.until(lambda: second.get("/readyz") == (200, "ok\n"))
+    assert "refsched_leader 0.0" in second.get("/metrics")[1]
+    assert not [c for c in psutil.Process(first.pid).net_connections() if c.status == "LISTEN"]
+
+    first.terminate()
+    assert first.wait(30) == 0
+    rig.pod("web")
+    assert rig.bound("web") == "n1"
+    assert rig.holder() not in (holder, None)
+    rig.until(lambda: 'attempts_total{result="scheduled"} 1.0' in second.get("/metrics")[1])
+    assert "refsched_leader 1.0" in second.get("/metrics")[1]
+
+
+def test_a_leader_whose_lease_is_taken_stands_by_and_then_leads_again_as_new(rig):
+    def give_lease_to(holder):
+        patch = {"spec": {"holderIdentity": holder}}
+        return rig.admin.patch("Lease", "refsched", patch, namespace="kube-system")
+
+    rig.node("n1")
+    replica = rig.start(*NEVER_EXPIRING)
+    assert replica.says("scheduling the pods")
+    holder = rig.holder()
+    before = give_lease_to("someone-else")["spec"]["leaseTransitions"]
+    rig.pod("web")
+    assert replica.says("lost the lease")
+    assert rig.node_of("web") is None
+
+    give_lease_to(holder)
+    assert rig.bound("web") == "n1"
+    assert "refsched/fence" in rig.admin.get("Pod", "web")["metadata"]["annotations"]
+    lease = rig.admin.get("Lease", "refsched", "kube-system")
+    assert lease["spec"]["leaseTransitions"] == before + 1
+
+
+def test_a_missing_permission_is_named_with_its_rule_until_it_is_granted(rig):
+    withhold(rig, "storageclasses")
+    rig.node("n1")
+    rig.pod("web")
+    replica = rig.start(ALONE, "--listen=0")
+
+    assert replica.says(
+        '{"apiGroups": ["storage.k8s.io"], "resources": ["storageclasses"], '
+        '"verbs": ["list", "watch"]}'
+    )
+    status, text = replica.get("/readyz")
+    assert status == 503
+    assert "missing permission to list and watch storageclasses" in text
+    assert replica.get("/healthz")[0] == 200
+
+    withhold(rig, "nothing")
+    assert rig.bound("web") == "n1"
+    rig.until(lambda: replica.get("/readyz")[0] == 200)
+
+    withhold(rig, "pods/binding")
+    rig.until(lambda: not may_bind(rig))
+    rig.pod("late")
+    assert replica.says("missing permission to create pods/binding; add")
+    assert replica.get("/readyz")[0] == 503
+    withhold(rig, "nothing")
+    assert rig.bound("late") == "n1"
+    rig.until(lambda: replica.get("/readyz")[0] == 200)
