@@ -22,6 +22,8 @@ class Demand(NamedTuple):
     requests: Amounts
     # Cpu and memory with a nominal amount for unstated requests, so that such pods spread too.
     nominal: Amounts
+    # The same without pod-level requests, which kube-scheduler counts only once a pod is placed.
+    nominal_on_arrival: Amounts
 
 
 def demand_of(pod: Pod) -> Demand:
@@ -57,15 +59,17 @@ def _demand(
     whole_pod: _Requests,
     overhead: _Requests,
 ) -> Demand:
-    def total(unstated: Amounts) -> Amounts:
-        peak = _peak(containers, inits, unstated) | _parse(whole_pod)
+    def total(unstated: Amounts, pod_level: _Requests = whole_pod) -> Amounts:
+        peak = _peak(containers, inits, unstated) | _parse(pod_level)
         return {name: in_units(name, n) for name, n in _sum(peak, _parse(overhead)).items()}
 
     stated = total({})
     nominal = total({k: v for k, v in _UNSTATED.items() if not (whole_pod and k in stated)})
+    arriving = total(_UNSTATED, pod_level=())
     return Demand(
         requests={"pods": 1} | {name: n for name, n in stated.items() if n > 0},
         nominal={name: nominal.get(name, 0) for name in _UNSTATED},
+        nominal_on_arrival={name: arriving.get(name, 0) for name in _UNSTATED},
     )
 
 

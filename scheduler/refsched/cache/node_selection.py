@@ -70,17 +70,19 @@ def taint_sets(nodes: Nodes) -> dict[tuple[Taint, ...], list[int]]:
     return nodes.memo("taint sets", group)
 
 
-def barred_by_taint(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> dict[Taint, Mask]:
-    """The nodes that these tolerations do not open, each under the first taint in the way."""
+def in_the_way(taints: tuple[Taint, ...], tolerations: tuple[Toleration, ...]) -> list[Taint]:
+    hard = (taint for taint in taints if taint.effect != "PreferNoSchedule")
+    return [taint for taint in hard if not tolerated(taint, tolerations)]
 
-    def bar() -> dict[Taint, Mask]:
-        barred: dict[Taint, Mask] = {}
+
+def barred_by_taint(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> Mask | None:
+    """The nodes that these tolerations do not open, or None if they open all."""
+
+    def bar() -> Mask | None:
+        barred = np.zeros(nodes.size, np.bool_)
         for taints, rows in taint_sets(nodes).items():
-            for taint in taints:
-                if taint.effect != "PreferNoSchedule" and not tolerated(taint, tolerations):
-                    barred.setdefault(taint, np.zeros(nodes.size, np.bool_))[rows] = True
-                    break
-        return barred
+            barred[rows] = bool(in_the_way(taints, tolerations))
+        return barred if barred.any() else None
 
     return nodes.memo(("barred", tolerations), bar)
 

@@ -54,10 +54,13 @@ class Nodes:
     def __iter__(self) -> Iterator[tuple[int, Node]]:
         return ((row, node) for row, node in enumerate(self.objects) if node is not None)
 
-    def name(self, row: int) -> str:
+    def __getitem__(self, row: int) -> Node:
         node = self.objects[row]
         assert node is not None
-        return node.name
+        return node
+
+    def name(self, row: int) -> str:
+        return self[row].name
 
     def find(self, name: str) -> int | None:
         """The row of a node that exists."""

@@ -30,10 +30,18 @@ class NodeResourcesFit(Plugin):
             short = allocatable[resource] - requested[resource] < amount
             yield Refusal(shortage(resource), short, evictable=True)
 
+    def detail(self, refusal: Refusal, info: PodInfo, cluster: Cluster, row: int) -> str:
+        resource = next(each for each in info.demand.requests if shortage(each) == refusal.reason)
+        wanted = info.demand.requests[resource]
+        allocatable = cluster.nodes.allocatable[resource][row]
+        free = allocatable - cluster.residents.requested[resource][row]
+        unit = "m" if resource == "cpu" else ""
+        return f"needs {wanted}{unit}; {free}{unit} of {allocatable}{unit} free"
+
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score:
         """The mean over cpu and memory, or the one of them that the node has."""
         shares = []
-        for resource, amount in info.demand.nominal.items():
+        for resource, amount in info.demand.nominal_on_arrival.items():
             allocatable = cluster.nodes.allocatable[resource]
             free = np.maximum(allocatable - cluster.residents.nominal[resource] - amount, 0)
             shares.append(free * MAX_POINTS // np.maximum(allocatable, 1))

@@ -55,6 +55,10 @@ class Plugin:
         """None if the plugin has no view on this pod."""
         return None
 
+    def detail(self, refusal: Refusal, info: PodInfo, cluster: Cluster, row: int) -> str:
+        """More on why one node was refused, for `explain`."""
+        return ""
+
 
 def relative_to_best(raw: Ints, feasible: Mask) -> Ints:
     """Points in proportion to raw scores that are not negative; the highest gets them all."""

@@ -28,8 +28,8 @@ class Spread(NamedTuple):
         honours_affinity = self.rule.node_affinity_policy == "Honor"
         mask = selected_by(nodes, pod) if honours_affinity else nodes.present
         if self.rule.node_taints_policy == "Honor":
-            for barred in barred_by_taint(nodes, pod.spec.tolerations).values():
-                mask = mask & ~barred
+            barred = barred_by_taint(nodes, pod.spec.tolerations)
+            return mask if barred is None else mask & ~barred
         return mask
 
 

@@ -7,13 +7,14 @@ import numpy as np
 from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Ints, Mask
-from refsched.cache.node_selection import barred_by_taint, taint_sets, tolerated
+from refsched.cache.node_selection import barred_by_taint, in_the_way, taint_sets, tolerated
 from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
 from refsched.objects.affinity import Toleration
 from refsched.plugins.plugin import MAX_POINTS, Plugin, Refusal, Score, relative_to_best
 
-UNTOLERATED = "node(s) had untolerated taint {{{0.key}: {0.value}}}"
+# It names no taint: whoever can read a pod's events may not be allowed to read nodes.
+UNTOLERATED = "node(s) had untolerated taint(s)"
 
 
 class TaintToleration(Plugin):
@@ -22,8 +23,13 @@ class TaintToleration(Plugin):
     helped_by = Change.NODE_TAINTS
 
     def filter(self, info: PodInfo, cluster: Cluster) -> Iterator[Refusal]:
-        for taint, barred in barred_by_taint(cluster.nodes, info.pod.spec.tolerations).items():
-            yield Refusal(UNTOLERATED.format(taint), barred)
+        barred = barred_by_taint(cluster.nodes, info.pod.spec.tolerations)
+        if barred is not None:
+            yield Refusal(UNTOLERATED, barred)
+
+    def detail(self, refusal: Refusal, info: PodInfo, cluster: Cluster, row: int) -> str:
+        taints = in_the_way(cluster.nodes[row].spec.taints, info.pod.spec.tolerations)
+        return ", ".join(f"{t.key}{'=' if t.value else ''}{t.value}:{t.effect}" for t in taints)
 
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score:
         nodes, tolerations = cluster.nodes, info.pod.spec.tolerations

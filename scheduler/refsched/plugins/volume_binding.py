@@ -11,7 +11,6 @@ from refsched.plugins.plugin import Plugin, Refusal
 from refsched.plugins.volume_plan import VolumePlan, waits_for_consumer
 
 UNBOUND = "pod has unbound immediate PersistentVolumeClaims"
-VOLUME_MISSING = "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"
 OUT_OF_REACH = "node(s) didn't match PersistentVolume's node affinity"
 NO_VOLUME = "node(s) didn't find available persistent volumes to bind"
 NO_SPACE = "node(s) did not have enough free storage"
@@ -28,22 +27,13 @@ class VolumeBinding(Plugin):
             yield Refusal(fault)
             return
         claims = [cluster.storage.claims[key] for key in info.claims]
-        yield from _bound([claim for claim in claims if claim.bound], cluster)
+        for volume in (cluster.storage.volumes[c.spec.volume_name] for c in claims if c.bound):
+            reached = matching(cluster.nodes, volume.spec.node_affinity.required)
+            yield Refusal(OUT_OF_REACH, ~reached)
         if not all(claim.bound for claim in claims):
             plan = VolumePlan.of(info, cluster)
             yield Refusal(NO_VOLUME, plan.lacks_volume)
             yield Refusal(NO_SPACE, plan.lacks_space & ~plan.lacks_volume)
-
-
-def _bound(claims: list[PersistentVolumeClaim], cluster: Cluster) -> Iterator[Refusal]:
-    for claim in claims:
-        volume = cluster.storage.volumes.get(claim.spec.volume_name)
-        if volume is None:
-            yield Refusal(VOLUME_MISSING, cluster.nodes.present)
-        else:
-            yield Refusal(
-                OUT_OF_REACH, ~matching(cluster.nodes, volume.spec.node_affinity.required)
-            )
 
 
 def _faults(pod: Pod, cluster: Cluster) -> Iterator[str]:
@@ -67,6 +57,8 @@ def _faults(pod: Pod, cluster: Cluster) -> Iterator[str]:
             yield f"PVC {claim.key} was not created for pod {pod.key} (pod is not owner)"
         elif not claim.bound and (claim.spec.volume_name or not waits_for_consumer(claim, cluster)):
             yield UNBOUND
+        elif claim.bound and claim.spec.volume_name not in cluster.storage.volumes:
+            yield f'persistentvolume "{claim.spec.volume_name}" not found'
 
 
 def _owns(pod: Pod, claim: PersistentVolumeClaim) -> bool:
