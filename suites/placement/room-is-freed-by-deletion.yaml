@@ -1,0 +1,10 @@
+about: A node that is full of cpu takes no more, until a pod is deleted.
+needs: [resources]
+steps:
+  - nodes: node-1
+  - pods: {name: first, cpu: 60%}
+  - expect: {pods: first, state: bound}
+  - pods: {name: second, cpu: 60%}
+  - expect: {pods: second, state: pending}
+  - delete: {kind: Pod, name: first}
+  - expect: {pods: second, state: bound}
