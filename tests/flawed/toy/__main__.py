@@ -1,0 +1,37 @@
+"""A small scheduler that is correct, unless told to have one flaw.
+
+It uses the standard library alone, and shares no code with schedcheck or refsched. Each
+`flaw("name")` in these files marks the place where one variant goes wrong.
+
+    python tests/flawed/toy --kubeconfig FILE [--flaw NAME] [--poll] [--bindings]
+"""
+
+import argparse
+
+import switches
+from api import Api
+from lease import Lease
+from view import PolledView, WatchedView
+from writer import Writer
+
+from scheduler import Scheduler
+
+parser = argparse.ArgumentParser()
+parser.add_argument("--kubeconfig", required=True, help="in JSON")
+parser.add_argument("--name", default="schedcheck")
+parser.add_argument("--elect", choices=["true", "false"], default="false")
+parser.add_argument("--poll", action="store_true", help="list twice a second, and never watch")
+parser.add_argument("--bindings", action="store_true", help="bind through /bindings, with no UID")
+parser.add_argument("--flaw", choices=switches.known())
+options = parser.parse_args()
+switches.chosen = options.flaw
+
+api = Api(options.kubeconfig)
+lease = Lease(api, options.name) if options.elect == "true" else None
+view = PolledView(api) if options.poll else WatchedView(api)
+writer = Writer(api, view, lease, old_endpoint=options.bindings)
+if lease:
+    lease.acquire()
+    writer.fence_off_predecessors(options.name)
+view.start()
+Scheduler(options.name, view, writer).run()

@@ -1,0 +1,190 @@
+"""The loop: refresh the view, take the most important waiting pod, make one decision."""
+
+import time
+from collections import defaultdict
+
+import preemption
+import volumes
+from api import ApiError
+from filters import fits
+from objects import condition, deleting, dig, key, name, nominated, priority, uid
+from room import free_share
+from switches import flaw
+from view import RETRY
+
+
+class Scheduler:
+    def __init__(self, scheduler_name, view, writer):
+        self._name, self._view, self._writer = scheduler_name, view, writer
+        self._bound = {}  # pod -> node, which the view may not show yet
+        self._held = {}  # pod -> node, while its volumes are being bound
+        self._evicted = set()
+        self._parked = set()  # until something changes
+        self._not_before = {}
+        self._repeats = []
+
+    def run(self):
+        busy = True
+        while True:
+            try:
+                self._writer.settle_doubts()
+                busy = self._view.refresh(idle=not busy) and self._step()
+            except ApiError as error:
+                print(error)
+                time.sleep(RETRY)
+
+    def _step(self):
+        """Whether it wrote anything. The view is refreshed before the next decision."""
+        while self._view.changes:
+            self._notice(*self._view.changes.pop(0))
+        waiting = sorted(filter(self._due, self._view.all("pods")), key=self._urgency)
+        for pod in [self._repeats.pop()] if self._repeats else waiting:
+            try:
+                if self._attempt(pod):
+                    return True
+            except ApiError as error:
+                print(f"{name(pod)}: {error}")
+                pause = float("inf") if flaw("drops-a-pod-after-an-error") else 2 * RETRY
+                self._not_before[uid(pod)] = time.monotonic() + pause
+                self._parked.clear()
+                return True
+        return False
+
+    def _notice(self, resource, old, new):
+        if resource == "pods" and new and self._mine(new):
+            pending = dig(new, "status.phase") == "Pending" and dig(new, "spec.nodeName")
+            if flaw("binds-on-every-pending-event") and pending:
+                self._repeats.append(new)
+            if flaw("crashes-on-a-gated-pod") and dig(new, "spec.schedulingGates"):
+                raise RuntimeError("a pod that cannot be bound")
+            if flaw("looks-at-each-pod-once") and dig(new, "spec.schedulingGates"):
+                self._not_before[uid(new)] = float("inf")
+        deaf = (
+            flaw("never-retries")
+            or (flaw("not-woken-by-deletions") and new is None)
+            or (flaw("not-woken-by-volumes") and resource == "persistentvolumes")
+        )
+        if not deaf:
+            self._parked.clear()
+
+    def _mine(self, pod):
+        return pod["spec"]["schedulerName"] == self._name or flaw("takes-others-pods")
+
+    def _id(self, pod):
+        return key(pod) if flaw("keys-pods-by-name") else uid(pod)
+
+    def _unbound(self, pod):
+        asked = self._id(pod) in self._bound
+        return not (dig(pod, "spec.nodeName") or asked or deleting(pod) or _finished(pod))
+
+    def _due(self, pod):
+        conditions = [each["type"] for each in dig(pod, "status.conditions", [])]
+        return (
+            self._mine(pod)
+            and self._unbound(pod)
+            and not dig(pod, "spec.schedulingGates")
+            and not (flaw("skips-pods-with-conditions") and conditions)
+            and uid(pod) not in self._parked
+            and self._not_before.get(uid(pod), 0) <= time.monotonic()
+        )
+
+    def _urgency(self, pod):
+        return -priority(pod), pod["metadata"]["creationTimestamp"], key(pod)
+
+    def _placed(self, but):
+        placed = defaultdict(list)
+        for pod in self._view.all("pods"):
+            assumed = None if flaw("forgets-its-own-binds") else self._bound.get(self._id(pod))
+            node = dig(pod, "spec.nodeName") or assumed or self._held.get(uid(pod))
+            uncounted = (
+                (_finished(pod) and not flaw("counts-finished-pods"))
+                or (flaw("frees-terminating-pods") and deleting(pod))
+                or (flaw("counts-only-its-own-pods") and not self._mine(pod))
+                or (flaw("counts-only-running-pods") and _starting(pod))
+            )
+            if node and not uncounted and uid(pod) != uid(but):
+                placed[node].append(pod)
+        return placed
+
+    def _attempt(self, pod):
+        view, placed = self._view, self._placed(but=pod)
+        nominees = [
+            other
+            for other in view.all("pods")
+            if nominated(other) and self._unbound(other) and uid(other) not in self._held
+            if priority(other) >= priority(pod) and uid(other) != uid(pod)
+        ]
+
+        def fits_on(node, placed):
+            promised = [other for other in nominees if nominated(other) == name(node)]
+            crowded = placed | {name(node): placed[name(node)] + promised}
+            return fits(pod, node, placed, view) and (
+                not promised or fits(pod, node, crowded, view)
+            )
+
+        def merit(node):
+            free = free_share(node, placed[name(node)]) * (-1 if flaw("prefers-full-nodes") else 1)
+            return name(node) == (self._held.get(uid(pod)) or nominated(pod)), free
+
+        if nodes := [node for node in view.all("nodes") if fits_on(node, placed)]:
+            return self._place(pod, max(sorted(nodes, key=name), key=merit))
+        if self._held.pop(uid(pod), None):
+            self._parked.clear()
+        wrote = self._make_room(pod, placed, fits_on)
+        self._parked.add(uid(pod))
+        return wrote
+
+    def _place(self, pod, node):
+        if volumes.ready(pod, self._view):
+            self._held.pop(uid(pod), None)
+            self._writer.bind(pod, name(node))
+            self._bound[self._id(pod)] = name(node)
+            return True
+        self._held[uid(pod)] = name(node)
+        writes = volumes.plan(pod, node, self._view)
+        for claim, volume in writes:
+            if volume:
+                self._writer.reserve(volume, claim)
+            else:
+                self._writer.provision(claim, name(node))
+        self._parked.add(uid(pod))
+        return bool(writes)
+
+    def _make_room(self, pod, placed, fits_on):
+        def going(other):
+            return deleting(other) or uid(other) in self._evicted
+
+        awaited = any(going(p) and preemption.outranks(pod, p) for p in placed[nominated(pod)])
+        staying = defaultdict(list, {n: [p for p in placed[n] if not going(p)] for n in placed})
+        home = self._view.get("nodes", nominated(pod))
+        if flaw("preempts-again-while-waiting") and awaited:
+            placed = defaultdict(
+                list, {n: [_kept(p) if going(p) else p for p in placed[n]] for n in placed}
+            )
+        elif awaited and home and fits_on(home, staying):
+            return False
+        node, victims = preemption.choose(pod, placed, self._view, fits_on) or (None, [])
+        victims = [victim for victim in victims if not going(victim)]
+        moved = node != nominated(pod) and (node or not flaw("keeps-stale-nominations"))
+        if moved:
+            pod = self._writer.set_status(pod, nominatedNodeName=node)
+            self._parked.clear()
+        for victim in victims:
+            self._writer.evict(victim)
+            self._evicted.add(uid(victim))
+        if unreported := condition(pod, "PodScheduled").get("reason") != "Unschedulable":
+            self._writer.report_unschedulable(pod)
+        return bool(moved or victims or unreported)
+
+
+def _finished(pod):
+    return dig(pod, "status.phase") in ("Succeeded", "Failed")
+
+
+def _starting(pod):
+    return dig(pod, "spec.nodeName") and dig(pod, "status.phase") == "Pending"
+
+
+def _kept(pod):
+    """The pod, as one that cannot be evicted."""
+    return pod | {"spec": pod["spec"] | {"priority": 2**31}}

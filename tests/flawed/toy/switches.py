@@ -1,0 +1,16 @@
+"""Which flaw is switched on, if any."""
+
+import re
+from pathlib import Path
+
+chosen = None
+
+
+def flaw(name):
+    return name == chosen
+
+
+def known():
+    sources = (path.read_text() for path in Path(__file__).parent.glob("*.py"))
+    names = {name for text in sources for name in re.findall(r'flaw\("(\w+-[\w-]+)"\)', text)}
+    return sorted(names)

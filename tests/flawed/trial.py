@@ -1,0 +1,27 @@
+"""Plays a shipped scenario against the toy scheduler, and judges it."""
+
+from functools import cache
+
+from schedcheck import shipped
+from schedcheck.checks import judge
+from schedcheck.history.file import read
+from schedcheck.runner.play import play
+from schedcheck.scenario.load import is_scenario, load
+from schedcheck.subjects.described import from_file
+from tests.flawed.subject import subject_file
+
+
+@cache
+def catalogue():
+    files = filter(is_scenario, sorted(shipped.folder("suites").rglob("*.yaml")))
+    return {scenario.id: scenario for file in files for scenario in load(file)}
+
+
+def trial(cluster, folder, scenario, *options, **deadlines):
+    """The judgement, and an account of it to show if it is not the expected one."""
+    file, history = folder / "toy.yaml", folder / "history.jsonl"
+    file.write_text(subject_file(*options, **deadlines))
+    play(catalogue()[scenario], cluster, from_file(file, None), history)
+    judgement = judge(read(history))
+    lines = [f"{found.check}: {found.message}" for found in judgement.violations]
+    return judgement, "\n".join([*lines, *judgement.doubts, f"schedcheck check {history}"])
