@@ -3,18 +3,18 @@
 import os
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from schedcheck import own_checks, probe
 from schedcheck.backends import Backends
-from schedcheck.checks import judge
 from schedcheck.clusters.conda import numbers
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.file import read
 from schedcheck.options import Options
-from schedcheck.probe import PROBE, pod_was_bound
+from schedcheck.report.known import Known
 from schedcheck.report.results import Result
 from schedcheck.runner.play import play
 from schedcheck.scenario import needs
@@ -35,7 +35,9 @@ class Campaign:
             own_binaries=options.binaries,
         )
         self.backends = Backends(options)
-        self._probed: set[str] = set()
+        self._known = Known.read(options.known)
+        self._checks = own_checks.read(options.checks)
+        self._watched: dict[str, set[str]] = {}  # by backend, once the first pod was tried
         self._dead_ends: dict[str, str] = {}  # by backend: why nothing more is run there
 
     def prepare(self, scenarios: Collection[Scenario]) -> None:
@@ -47,7 +49,7 @@ class Campaign:
         if not os.access(self.out, os.W_OK):
             raise InputError(f"--out: cannot write to {self.out}")
 
-    def run(self, scenario: Scenario) -> Result:
+    def run(self, scenario: Scenario, checks: Sequence[own_checks.Check] = ()) -> Result:
         choice = self.backends.choose(scenario)
         result = Result(
             id=scenario.id, about=scenario.about, backend=choice.backend, verdict="skipped"
@@ -55,7 +57,7 @@ class Campaign:
         if reason := choice.skip or self._dead_ends.get(choice.backend):
             return replace(result, reasons=[reason])
         try:
-            return self._attempt(scenario, result)
+            return self._attempt(scenario, result, [*self._checks, *checks])
         except (HarnessError, InputError) as error:
             self._dead_ends[choice.backend] = f"not run: see {scenario.id}, which could not start"
             bad_input = isinstance(error, InputError)
@@ -66,23 +68,35 @@ class Campaign:
     def close(self) -> None:
         self.backends.close()
 
-    def _attempt(self, scenario: Scenario, result: Result) -> Result:
+    def _attempt(
+        self, scenario: Scenario, result: Result, checks: Sequence[own_checks.Check]
+    ) -> Result:
         version = self.backends.version(result.backend)
         subject = self._subject_for(version)
         result = replace(result, subject=subject.title, kubernetes=version)
         if reason := _unmet(scenario, subject, version):
             return replace(result, reasons=[reason])
-        if result.backend not in self._probed:
-            self._probed.add(result.backend)
-            tried = self._judged(PROBE, subject, result)
-            if not (tried.history and pod_was_bound(read(tried.history))):
+        if result.backend not in self._watched:
+            tried = self._judged(probe.PROBE, subject, result, ())
+            records = read(tried.history) if tried.history else []
+            self._watched[result.backend] = probe.watched(records)
+            if not probe.pod_was_bound(records):
                 self._dead_ends[result.backend] = (
                     f"not run: the subject could not place one plain pod; see {scenario.id}"
                 )
                 return tried
-        return self._judged(scenario, subject, result)
+            self._history(result.id).unlink()
+        if reason := probe.unwatched(scenario, self._watched[result.backend]):
+            return replace(result, reasons=[reason])
+        return self._known.compare(self._judged(scenario, subject, result, checks))
 
-    def _judged(self, scenario: Scenario, subject: Subject, result: Result) -> Result:
+    def _judged(
+        self,
+        scenario: Scenario,
+        subject: Subject,
+        result: Result,
+        checks: Sequence[own_checks.Check],
+    ) -> Result:
         """The probe's history lies where that of the scenario it stands in for will."""
         history = self._history(result.id)
         began = time.monotonic()
@@ -92,7 +106,7 @@ class Campaign:
             play(scenario, cluster, subject, history)
         except InputError as error:
             return replace(result, verdict="inconclusive", reasons=[str(error)], bad_input=True)
-        judgement = judge(read(history))
+        judgement = own_checks.judge_with(checks, read(history))
         if judgement.verdict != "pass":
             cluster.save_logs(history.with_suffix(".cluster"))
         return replace(

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from schedcheck.errors import InputError
 
 BACKENDS = ("auto", "local", "kind")
+MAX_REPEAT = 10_000
 
 
 class Options(NamedTuple):
@@ -26,6 +27,9 @@ class Options(NamedTuple):
     node_image: str | None = None
     pod_image: str | None = None
     keep: bool = False
+    known: Path | None = None
+    checks: Path | None = None
+    repeat: int = 1
     out: Path = Path("out")
 
     def given(self, prefix: str = "") -> Iterator[str]:
@@ -76,6 +80,17 @@ _DECLARED: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "leave the kind cluster running, and say how to reach it",
     },
+    "known": {
+        "metavar": "FILE",
+        "type": Path,
+        "help": "known failures, so that only news fails the run; kube-scheduler names its own",
+    },
+    "checks": {
+        "metavar": "FILE",
+        "type": Path,
+        "help": "a Python file whose check_* functions also judge every history",
+    },
+    "repeat": {"metavar": "N", "type": int, "help": "run each scenario N times"},
     "out": {
         "metavar": "DIR",
         "type": Path,
@@ -96,6 +111,8 @@ def parsed(arguments: argparse.Namespace) -> Options:
     options = Options(**{name: getattr(arguments, f"schedcheck_{name}") for name in _DECLARED})
     if options.backend not in BACKENDS:
         raise InputError(f"SCHEDCHECK_BACKEND must be one of {', '.join(BACKENDS)}")
+    if not 1 <= options.repeat <= MAX_REPEAT:
+        raise InputError(f"--repeat must be between 1 and {MAX_REPEAT}")
     return options
 
 

@@ -1,29 +1,31 @@
 """`schedcheck check`: the checks of today on a history saved earlier."""
 
+import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from schedcheck.checks import judge
+from schedcheck import own_checks
 from schedcheck.history.file import read
 from schedcheck.history.records import Start
 from schedcheck.report import terminal
 from schedcheck.report.results import Result, exit_status
 
 
-def check(paths: Sequence[Path]) -> int:
+def main(arguments: argparse.Namespace) -> int:
+    checks = own_checks.read(arguments.checks)
     results = []
-    for path in paths:
-        results.append(result := _judged(path))
+    for path in arguments.histories:
+        results.append(result := _judged(path, checks))
         print(f"{result.id}: {result.verdict}")
         if details := terminal.describe(result):
             print(details)
     return exit_status(results)
 
 
-def _judged(path: Path) -> Result:
+def _judged(path: Path, checks: Sequence[own_checks.Check]) -> Result:
     records = read(path)
     start = next(record for record in records if isinstance(record, Start))
-    judgement = judge(records)
+    judgement = own_checks.judge_with(checks, records)
     return Result(
         id=start.scenario,
         backend=start.backend,

@@ -8,65 +8,48 @@ from pathlib import Path
 
 import pytest
 
-from schedcheck import options, plugin, shipped
+from schedcheck import options, plugin
 from schedcheck.campaign import Campaign
+from schedcheck.cli.paths import roots, scenario_files
 from schedcheck.errors import InputError
-from schedcheck.plugin.run import Run
-from schedcheck.report.results import exit_status
-from schedcheck.scenario.load import SUFFIXES, is_scenario, load
+from schedcheck.options import Options
+from schedcheck.report.results import Result, exit_status
+from schedcheck.scenario.load import load
 
 
-def run(arguments: argparse.Namespace) -> int:
-    given = options.parsed(arguments)
-    paths = [Path(os.path.abspath(path)) for path in arguments.paths] or [shipped.folder("suites")]  # noqa: PTH100
-    files = list(dict.fromkeys(file for path in paths for file in _scenario_files(path)))
-    scenarios = [scenario for file in files for scenario in load(file)]
+def main(arguments: argparse.Namespace) -> int:
+    return run(arguments, options.parsed(arguments))[0]
+
+
+def run(arguments: argparse.Namespace, given: Options) -> tuple[int, list[Result]]:
+    """The exit status, and the results."""
+    scenarios = [scenario for file in scenario_files(arguments.paths) for scenario in load(file)]
     campaign = Campaign(given)  # bad options end here, in one line
     if arguments.n:  # and so does what the workers would each find out
         campaign.prepare(scenarios)
-        print(campaign.backends.header())
-    flags = [*_isolated(paths), *given.given(plugin.PREFIX), *_passed_on(arguments)]
+        print(campaign.backends.header(), flush=True)
+    paths = roots(arguments.paths)
+    flags = [*_isolated(paths), *_passed_on(arguments), *map(str, paths)]
     os.environ.pop("PYTEST_ADDOPTS", None)
+    # The options are complete, so the environment must not fill in their defaults again.
+    for name in given._fields:
+        os.environ.pop(f"SCHEDCHECK_{name.upper()}", None)
     watcher = _Watcher()
-    status = pytest.main([*flags, *map(str, paths)], plugins=[watcher])
+    status = pytest.main([*given.given(plugin.PREFIX), *flags], plugins=[watcher])
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:
         raise InputError("no scenario is selected")
-    if status == pytest.ExitCode.USAGE_ERROR or watcher.run is None:
-        return 2
-    unfinished = status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-    verdict = exit_status(watcher.run.results)
-    return verdict or (3 if unfinished or status else 0)
+    if status == pytest.ExitCode.USAGE_ERROR:
+        return 2, []
+    return exit_status(watcher.results) or (3 if status else 0), watcher.results
 
 
 class _Watcher:
-    """Keeps hold of the run, for its results."""
-
     def __init__(self) -> None:
-        self.run: Run | None = None
+        self.results: list[Result] = []
 
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        self.run = session.config.pluginmanager.get_plugin(plugin.NAME)
-
-
-def _scenario_files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder")
-    if not path.is_dir():
-        if path.suffix.lower() not in SUFFIXES:
-            raise InputError(f"{path}: a scenario file's name ends in .yaml or .yml")
-        return [path]
-    found = list(_walk(path))
-    if not found:
-        raise InputError(f"{path}: this folder holds no scenario (a YAML file with `steps`)")
-    return found
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for entry in sorted(folder.iterdir()):
-        if not entry.is_dir():
-            yield from filter(is_scenario, [entry])
-        elif not (entry.name.startswith(".") or (entry / "pyvenv.cfg").exists()):
-            yield from _walk(entry)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if run := session.config.pluginmanager.get_plugin(plugin.RUN):
+            self.results = run.outcomes.results
 
 
 def _isolated(paths: Sequence[Path]) -> list[str]:
@@ -81,7 +64,7 @@ def _isolated(paths: Sequence[Path]) -> list[str]:
         *("-p", "schedcheck.plugin", "-p", "no:cacheprovider", "-p", "no:doctest"),
         *("-o", f"schedcheck_paths={shlex.join(map(str, paths))}"),
         *("-o", "python_files=", "-o", "norecursedirs=.*"),
-        *("--assert=plain", "--verbose", "--no-header", "-rfEs", "--no-fold-skipped"),
+        *("--assert=plain", "--verbose", "--no-header", "-rs"),
     ]
 
 

@@ -1,5 +1,6 @@
 """results.json. This is a stored format: add fields with defaults, remove none."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -7,6 +8,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from schedcheck.checks.findings import Finding
+from schedcheck.errors import InputError
 
 FORMAT = 1
 
@@ -26,7 +28,28 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     file: str = ""
     subject: str = ""
     kubernetes: str = ""
+    theme: str = ""  # the folder of its file
     bad_input: bool = False  # a step could not be carried out as written
+    known: dict[str, str] = {}  # the reason for each failed check that is a known failure
+    fixed: list[str] = []  # the checks that were known to fail, and did not
+
+    @property
+    def scenario(self) -> str:
+        """The id, less the number that --repeat gives it."""
+        return re.sub(r"#\d+$", "", self.id)
+
+    @property
+    def failed_checks(self) -> set[str]:
+        return {violation.check for violation in self.violations}
+
+    @property
+    def is_news(self) -> bool:
+        """Whether it failed, or did not, against what was known."""
+        return bool(self.fixed or self.failed_checks - self.known.keys())
+
+
+class _Versioned(msgspec.Struct):
+    format: int
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,9 +65,23 @@ def write(results: Iterable[Result], path: Path) -> None:
     draft.replace(path)
 
 
+def read(path: Path) -> list[Result]:
+    try:
+        text = path.read_bytes()
+        if (found := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
+            raise InputError(f"{path}: its format is {found}; upgrade schedcheck to read it")
+        return msgspec.json.decode(text, type=Results).scenarios
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: not the results of a run: {error}") from None
+
+
 def exit_status(results: Iterable[Result]) -> int:
     results = list(results)
     verdicts = {result.verdict for result in results}
     if any(result.bad_input for result in results):
         return 2
-    return 1 if "fail" in verdicts else 3 if "inconclusive" in verdicts else 0
+    if any(result.is_news for result in results):
+        return 1
+    return 3 if "inconclusive" in verdicts else 0

@@ -3,22 +3,32 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from schedcheck.checks.findings import Finding
 from schedcheck.report.results import Result
 
+COLUMNS = ("pass", "fail", "known", "inconclusive", "skipped")
+
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def describe(result: Result, *, logs: Iterable[Path] = (), again: str = "") -> str:
-    lines = [line for finding in result.violations for line in _finding("FAIL", finding)]
+    lines = [
+        line
+        for finding in result.violations
+        for line in _finding("KNOWN" if finding.check in result.known else "FAIL", finding)
+    ]
+    lines += [
+        f"FIXED {check}: a known failure did not happen; remove its entry, or mark it flaky"
+        for check in result.fixed
+    ]
     if result.bad_input:
         lines += result.reasons
     elif result.verdict == "inconclusive":
         lines += [f"INCONCLUSIVE: {_hanging(reason)}" for reason in result.reasons]
-    lines += notes(result)
+    lines += [f"  note {note.check}: {note.message}" for note in result.notes]
     pointers = {
         "history": short(Path(result.history)) if result.history else "",
         "log": ", ".join(map(short, logs)),
@@ -28,13 +38,35 @@ def describe(result: Result, *, logs: Iterable[Path] = (), again: str = "") -> s
     return _printable("\n".join(lines))
 
 
-def notes(result: Result) -> list[str]:
-    return [_printable(f"  note {note.check}: {note.message}") for note in result.notes]
+def untidy(results: Sequence[Result]) -> Iterator[str]:
+    """The notes of the scenarios that passed: one example of each kind."""
+    noted: dict[str, dict[str, str]] = {}
+    for result in results:
+        for note in result.notes if result.verdict == "pass" else ():
+            noted.setdefault(note.check, {}).setdefault(result.id, note.message)
+    for check, messages in noted.items():
+        (first, message), *others = messages.items()
+        where = f"{first} and {len(others)} more" if others else first
+        yield _printable(f"note {check}: {message} ({where})")
 
 
-def tally(results: Iterable[Result]) -> str:
-    counts = Counter(result.verdict for result in results)
-    return ", ".join(f"{counts[v]} {v}" for v in ("pass", "fail", "inconclusive", "skipped"))
+def scorecard(results: Sequence[Result]) -> list[str]:
+    """A row for each theme, with the checks that failed in it."""
+    themes = sorted({result.theme for result in results})
+    rows = [(theme, [r for r in results if r.theme == theme]) for theme in themes]
+    rows += [("all", list(results))] * (len(rows) > 1)
+    width = max(len(theme) for theme, _ in rows)
+    lines = [" " * width + "".join(f"  {column}" for column in COLUMNS)]
+    for theme, some in rows:
+        counts = Counter(map(column_of, some))
+        cells = "".join(f"  {counts[column] or '.':>{len(column)}}" for column in COLUMNS)
+        checks = sorted({check for r in some for check in r.failed_checks - r.known.keys()})
+        lines.append(f"{theme:<{width}}{cells}  {', '.join(checks) * (theme != 'all')}".rstrip())
+    return [_printable(line) for line in lines]
+
+
+def column_of(result: Result) -> str:
+    return "fail" if result.is_news else "known" if result.known else result.verdict
 
 
 def _finding(heading: str, finding: Finding) -> Iterator[str]:

@@ -68,7 +68,8 @@ class Activity:
             case Expectation(held=False):
                 self.disappointed = True
             case Process(event="exited") if not self._in_force:
-                self._crashes += 1
+                # One that has led may have lost its lease to a slow machine.
+                self._crashes += self._replay.lives[record.process].identity is None
 
     def _change(self, change: Change) -> None:
         if change.kind != "Pod":

@@ -120,9 +120,9 @@ class World:
         }
         if action.claim is not None:
             self._ensure(objects.local_class(action.storage_class))
-            for name in action.all_names:
-                self._admin.apply(objects.claim(action, name))
         for name in action.all_names:
+            if action.claim is not None:
+                self._admin.apply(objects.claim(action, name))
             self._apply(objects.pod(action, name, image=self._cluster.pod_image, requests=requests))
 
     def _of(self, resource: str, part: Fraction) -> str:

@@ -20,7 +20,7 @@ SUFFIXES = (".yaml", ".yml")
 _Minor = Annotated[str, Meta(pattern=r"^1\.[0-9]{1,4}$")]
 
 
-class _File(Words, frozen=True, kw_only=True):
+class ScenarioKeys(Words, frozen=True, kw_only=True):
     about: str
     steps: Annotated[list[Any], Meta(min_length=1)]
     tags: list[Annotated[str, Meta(pattern="^[A-Za-z][A-Za-z0-9_-]*$")]] = []
@@ -47,13 +47,16 @@ def is_scenario(path: Path) -> bool:
 
 
 def load(path: Path) -> list[Scenario]:
-    document, where = read_one(path)
-    parameters = convert(document, _File, where).parameters
+    return from_document(*read_one(path), name=path.stem)
+
+
+def from_document(document: Any, where: Where, *, name: str) -> list[Scenario]:
+    parameters = convert(document, ScenarioKeys, where).parameters
     scenarios = []
     for suffix, values in variants(parameters, where / "parameters"):
-        file = convert(fill(document, values), _File, where)
+        file = convert(fill(document, values), ScenarioKeys, where)
         scenario = Scenario(
-            id=path.stem + suffix,
+            id=name + suffix,
             about=" ".join(file.about.split()),
             steps=tuple(_step(step, where / "steps" / n) for n, step in enumerate(file.steps)),
             tags=tuple(file.tags),

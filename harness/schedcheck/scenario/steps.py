@@ -18,7 +18,7 @@ from schedcheck.scenario.values import (
 )
 
 
-class Action(Words, frozen=True, kw_only=True):
+class Action(Words, frozen=True, kw_only=True, omit_defaults=True):
     short: ClassVar[str | None] = None
     """The key that a bare value stands for: `cordon: node-1` is `cordon: {node: node-1}`."""
 

@@ -24,13 +24,28 @@ Permission = tuple[str, str | None]
 """A resource, and a verb or None for all of them."""
 
 
+def granted_rules(admin: Admin, roles: Roles) -> dict[str, list[Obj]]:
+    """By namespace; "" for the whole cluster."""
+    rules: dict[str, list[Obj]] = defaultdict(list)
+    for grant in roles:
+        rules[grant.namespace] += _rules_of(admin, grant)
+    return rules
+
+
+def _rules_of(admin: Admin, grant: Grant) -> list[Obj]:
+    if grant.rules is not None:
+        return grant.rules
+    if role := admin.get(grant.kind, grant.role, grant.namespace):
+        return list(role.get("rules") or [])
+    cause = f"the {grant.kind} {grant.role} is neither in this file nor in the cluster"
+    raise grant.where.error(cause) if grant.where else HarnessError(cause)
+
+
 class Identity:
     def __init__(self, admin: Admin, roles: Roles, replicas: Sequence[str]) -> None:
         self._admin = admin
         self._accounts = {replica: f"schedcheck-{replica}" for replica in replicas}
-        self._rules: dict[str, list[Obj]] = defaultdict(list)
-        for grant in roles:
-            self._rules[grant.namespace] += self._rules_of(grant)
+        self._rules = granted_rules(admin, roles)
 
     def create(self) -> dict[str, str]:
         """Returns each replica's token."""
@@ -75,14 +90,6 @@ class Identity:
         }
         path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
         return bool(self._admin.api.call("POST", path, review)["status"]["allowed"])
-
-    def _rules_of(self, grant: Grant) -> list[Obj]:
-        if grant.rules is not None:
-            return grant.rules
-        if role := self._admin.get(grant.kind, grant.role, grant.namespace):
-            return list(role.get("rules") or [])
-        cause = f"the {grant.kind} {grant.role} is neither in this file nor in the cluster"
-        raise grant.where.error(cause) if grant.where else HarnessError(cause)
 
     def _binding(self, namespace: str) -> Obj:
         kind = _manifest("Role", namespace)["kind"]

@@ -19,6 +19,7 @@ class Grant:
     role: str
     rules: list[Obj] | None = None
     where: Where | None = None
+    account: tuple[str, str] | None = None  # the namespace and name of the one it is bound to
 
 
 Roles = tuple[Grant, ...]
@@ -48,7 +49,7 @@ class _RoleRef(msgspec.Struct):
 class _Holder(msgspec.Struct):
     kind: str
     name: str
-    namespace: str = ""
+    namespace: str = "kube-system"
 
 
 class _Binding(msgspec.Struct, rename="camel"):
@@ -100,8 +101,19 @@ def read_roles(path: Path) -> Roles:
     for namespace, binding, where in bindings:
         kind, name = binding.role_ref.kind, binding.role_ref.name
         rules = roles.get((kind, namespace if kind == "Role" else "", name))
-        place = where / "roleRef"
-        grants.append(Grant(namespace=namespace, kind=kind, role=name, rules=rules, where=place))
+        accounts = [
+            (h.namespace, h.name) for h in binding.subjects or () if h.kind == "ServiceAccount"
+        ]
+        grants.append(
+            Grant(
+                namespace=namespace,
+                kind=kind,
+                role=name,
+                rules=rules,
+                where=where / "roleRef",
+                account=accounts[0] if accounts else None,
+            )
+        )
     return tuple(grants)
 
 

@@ -1,0 +1,59 @@
+"""The subcommands and their arguments."""
+
+import argparse
+import importlib.metadata
+from collections.abc import Callable
+from pathlib import Path
+
+from schedcheck import options
+
+_Add = Callable[..., object]
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="schedcheck",
+        description="Tests a Kubernetes scheduler on a real cluster, under faults.",
+        epilog="Exit status: 0 all passed, 1 a failure, 2 bad usage or input, 3 inconclusive.",
+    )
+    version = importlib.metadata.version("schedcheck")
+    top.add_argument("--version", action="version", version=f"schedcheck {version}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, module: str = "") -> _Add:
+        one = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        one.set_defaults(module=module or name)
+        return one.add_argument
+
+    _running(command("run", "run scenarios against a scheduler"))
+    _paths(command("list", "show the scenarios, what they are about and need", "listing"))
+    _paths(command("validate", "find mistakes in scenario, subject and known-failure files"))
+    command("schema", "print the scenario format as JSON Schema, for editors")
+
+    add = command("check", "judge saved histories again, with no cluster")
+    add("histories", nargs="+", metavar="HISTORY", type=Path)
+    add("--checks", metavar="FILE", type=Path, help="a Python file of check_* functions")
+
+    add = command("known", "write or update a file of known failures from a run")
+    add("file", metavar="FILE", type=Path)
+    last = [Path("out/results.json")]
+    add(
+        "results", nargs="*", metavar="RESULTS", type=Path, default=last, help=f"default: {last[0]}"
+    )
+
+    _running(command("rbac", "find the permissions that a scheduler lacks, and never uses"))
+    return top
+
+
+def _paths(add: _Add) -> None:
+    add("paths", nargs="*", metavar="PATH", type=Path, help="default: the shipped catalogue")
+
+
+def _running(add: _Add) -> None:
+    _paths(add)
+    add("-k", metavar="EXPR", help="only scenarios whose name, folder or tags match, as in pytest")
+    add("-m", metavar="EXPR", help="only scenarios with these tags, as pytest's markers")
+    add("-x", action="store_true", help="stop at the first scenario that does not pass")
+    add("-n", metavar="N", type=int, help="run N scenarios at a time, each on its own cluster")
+    add("--junitxml", metavar="FILE", help="also write a JUnit report")
+    options.declare(add)

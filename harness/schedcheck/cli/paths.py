@@ -1,0 +1,40 @@
+"""The scenario files that a command's PATH arguments stand for."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from schedcheck import shipped
+from schedcheck.errors import InputError
+from schedcheck.scenario.load import SUFFIXES, is_scenario
+
+
+def roots(paths: Sequence[Path]) -> list[Path]:
+    """Absolute, with links left as they are, as pytest has them."""
+    absolute = [Path(os.path.normpath(path.absolute())) for path in paths]
+    return absolute or [shipped.folder("suites")]
+
+
+def scenario_files(paths: Sequence[Path]) -> list[Path]:
+    return list(dict.fromkeys(file for path in roots(paths) for file in _files(path)))
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder")
+    if not path.is_dir():
+        if path.suffix.lower() not in SUFFIXES:
+            raise InputError(f"{path}: a scenario file's name ends in .yaml or .yml")
+        return [path]
+    found = list(_walk(path))
+    if not found:
+        raise InputError(f"{path}: this folder holds no scenario (a YAML file with `steps`)")
+    return found
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if not entry.is_dir():
+            yield from filter(is_scenario, [entry])
+        elif not (entry.name.startswith(".") or (entry / "pyvenv.cfg").exists()):
+            yield from _walk(entry)

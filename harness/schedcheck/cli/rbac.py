@@ -1,0 +1,101 @@
+"""`schedcheck rbac`: learns what the subject uses while it may do anything, then proves that
+those permissions alone are enough."""
+
+import argparse
+import contextlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import yaml
+
+from schedcheck import options
+from schedcheck.backends import Backends
+from schedcheck.cli.run import run
+from schedcheck.errors import InputError
+from schedcheck.history.file import read
+from schedcheck.history.records import Obj, Request
+from schedcheck.options import Options
+from schedcheck.report.results import Result
+from schedcheck.subjects import permissions
+from schedcheck.subjects.choice import choose
+from schedcheck.subjects.identity import granted_rules
+from schedcheck.subjects.permissions import Rules, Use
+from schedcheck.subjects.roles import Roles, stock_roles
+
+_ANYTHING = {
+    "apiVersion": "rbac.authorization.k8s.io/v1",
+    "kind": "ClusterRole",
+    "metadata": {"name": "anything"},
+    "rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}],
+}
+
+
+def main(arguments: argparse.Namespace) -> int:
+    given = options.parsed(arguments)
+    rules, (home, account) = _users_roles(given)
+    anything, least = given.out / "learn" / "anything.yaml", given.out / "rbac.yaml"
+    _write(anything, [_ANYTHING])
+    status, learned = run(arguments, given._replace(rbac=anything, out=anything.parent))
+    if status == 2:
+        return status
+    used = permissions.uses(_requests(learned))
+    if not any(use.resource in ("pods/binding", "bindings") for use in used):
+        print("\nThe subject bound no pod, so there is nothing to learn its permissions from.")
+        return 3
+    _write(least, permissions.least_privilege(used, account, home))
+    _, proof = run(arguments, given._replace(rbac=least, out=given.out / "proof"))
+    lacking = permissions.missing(used, rules)
+    _show("Missing", lacking)
+    _show("Never used in these scenarios", permissions.unused(used, rules))
+    _show("Granted by wildcard", permissions.wildcards(rules))
+    return _verdict(least, learned, proof) or (1 if lacking else 0)
+
+
+def _users_roles(given: Options) -> tuple[Rules, tuple[str, str]]:
+    """They may be bound to roles that only a cluster knows."""
+    subject_for = choose(
+        given.scheduler, name=given.scheduler_name, rbac=given.rbac, own_binaries=given.binaries
+    )
+    backend = "kind" if given.backend == "kind" else "local"
+    with contextlib.closing(Backends(given._replace(backend=backend, keep=False))) as backends:
+        subject = subject_for(backends.version(backend))
+        roles: Roles = subject.roles or stock_roles(subject.lease_for(2))
+        rules = granted_rules(backends.fresh(backend).admin, roles)
+    accounts = [grant.account for grant in roles if grant.account]
+    return rules, accounts[0] if accounts else ("kube-system", subject.scheduler_name)
+
+
+def _requests(results: Iterable[Result]) -> Iterable[Request]:
+    for result in results:
+        if result.history:
+            yield from (record for record in read(result.history) if isinstance(record, Request))
+
+
+def _write(path: Path, manifests: Iterable[Obj]) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(yaml.safe_dump_all(manifests, sort_keys=False, default_flow_style=None))
+    except OSError as error:
+        raise InputError(f"--out: cannot write {path}: {error.strerror}") from None
+
+
+def _show(heading: str, uses: Sequence[Use]) -> None:
+    print(f"\n{heading}:{'' if uses else ' nothing'}")
+    verbs: dict[Use, list[str]] = {}
+    for use in uses:
+        verbs.setdefault(use._replace(verb=""), []).append(use.verb)
+    for target, some in verbs.items():
+        print(f"  {target._replace(verb=', '.join(some))}")
+
+
+def _verdict(least: Path, learned: Sequence[Result], proof: Sequence[Result]) -> int:
+    """A scenario that failed with every permission is no evidence against the roles."""
+    passed = {result.id for result in learned if result.verdict == "pass"}
+    refused = {result.id for result in proof if "rbac" in result.failed_checks}
+    worse = refused | (passed - {result.id for result in proof if result.verdict == "pass"})
+    if worse or not passed:
+        why = f"these did worse with them: {', '.join(sorted(worse))}" if worse else "none passed"
+        print(f"\nWrote {least}, but the scenarios do not prove these roles; {why}")
+        return 1 if refused else 3
+    print(f"\nWrote {least}: with only these roles, the same {len(passed)} scenarios pass.")
+    return 0

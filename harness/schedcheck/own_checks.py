@@ -1,0 +1,57 @@
+"""Users' own checks: plain functions of a history, which judge beside the built-in ones."""
+
+import runpy
+import traceback
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from schedcheck.checks import Finding, Judgement, judge
+from schedcheck.documents import Where
+from schedcheck.history.records import Record
+
+Check: TypeAlias = Callable[[Sequence[Record]], Iterable[str] | None]
+"""Gives a message for each violation. `check_no_spot_nodes` has the id `no-spot-nodes`."""
+
+_PREFIX = "check_"
+
+
+def read(path: Path | None) -> list[Check]:
+    if path is None:
+        return []
+    if not path.is_file():
+        raise Where(path).error("there is no such file")
+    try:
+        names = runpy.run_path(str(path))
+    except SyntaxError as error:
+        raise Where(path, line=error.lineno).error(error.msg) from None
+    except Exception as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if path == Path(f.filename)
+        ]
+        raise Where(path, line=lines[-1] if lines else None).error(repr(error)) from None
+    checks = [each for name, each in names.items() if name.startswith(_PREFIX) and callable(each)]
+    if not checks:
+        raise Where(path).error(f"defines no function named {_PREFIX}*")
+    return checks
+
+
+def judge_with(checks: Sequence[Check], history: Sequence[Record]) -> Judgement:
+    """A failed assertion in a check is a violation; any other exception is a doubt."""
+    judgement = judge(history)
+    for check in checks:
+        name = getattr(check, "__name__", "own").removeprefix(_PREFIX).replace("_", "-")
+        try:
+            found = check(history) or ()
+            for message in [found] if isinstance(found, str) else found:
+                judgement.violations.append(Finding(name, str(message)))
+        except AssertionError as error:
+            judgement.violations.append(Finding(name, str(error) or f"failed at {_place(error)}"))
+        except Exception as error:
+            judgement.doubts.append(f"the check {name} raised {error!r} at {_place(error)}")
+    return judgement
+
+
+def _place(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{frame.filename}:{frame.lineno}"

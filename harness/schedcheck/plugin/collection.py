@@ -1,0 +1,85 @@
+"""Scenario files and scenarios as pytest collects them."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from schedcheck.errors import InputError
+from schedcheck.plugin.run import Run
+from schedcheck.scenario.load import SUFFIXES, is_scenario, load
+from schedcheck.scenario.model import Scenario
+
+# As markers, these would change how pytest runs the scenario.
+_PYTESTS_OWN = {"skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings"}
+
+
+class Collector:
+    def __init__(self, run: Run, paths: Sequence[Path]) -> None:
+        self._run = run
+        self._paths = [path.resolve() for path in paths]
+        self._header: list[str] = []
+
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> "ScenarioFile | None":
+        if not any(file_path.resolve().is_relative_to(path) for path in self._paths):
+            return None
+        named = parent.session.isinitpath(file_path) and file_path.suffix.lower() in SUFFIXES
+        if named or is_scenario(file_path):
+            return ScenarioFile.from_parent(parent, path=file_path, run=self._run)
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        scenarios = [item.scenario for item in session.items if isinstance(item, ScenarioItem)]
+        if not scenarios or session.config.option.collectonly or session.testsfailed:
+            return
+        try:
+            self._header = [self._run.prepared(scenarios).backends.header()]
+        except InputError as error:
+            if not hasattr(session.config, "workerinput"):  # a worker reports it with each item
+                raise pytest.UsageError(str(error)) from None
+
+    def pytest_report_collectionfinish(self) -> list[str]:
+        return self._header
+
+
+class ScenarioFile(pytest.File):
+    def __init__(self, *, run: Run, **node: Any) -> None:
+        super().__init__(**node)
+        self._run = run
+
+    def collect(self) -> Iterator["ScenarioItem"]:
+        try:
+            scenarios = load(self.path)
+        except InputError as error:
+            raise self.CollectError(str(error)) from None
+        repeat = self._run.options.repeat
+        for scenario in scenarios:
+            unique = self._run.unique_id(scenario.id, self.path)
+            for suffix in [f"#{n}" for n in range(1, repeat + 1)] if repeat > 1 else [""]:
+                again = dataclasses.replace(scenario, id=unique + suffix)
+                name = scenario.id + suffix
+                yield ScenarioItem.from_parent(self, name=name, scenario=again, run=self._run)
+
+
+class ScenarioItem(pytest.Item):
+    def __init__(self, *, scenario: Scenario, run: Run, **node: Any) -> None:
+        super().__init__(**node)
+        self.scenario = scenario
+        self._run = run
+        self.extra_keyword_matches.update(scenario.tags)
+        for tag in {"schedcheck", *scenario.tags} - _PYTESTS_OWN:
+            line = f"{tag}: a tag of scheduler scenarios"
+            if line not in self.config.getini("markers"):
+                self.config.addinivalue_line("markers", line)
+            self.add_marker(tag)
+
+    def runtest(self) -> None:
+        self._run.conclude(self, self._run.result(self, self.scenario))
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name

@@ -1,0 +1,50 @@
+"""Gathers the results of a run, saves them as they come, and sums them up at its end."""
+
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from schedcheck.report import results, terminal
+from schedcheck.report.results import Result
+
+
+class Outcomes:
+    """Does nothing in a pytest-xdist worker."""
+
+    def __init__(self, config: pytest.Config, out: Path) -> None:
+        self._is_worker = hasattr(config, "workerinput")
+        self._file = out / "results.json"
+        self.results: list[Result] = []
+
+    def begin(self) -> None:
+        """An earlier run's results must not pass for this one's."""
+        self._save()
+
+    def receive(self, carried: str) -> None:
+        self.results += _decoded(carried)
+        self._save()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        for result in _decoded(getattr(report, "schedcheck_results", "[]")):
+            if result.verdict == "inconclusive":
+                return "failed", "?", "BAD INPUT" if result.bad_input else "INCONCLUSIVE"
+        return None
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._is_worker or not self.results:
+            return
+        terminalreporter.section("schedcheck")
+        for line in (*terminal.untidy(self.results), *terminal.scorecard(self.results)):
+            terminalreporter.line(line)
+        terminalreporter.line(f"results: {terminal.short(self._file)}")
+
+    def _save(self) -> None:
+        if not self._is_worker:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            results.write(self.results, self._file)
+
+
+def _decoded(carried: str) -> list[Result]:
+    return msgspec.json.decode(carried, type=list[Result])

@@ -1,0 +1,79 @@
+"""The steps of a scenario as typed values, for the `schedcheck` fixture.
+
+Each word of a scenario file is a class with the same keys: `local-volumes: {node: a, size: 1Gi}`
+is `LocalVolumes(node="a", size="1Gi")`. The key `as` is spelled `label`.
+"""
+
+from schedcheck.history.records import Obj
+from schedcheck.scenario.faults import (
+    CutWatch,
+    ExpireWatch,
+    Grant,
+    Heal,
+    Hold,
+    Kill,
+    Latency,
+    LoseReply,
+    Partition,
+    Pause,
+    Reject,
+    RestartApiserver,
+    Resume,
+    Revoke,
+    StallWatch,
+    Trigger,
+)
+from schedcheck.scenario.steps import (
+    Action,
+    Await,
+    Cordon,
+    Delete,
+    Drain,
+    Expect,
+    LocalVolumes,
+    Nodes,
+    Patch,
+    Pods,
+    Settle,
+    Uncordon,
+    Wait,
+)
+from schedcheck.scenario.steps import StartSubject as Start
+
+
+class Apply(Action, frozen=True, kw_only=True):
+    manifests: Obj | str | list[Obj | str]  # a file is found beside the test
+
+
+__all__ = [
+    "Apply",
+    "Await",
+    "Cordon",
+    "CutWatch",
+    "Delete",
+    "Drain",
+    "Expect",
+    "ExpireWatch",
+    "Grant",
+    "Heal",
+    "Hold",
+    "Kill",
+    "Latency",
+    "LocalVolumes",
+    "LoseReply",
+    "Nodes",
+    "Partition",
+    "Patch",
+    "Pause",
+    "Pods",
+    "Reject",
+    "RestartApiserver",
+    "Resume",
+    "Revoke",
+    "Settle",
+    "StallWatch",
+    "Start",
+    "Trigger",
+    "Uncordon",
+    "Wait",
+]
