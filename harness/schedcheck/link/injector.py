@@ -15,10 +15,10 @@ from schedcheck.link.effects import (
     StallWatch,
 )
 from schedcheck.link.exchange import Exchange, Rule
+from schedcheck.link.expiry import Expiries
 from schedcheck.link.match import Match
 
 _OVER_AT_ONCE = (CutWatch, ExpireWatch)
-_Feed = tuple[str, ...]  # what a watch and the attempt to resume it have in common
 
 
 class Injector:
@@ -30,12 +30,12 @@ class Injector:
     ) -> None:
         self.next_request = 1
         self.exchanges: dict[Exchange, None] = {}  # unfinished ones, oldest first
+        self.expiries = Expiries()
         self._emit = emit
         self._now = now
         self._reset_idle = reset_idle
         self._rules: dict[int, Rule] = {}
         self._in_force: list[Rule] = []
-        self._expired: dict[_Feed, list[Rule]] = {}
 
     def start(self, fault: int, effect: Effect, match: Match, skip: int, times: int | None) -> None:
         if fault in self._rules and self._rules[fault].in_force:
@@ -87,18 +87,6 @@ class Injector:
                 self._offer(rule, watch)
                 self._retire_if_spent(rule)
 
-    def expires(self, exchange: Exchange) -> bool:
-        """Whether this watch is owed a 410. Asking settles the debt."""
-        owed = self._expired.get(_feed(exchange.request))
-        if not owed:
-            return False
-        if exchange.target.resumes:
-            exchange.rules.append(owed.pop(0))
-            return True
-        if not exchange.caught_by(ExpireWatch):
-            owed.pop(0)
-        return False
-
     def forget(self, exchange: Exchange) -> None:
         del self.exchanges[exchange]
         for rule in exchange.rules:
@@ -131,7 +119,7 @@ class Injector:
         if rule.effect == Partition():
             exchange.client.reset()
         if isinstance(rule.effect, ExpireWatch):
-            self._expired.setdefault(_feed(exchange.request), []).append(rule)
+            self.expiries.add(exchange, rule)
         exchange.wake()
 
     def _partition(self, rule: Rule) -> None:
@@ -199,8 +187,3 @@ def _acts_on_watch(rule: Rule, exchange: Exchange) -> bool:
     if isinstance(rule.effect, Latency):  # a count is of requests yet to come
         return exchange.streaming and not rule.skip and rule.times is None
     return exchange.streaming and isinstance(rule.effect, StallWatch | CutWatch)
-
-
-def _feed(request: Request) -> _Feed:
-    where = (request.group, request.resource, request.namespace, request.name)
-    return (request.process, *where, request.selector)

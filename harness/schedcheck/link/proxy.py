@@ -22,6 +22,8 @@ from schedcheck.link.wire import LAST_CHUNK, chunk
 IN_FLIGHT = 32
 """Requests of one replica that may await the apiserver at once, leases and watches aside."""
 
+_ONE_POLL = 0.005
+
 
 class Proxy:
     def __init__(
@@ -98,6 +100,7 @@ class Proxy:
                 await action(exchange.request)
             except Exception as error:
                 self._emit(Trouble(t=self._now(), reason=f"a trigger failed: {error}"))
+            await asyncio.sleep(_ONE_POLL)  # to notice a client that the action has killed
 
     async def _refused(self, exchange: Exchange) -> bool:
         """Gives the link's own answer, if a fault has one."""
@@ -105,7 +108,7 @@ class Proxy:
         if rule and isinstance(rule.effect, Reject):
             code = rule.effect.status
             head, body = status.refusal(code, "injected by schedcheck", rule.effect.retry_after)
-        elif exchange.request.verb == "watch" and self._injector.expires(exchange):
+        elif exchange.request.verb == "watch" and self._injector.expiries.collect(exchange):
             code = 410
             head, body = status.refusal(code, "too old resource version (injected by schedcheck)")
         else:

@@ -5,7 +5,9 @@ import http.client
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
+import msgspec
 import psutil
 import pytest
 
@@ -20,21 +22,33 @@ NODES, BACKLOG, PAIRS = 500, 3000, 3
 MIB = 1 << 20
 
 
+class Burst(NamedTuple):
+    """From the first bind to the last. CPU and memory are this whole process's, pytest included."""
+
+    seconds: float
+    cpu: float
+    other_cpu: float  # of etcd, the apiserver and kube-scheduler
+    peak: int
+
+    def __str__(self):
+        cpu = f"{self.cpu:.1f} + {self.other_cpu:.1f} s of CPU"
+        return f"{self.seconds:.1f} s, {cpu}, {self.peak / MIB:.0f} MiB"
+
+
 @pytest.mark.sweep
 def test_a_burst_through_a_link_takes_at_most_half_as_long_again_and_under_300_mib(tmp_path):
     ratios, peaks = [], []
     for _ in range(PAIRS):
-        (direct, _), (linked, peak) = (_burst(tmp_path, linked=each) for each in (False, True))
-        print(f"direct {direct:.1f}s, through a link {linked:.1f}s, peak {peak / MIB:.0f} MiB")
-        ratios.append(linked / direct)
-        peaks.append(peak)
+        direct, linked = (_burst(tmp_path, linked=each) for each in (False, True))
+        print(f"direct: {direct}; through a link: {linked}")
+        ratios.append(linked.seconds / direct.seconds)
+        peaks.append(linked.peak)
     print(f"median ratio {statistics.median(ratios):.2f}")
     assert statistics.median(ratios) <= 1.5
     assert max(peaks) < 300 * MIB
 
 
 def _burst(folder, *, linked):
-    """Seconds from the first bind to the last, and the peak size of this whole process."""
     with LocalCluster(binaries.fetch(VERSION), bare=True) as cluster:
         _fill(cluster.admin.api)
         rig, endpoint = Rig(cluster), cluster.endpoint
@@ -60,20 +74,35 @@ def _fill(api):
 
 
 def _watch_binds(cluster, scheduler):
-    """Counts the lines of a direct watch, so as to take little from the link's interpreter."""
-    endpoint, process = cluster.endpoint, psutil.Process()
-    address = endpoint.url.removeprefix("https://")
-    connection = http.client.HTTPSConnection(address, context=endpoint.client_tls(), timeout=120)
-    url = f"{PODS}?watch=true&resourceVersion=0&fieldSelector=spec.nodeName!%3D"
-    connection.request("GET", url, headers={"Authorization": f"Bearer {endpoint.token}"})
-    with contextlib.closing(connection):
-        events = connection.getresponse()
-        events.readline()
-        began, peak = time.monotonic(), 0
-        for count in range(1, BACKLOG):
-            assert events.readline().startswith(b'{"type":"ADDED"')
-            if count % 50 == 0:
+    process, bound = psutil.Process(), set()
+    peak = 0
+    with contextlib.closing(_bound_pods(cluster.endpoint)) as names:
+        bound.add(next(names))
+        began = _clocks()
+        while len(bound) < BACKLOG:
+            bound.add(next(names))
+            if len(bound) % 50 == 0:
                 peak = max(peak, process.memory_info().rss)
-        seconds = time.monotonic() - began
     assert scheduler.poll() is None, "it lost its lease"
-    return seconds, peak
+    return Burst(*(end - start for start, end in zip(began, _clocks(), strict=True)), peak)
+
+
+def _clocks():
+    others = sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children())
+    return time.monotonic(), time.process_time(), others
+
+
+def _bound_pods(endpoint):
+    """A direct watch, resumed whenever the apiserver drops it for being slow."""
+    address, version = endpoint.url.removeprefix("https://"), "0"
+    while True:
+        connection = http.client.HTTPSConnection(
+            address, context=endpoint.client_tls(), timeout=120
+        )
+        url = f"{PODS}?watch=true&resourceVersion={version}&fieldSelector=spec.nodeName!%3D"
+        with contextlib.closing(connection):
+            connection.request("GET", url, headers={"Authorization": f"Bearer {endpoint.token}"})
+            for line in connection.getresponse():
+                meta = msgspec.json.decode(line)["object"]["metadata"]
+                version = meta["resourceVersion"]
+                yield meta["name"]

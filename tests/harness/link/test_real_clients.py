@@ -1,10 +1,13 @@
+import json
+
 import pytest
 import urllib3
+import websocket
 from kubernetes import client, watch
 
 from schedcheck.history.records import Outcome, Request, Watch
 from schedcheck.link import CutWatch, ExpireWatch, LoseReply, Match, StallWatch
-from tests.harness.link.rig import binding, pod, soon
+from tests.harness.link.rig import PODS, binding, pod, soon
 from tests.harness.link.stock import kube_scheduler, node, sized_pod
 
 POD_WATCHES = Match(verb="watch", resource="pods")
@@ -93,6 +96,24 @@ def test_the_python_client_resumes_a_cut_watch_and_is_told_of_an_expiry(rig, cor
     with pytest.raises(client.ApiException) as refusal:
         next(events)
     assert refusal.value.status == 410
+
+
+def test_a_watch_over_a_websocket_is_carried_and_can_be_stalled(rig):
+    rig.start(1, StallWatch(), POD_WATCHES)
+    channel = websocket.create_connection(
+        f"{rig.urls['a'].replace('https', 'wss')}{PODS}?watch=true",
+        header={"Authorization": f"Bearer {rig.cluster.endpoint.token}"},
+        sslopt={"ca_certs": str(rig.cluster.endpoint.link_ca_file)},
+        http_no_proxy=["127.0.0.1"],
+        timeout=30,
+    )
+    rig.admin.apply(pod("db"))
+    rig.heal(1)
+    assert json.loads(channel.recv())["object"]["metadata"]["name"] == "db"
+    rig.first(Watch, state="caught-up")
+    channel.close()
+    rig.first(Watch, state="closed")
+    assert [w.state for w in rig.all(Watch)] == ["open", "stalled", "caught-up", "closed"]
 
 
 def _volume_and_claim():

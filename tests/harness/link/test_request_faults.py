@@ -144,6 +144,23 @@ def test_held_requests_do_not_use_up_the_cap(rig):
     assert rig.call("GET", PODS)[0] == 200
 
 
+def test_requests_over_the_cap_queue_and_leases_and_watches_pass_them(rig):
+    connections = [rig.connect() for _ in range(IN_FLIGHT + 3)]
+    for connection in connections:
+        connection.connect()
+    slow = f"{PODS}?resourceVersion={2**40}"  # the apiserver waits 3 s for this version
+    for _ in range(IN_FLIGHT + 1):
+        rig.send("GET", slow, on=connections.pop())
+    queued = soon(lambda: rig.all(Request)[IN_FLIGHT:])[0]
+    rig.send("GET", LEASES, on=connections.pop())
+    rig.send("GET", f"{PODS}?watch=true", on=connections.pop())
+
+    sent = rig.first(Outcome, request=queued.id).forwarded
+    assert sent >= min(outcome.answered for outcome in rig.all(Outcome, status=504))
+    assert rig.outcome(resource="leases").forwarded < sent
+    assert rig.outcome(verb="watch").forwarded < sent
+
+
 def test_a_request_sent_into_a_partition_is_not_held(rig):
     rig.start(1, Hold(), BINDS)
     rig.start(2, Partition(), A)
@@ -247,7 +264,6 @@ def test_a_write_is_seen_through_when_its_client_dies_and_nobody_is_told(rig, af
     async def kill(_):
         await asyncio.to_thread(sent.wait)
         connection.close()
-        await asyncio.to_thread(rig.call, "GET", "/version")  # by then the link has noticed
 
     sent = threading.Event()
     rig.on_loop(rig.links.when, BINDS, kill, after=after)
