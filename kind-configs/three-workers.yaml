@@ -7,9 +7,14 @@ networking:
 kubeadmConfigPatches:
   - |
     kind: ClusterConfiguration
+    etcd:
+      local:
+        extraArgs:
+          unsafe-no-fsync: "true"
     controllerManager:
       extraArgs:
         leader-elect: "false"
+        node-monitor-grace-period: 5m  # a kubelet on a busy machine is late, not dead
         pvclaimbinder-sync-period: 1s
         kube-api-qps: "1000"
         kube-api-burst: "1000"

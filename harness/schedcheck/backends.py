@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from schedcheck.clusters import binaries
@@ -34,6 +35,7 @@ class Backends:
         self._running: dict[str, tuple[Cluster, contextlib.ExitStack]] = {}
         self._kind_failure: Exception | None = None
         self._simulated = self._total = 0
+        self._last_words: list[str] = []  # kept for `close`, as pytest captures what comes before
         if options.k8s:
             binaries.parse_version(options.k8s)
         self._engine, self._why = _engine_and_why(options)
@@ -84,16 +86,22 @@ class Backends:
         """The backend's cluster, reset. One that cannot be reset is replaced."""
         if backend in self._running:
             cluster, _ = self._running[backend]
-            with contextlib.suppress(HarnessError):
+            try:
                 cluster.reset()
+            except HarnessError as error:
+                cluster.save_logs(logs := self._logs(backend))
+                self._last_words.append(f"replaced the {backend} cluster ({error}); see {logs}")
+                self._end(backend)
+            else:
                 return cluster
-            self._end(backend)
         return self._kind() if backend == "kind" else self._start(LocalCluster(self._binaries))
 
     def close(self) -> None:
         with contextlib.ExitStack() as stack:
             for backend in self._running:
                 stack.callback(self._end, backend)
+        while self._last_words:
+            print(f"schedcheck: {self._last_words.pop(0)}", file=sys.stderr)
 
     @functools.cached_property
     def _binaries(self) -> binaries.Binaries:
@@ -120,10 +128,10 @@ class Backends:
         if self._kind_failure:
             raise self._kind_failure
         assert self._engine
-        options, worker = self._options, os.environ.get("PYTEST_XDIST_WORKER", "start")
+        options = self._options
         cluster = KindBackend(
             self._engine,
-            logs=options.out.absolute() / f"kind-{worker}.cluster",
+            logs=self._logs("kind"),
             k8s=options.k8s,
             node_image=options.node_image,
             pod_image=options.pod_image,
@@ -134,6 +142,10 @@ class Backends:
         except (HarnessError, InputError) as error:
             self._kind_failure = error
             raise
+
+    def _logs(self, backend: str) -> Path:
+        worker = os.environ.get("PYTEST_XDIST_WORKER", "main")
+        return self._options.out.absolute() / f"{backend}-{worker}-{len(self._last_words)}.cluster"
 
     def _start(self, cluster: C) -> C:
         cleanup = contextlib.ExitStack()
@@ -146,9 +158,9 @@ class Backends:
         try:
             cleanup.close()
         except HarnessError as error:  # the verdicts stand
-            print(f"\nschedcheck: {error}", file=sys.stderr)
+            self._last_words.append(str(error))
         if isinstance(cluster, KindBackend) and self._options.keep:
-            print(f"\nschedcheck: {cluster.containers.directions()}", file=sys.stderr)
+            self._last_words.append(cluster.containers.directions())
 
 
 def _engine_and_why(options: Options) -> tuple[str | None, str]:

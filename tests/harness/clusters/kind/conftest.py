@@ -4,30 +4,24 @@ import os
 
 import pytest
 
-from schedcheck.clusters.kind import engine
-from schedcheck.clusters.kind.cluster import KindBackend
+from schedcheck.campaign import Campaign
+from schedcheck.options import Options
 
 
 @pytest.fixture(scope="session")
-def new_backend(tmp_path_factory):
-    def make(**options):
-        defaults = {
-            "logs": tmp_path_factory.mktemp("logs"),
-            "node_image": os.environ.get("SCHEDCHECK_NODE_IMAGE"),
-            "pod_image": os.environ.get("SCHEDCHECK_POD_IMAGE"),
-        }
-        return KindBackend(engine.find(), **defaults | options)
-
-    return make
+def own_images():
+    names = ("node_image", "pod_image")
+    return {name: os.environ.get(f"SCHEDCHECK_{name.upper()}") for name in names}
 
 
-@pytest.fixture(scope="module")
-def _running_kind(new_backend):
-    with new_backend() as cluster:
-        yield cluster
+@pytest.fixture(scope="session")
+def campaign(tmp_path_factory, own_images):
+    """refsched on kind."""
+    campaign = Campaign(Options(backend="kind", out=tmp_path_factory.mktemp("out"), **own_images))
+    yield campaign
+    campaign.close()
 
 
 @pytest.fixture
-def kind(_running_kind):
-    _running_kind.reset()
-    return _running_kind
+def kind(campaign):
+    return campaign.backends.fresh("kind")

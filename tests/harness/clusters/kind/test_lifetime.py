@@ -1,14 +1,20 @@
-"""Nothing is left of a cluster, however its run ends."""
+"""Nothing is left of a cluster, however its run ends, unless that is asked for.
+
+Each test makes clusters of its own, which takes minutes.
+"""
 
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 from schedcheck.clusters.kind import engine
+from schedcheck.clusters.kind.cluster import KindBackend
 from schedcheck.errors import HarnessError
 from schedcheck.waiting import eventually
+from tests.harness.cli.commands import ONE_POD, results, schedcheck
 
 pytestmark = pytest.mark.kind
 
@@ -46,10 +52,31 @@ def test_a_killed_run_leaves_no_container_no_loop_device_and_no_file(tmp_path):
     assert not {path.name for path in tmp_path.iterdir()} & {".pytest-kind", ".kube", "users-own"}
 
 
-def test_a_cluster_that_cannot_start_says_why_keeps_its_logs_and_is_removed(new_backend, tmp_path):
-    backend = new_backend(node_image="Not An Image", logs=tmp_path, keep=True)
+def test_a_cluster_that_cannot_start_says_why_keeps_its_logs_and_is_removed(tmp_path):
+    backend = KindBackend(engine.find(), node_image="Not An Image", logs=tmp_path, keep=True)
     with pytest.raises(HarnessError, match="could not create") as raised, backend:
         pass
     assert str(tmp_path) in str(raised.value)
     assert "Not An Image" in (tmp_path / "create.log").read_text()
     assert backend.containers.name not in containers()
+
+
+def test_each_worker_has_its_own_cluster_and_the_directions_to_a_kept_one_work(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.yaml").write_text(ONE_POD)
+    done = schedcheck(tmp_path, "run", ".", "--backend=kind", "-n2", "--keep")
+    names = re.findall(r"kept the kind cluster (\S+)", done.stderr)
+
+    def follow(direction):
+        for command in re.findall(rf"{direction}: +(.*)", done.stderr):
+            subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+
+    try:
+        assert done.returncode == 0, done.output
+        assert [each["backend"] for each in results(tmp_path).values()] == ["kind", "kind"]
+        assert len(set(names)) == 2
+        follow("reach it")
+        assert all(name in (tmp_path / f"{name}.kubeconfig").read_text() for name in names)
+    finally:
+        follow("delete it")
+    assert not any(name in containers() for name in names)
