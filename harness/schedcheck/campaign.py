@@ -1,5 +1,6 @@
 """Scenarios in, results out: the whole flow, for one subject and one process's clusters."""
 
+import dataclasses
 import os
 import re
 import time
@@ -13,12 +14,15 @@ from schedcheck.backends import Backends
 from schedcheck.clusters.conda import numbers
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.file import read
+from schedcheck.history.records import Record
 from schedcheck.options import Options
 from schedcheck.report.known import Known
 from schedcheck.report.results import Result
 from schedcheck.runner.play import play
+from schedcheck.runner.stage import log_path
 from schedcheck.scenario import needs
 from schedcheck.scenario.model import Scenario
+from schedcheck.scenario.namespaces import pod_namespaces
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.subject import Subject
 
@@ -84,7 +88,7 @@ class Campaign:
                 self._dead_ends[result.backend] = (
                     f"not run: the subject could not place one plain pod; see {scenario.id}"
                 )
-                return tried
+                return _with_likely_cause(tried, records, subject)
             self._history(result.id).unlink()
         if reason := probe.unwatched(scenario, self._watched[result.backend]):
             return replace(result, reasons=[reason])
@@ -126,7 +130,19 @@ def file_name(scenario_id: str) -> str:
     return re.sub(r"[^\w.-]+", "-", scenario_id).strip("-.")[:180] or "scenario"
 
 
+def _with_likely_cause(result: Result, history: Sequence[Record], subject: Subject) -> Result:
+    cause = probe.likely_cause(history, subject.scheduler_name)
+    if result.failed_checks - {"progress", "expectation"} or not (cause and result.violations):
+        return result
+    log = log_path(Path(result.history or ""), "a").read_text(errors="replace").splitlines()[-15:]
+    advice = "\n".join([f"Likely cause: {cause}.", *(["Its output ends:"] * bool(log)), *log])
+    first, *others = result.violations
+    return replace(result, violations=[dataclasses.replace(first, advice=advice[:4000]), *others])
+
+
 def _unmet(scenario: Scenario, subject: Subject, version: str) -> str | None:
     if missing := needs.features(scenario) - subject.features:
         return f"the subject does not claim {', '.join(sorted(missing))}"
+    if subject.namespaces and (others := pod_namespaces(scenario) - subject.namespaces):
+        return f"the subject does not look in the namespace {min(others)}"
     return needs.unmet_version(scenario, numbers(version))

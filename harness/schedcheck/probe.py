@@ -1,6 +1,7 @@
 """One plain pod, tried first, so that a subject that cannot work fails once and not in every
 scenario."""
 
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -37,3 +38,21 @@ def unwatched(scenario: Scenario, resources: Collection[str]) -> str | None:
         if not (fault.resource in resources if fault.resource else resources):
             return f"the subject does not watch {fault.resource or 'anything'}"
     return None
+
+
+def likely_cause(history: Iterable[Record], scheduler_name: str) -> str | None:
+    """For a subject that runs, and still never asked to bind the pod."""
+    requests = [record for record in history if isinstance(record, Request)]
+    reads = [r for r in requests if r.resource == "pods" and r.verb in ("list", "watch")]
+    if not reads or any(r.resource in ("pods/binding", "bindings") for r in requests):
+        return None
+    asked = {name for r in reads for name in re.findall(r"schedulerName==?([\w.-]+)", r.selector)}
+    if asked and scheduler_name not in asked:
+        return f"it asks for the pods of {min(asked)!r}; pass --scheduler-name {min(asked)}"
+    if all(r.namespace not in ("", "default") for r in reads):
+        return f"it reads only the namespace {reads[0].namespace}, and the pod is in default"
+    return (
+        f"it read the pods and asked to bind none. The pod's schedulerName is {scheduler_name!r}: "
+        "if it answers to another, pass --scheduler-name. If it needs a label or an annotation "
+        "on its pods, give them under `pods` in a subject file"
+    )

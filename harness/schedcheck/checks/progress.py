@@ -11,6 +11,7 @@ from schedcheck.checks.relevance import matters
 from schedcheck.checks.waits import Wait, unexcused
 from schedcheck.history.timeline import Cursor, Edit, PodLife
 from schedcheck.history.whole import History
+from schedcheck.rules import waits_for_gang
 
 ID = "progress"
 
@@ -60,7 +61,9 @@ def _due(history: History, wait: Wait) -> float:
 def _places(history: History, cursor: Cursor, pod: PodLife, position: int) -> Iterator[str]:
     cluster = cursor.seek(position)
     version = cluster.get("Pod", pod.key)
-    return usable_nodes(version, pod, cluster, history.start.features) if version else iter(())
+    if not version or waits_for_gang(version, cluster, history.start.gangs):
+        return iter(())
+    return usable_nodes(version, pod, cluster, history.start.features)
 
 
 def _finding(history: History, cursor: Cursor, wait: Wait, opened_by: Edit | None) -> Finding:

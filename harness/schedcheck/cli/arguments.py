@@ -42,6 +42,12 @@ def parser() -> argparse.ArgumentParser:
     )
 
     _running(command("rbac", "find the permissions that a scheduler lacks, and never uses"))
+    options.declare(command("doctor", "say what this machine can run, and try one pod"))
+
+    add = command("init", "write a subject file, a first scenario and a CI workflow")
+    add("folder", nargs="?", metavar="DIR", type=Path, default=Path(), help="default: here")
+    add("--scheduler", metavar="COMMAND", default="python my_scheduler.py", help="how it starts")
+    add("--scheduler-name", metavar="NAME", help="the schedulerName that it answers to")
     return top
 
 

@@ -106,6 +106,9 @@ class Admin:
         else:
             ref = Ref(ref.resource, ref.kind, ref.namespace, stored["metadata"]["name"])
             self.journal.setdefault(ref, None)
+            if ref.kind == "CustomResourceDefinition":
+                require(lambda: self._serves(stored), f"{ref.name} to be served")
+                return stored
             if ref.kind == "Node":  # the one kind that is created with its status
                 return stored
         if manifest.get("status") and ref.resource.has_status:
@@ -149,6 +152,16 @@ class Admin:
             "spec": {"expirationSeconds": 24 * 3600},
         }
         return str(self.api.call("POST", path, request)["status"]["token"])
+
+    def _serves(self, definition: Obj) -> bool:
+        spec = definition["spec"]
+        versions = [version["name"] for version in spec["versions"] if version["served"]]
+        try:
+            for version in versions:
+                self.api.send("GET", f"/apis/{spec['group']}/{version}/{spec['names']['plural']}")
+        except ApiError:
+            return False
+        return True
 
     def _exists(self, ref: Ref, refusal: ApiError) -> bool:
         """An update may be too partial to pass as a creation, and is then refused as invalid."""

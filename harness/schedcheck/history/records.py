@@ -34,6 +34,13 @@ class _Record(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, tag
     t: float
 
 
+class Gangs(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The labels or annotations by which a subject knows pods that it places all together."""
+
+    name: str  # holds the gang's name
+    size: str | None = None  # holds how many members it needs; None: all that exist
+
+
 class Start(_Record, frozen=True, kw_only=True, tag="start"):
     """The first record: everything the checks need to know about the run."""
 
@@ -50,6 +57,7 @@ class Start(_Record, frozen=True, kw_only=True, tag="start"):
     grace: float  # how stale an undisturbed cache may be
     progress_deadline: float  # how long a pod that fits may wait
     recovery_deadline: float  # how long after a heal the subject may take to watch again
+    gangs: Gangs | None = None
 
 
 class Step(_Record, frozen=True, kw_only=True, tag="step"):

@@ -9,6 +9,7 @@ Nothing here knows about time, requests or faults, and nothing is shared with an
 
 from schedcheck.rules.claims import claims_of
 from schedcheck.rules.feasibility import RULES, feasible_nodes
+from schedcheck.rules.gangs import waits_for_gang
 from schedcheck.rules.limits import unmodelled
 from schedcheck.rules.openings import could_preempt, open_nodes
 from schedcheck.rules.pod_requests import requests
@@ -29,4 +30,5 @@ __all__ = [
     "unmodelled",
     "unreachable",
     "waiting",
+    "waits_for_gang",
 ]

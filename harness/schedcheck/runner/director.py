@@ -21,6 +21,7 @@ class Director:
         self._nemesis = Nemesis(stage)
 
     def direct(self, scenario: model.Scenario) -> None:
+        self._world.change(steps.Apply(manifests=list(self._stage.subject.setup)))
         try:
             if not any(scenario.actions(steps.StartSubject)):
                 self._start_subject()

@@ -47,6 +47,7 @@ def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
         grace=subject.deadlines.grace,
         progress_deadline=subject.deadlines.progress,
         recovery_deadline=subject.deadlines.recovery,
+        gangs=subject.gangs,
     )
 
 

@@ -10,7 +10,7 @@ from schedcheck.link import Links
 from schedcheck.processes import Child
 from schedcheck.processes.log import HEAD_BYTES
 from schedcheck.runner.recorder import Recorder
-from schedcheck.subjects.subject import Launch
+from schedcheck.subjects.launch import Launch
 
 _FIRST_DELAY, _LONGEST_DELAY = 0.25, 4.0
 
@@ -81,24 +81,19 @@ class Replica:
                 await asyncio.sleep(delay)
                 delay = min(2 * delay, _LONGEST_DELAY)
                 self._spawn()
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.05)
 
     def _spawn(self) -> None:
         self._runs += 1
         self._links.attribute(self.name, f"{self.name}{self._runs}")
         logged = self._log.stat().st_size if self._log.exists() else 0
         try:
-            self._child = Child(
-                self._launch.command,
-                env=self._launch.env,
-                cwd=self._launch.cwd,
-                log=self._log,
-                redact=self._secrets,
-                log_limit=HEAD_BYTES - logged,
+            self._child = self._launch.start(
+                log=self._log, redact=self._secrets, log_limit=HEAD_BYTES - logged
             )
         except OSError as error:
             self._record("started")
-            self._record("exited", 126, f"cannot run {self._launch.command[0]}: {error.strerror}")
+            self._record("exited", 126, f"cannot run the subject: {error}")
         else:
             self._record("started")
             self._running.set()

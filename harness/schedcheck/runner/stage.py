@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from schedcheck.background import BackgroundLoop
-from schedcheck.clusters.endpoint import write_kubeconfig
 from schedcheck.clusters.protocol import Cluster
 from schedcheck.link import Links
 from schedcheck.processes import private_folder
@@ -15,6 +14,7 @@ from schedcheck.runner.recorder import Recorder
 from schedcheck.runner.replica import Replica
 from schedcheck.scenario.faults import REPLICAS
 from schedcheck.subjects.identity import Identity
+from schedcheck.subjects.launch import Launch
 from schedcheck.subjects.roles import stock_roles
 from schedcheck.subjects.subject import Subject
 
@@ -55,16 +55,18 @@ def staged(
         stack.callback(lambda: loop.run(links.close()))
         replicas = {}
         for name in names:
-            (folder / name).mkdir()
-            kubeconfig = write_kubeconfig(
-                folder / name / "kubeconfig",
+            launch = Launch(
+                subject,
+                folder / name,
+                replica=name,
+                replicas=len(names),
                 url=loop.run(links.open(name)),
                 ca_file=endpoint.link_ca_file,
                 token=tokens[name],
             )
             replicas[name] = Replica(
                 name,
-                subject.launch(replica=name, replicas=len(names), kubeconfig=kubeconfig),
+                launch,
                 log=log_path(history, name),
                 secrets=list(tokens.values()),
                 links=links,

@@ -45,25 +45,27 @@ class Waits:
             self._recorder.look(lambda: self._check_hope(began))
             return False
 
-        return eventually(met, within=within)
+        return eventually(met, within=within, every=0.04)
 
     def start_up(self) -> None:
         """Until it has read the pods and, if it elects, has a leader; or has been refused."""
         self.started = True
         activity, replay = self._activity, self._replay
-        if not self.until(lambda: activity.asked, self._deadlines.start):
-            log = next(iter(self._stage.replicas.values())).tail()
-            raise GiveUp(
-                f"the subject made no request in {self._deadlines.start:g}s; "
-                "it must use {kubeconfig} or $KUBECONFIG"
-                + (f". Its output ends:\n{log}" if log else "")
-            )
+        limit = self._deadlines.start
 
         def up() -> bool:
             elected = replay.leader is not None or not replay.start.lease
-            return (activity.saw_pods and elected) or activity.refused or replay.faulted
+            hindered = activity.refused or (activity.asked and replay.faulted)
+            return (activity.saw_pods and elected) or hindered
 
-        self.until(up, self._deadlines.start)
+        if self.until(up, limit) or activity.saw_pods:
+            return
+        cause = f"the subject hangs: it reached the apiserver, but read no pods in {limit:g}s"
+        if not activity.asked:
+            cause = f"the subject made no request in {limit:g}s: it hangs, or does not use "
+            cause += "{kubeconfig} or $KUBECONFIG"
+        log = next(iter(self._stage.replicas.values())).tail()
+        raise GiveUp(f"{cause}. Its output ends:\n{log}" if log else cause)
 
     def patiently(self, condition: Callable[[], object]) -> bool:
         """Waits for as long as `progress` would let a pod wait."""
@@ -125,9 +127,9 @@ class Waits:
         return [pod for pod in self._replay.cluster.all("Pod") if rules.waiting(pod, name)]
 
     def _one_fits(self) -> bool:
-        cluster = self._replay.cluster
+        cluster, gangs = self._replay.cluster, self._replay.start.gangs
         return any(
-            not rules.unmodelled(pod, cluster) and any(rules.open_nodes(pod, cluster))
+            any(rules.open_nodes(pod, cluster)) and not rules.waits_for_gang(pod, cluster, gangs)
             for pod in self._waiting()
         )
 

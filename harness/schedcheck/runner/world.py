@@ -14,6 +14,7 @@ from schedcheck.runner.stage import Stage
 from schedcheck.scenario import objects, steps
 from schedcheck.scenario.templates import pod_in
 from schedcheck.scenario.values import share
+from schedcheck.subjects.subject import PodMarks
 from schedcheck.waiting import require
 
 
@@ -23,6 +24,14 @@ class Mistake(Exception):
 
 def is_mistake(error: ApiError) -> bool:
     return 400 <= error.status < 500 and error.status not in (401, 429)
+
+
+def _mark(pod: Obj, marks: PodMarks) -> None:
+    """The scenario's own values win."""
+    for key, given in (("labels", marks.labels), ("annotations", marks.annotations)):
+        if given:
+            meta = pod["metadata"] = pod.get("metadata") or {}
+            meta[key] = given | (meta.get(key) or {})
 
 
 class World:
@@ -85,6 +94,7 @@ class World:
         pod = pod_in(manifest)
         if pod and not pod["spec"].get("schedulerName") and self._is_for_subject(manifest, pod):
             pod["spec"]["schedulerName"] = self._stage.subject.scheduler_name
+            _mark(pod, self._stage.subject.pods)
         self._admin.apply(manifest)
 
     def _is_for_subject(self, manifest: Obj, pod: Obj) -> bool:

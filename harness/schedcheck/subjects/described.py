@@ -4,28 +4,42 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from schedcheck.documents import Words, convert, read_one
+from schedcheck.clusters.kind import engine
+from schedcheck.documents import Where, Words, convert, manifests_in, read_one
 from schedcheck.errors import InputError
 from schedcheck.features import PLACEMENT, Feature
+from schedcheck.history.records import Gangs
+from schedcheck.subjects.launch import why_not_as_in_a_pod
 from schedcheck.subjects.roles import read_roles
-from schedcheck.subjects.subject import DEFAULT_NAME, Deadlines, Subject
+from schedcheck.subjects.subject import DEFAULT_NAME, Deadlines, Image, PodMarks, Subject
 
 
 class _File(Words, frozen=True, kw_only=True):
-    command: str | list[str]
+    command: str | list[str] | None = None
+    image: Annotated[str, Meta(pattern=r"^\w\S*$")] | None = None
+    in_cluster: bool = False
     scheduler_name: str = DEFAULT_NAME
     env: dict[str, str] = {}
     files: dict[Annotated[str, Meta(pattern=r"^\w[\w.-]*$")], str] = {}
     features: list[Feature] | None = None
     lease: Annotated[str, Meta(pattern="^[^/]+/[^/]+$")] | None = None
     rbac: str | None = None
+    setup: Any = []
+    pods: PodMarks = field(default_factory=PodMarks)
+    namespaces: list[str] | None = None
+    gangs: Gangs | None = None
     deadlines: Deadlines = field(default_factory=Deadlines)
+
+    def __post_init__(self) -> None:
+        if not self.command and not self.image:
+            raise ValueError("a subject needs a `command` or an `image`")
 
 
 def from_command(line: str, name: str | None) -> Subject:
@@ -50,10 +64,23 @@ def from_file(path: Path, name: str | None) -> Subject:
         raise (where / "features").error("leader-election needs `lease: NAMESPACE/NAME`")
     if not is_scheduler_name(file.scheduler_name):
         raise (where / "scheduler-name").error("a scheduler name is lower-case, as a DNS name is")
+    if file.in_cluster and not file.image and (why := why_not_as_in_a_pod()):
+        raise (where / "in-cluster").error(f"this machine cannot offer that to a command: {why}")
+    error = (where / "command").error
     return Subject(
         title=str(path),
         scheduler_name=name or file.scheduler_name,
-        command=_runnable(file.command, folder, os.environ | file.env, (where / "command").error),
+        command=(
+            _words(file.command or [], error)
+            if file.image
+            else _runnable(file.command or [], folder, os.environ | file.env, error)
+        ),
+        image=_image(file.image, where / "image") if file.image else None,
+        in_cluster=file.in_cluster,
+        setup=list(manifests_in(file.setup, where / "setup")),
+        pods=file.pods,
+        namespaces=frozenset(file.namespaces) if file.namespaces else None,
+        gangs=file.gangs,
         cwd=folder,
         env=file.env,
         files=file.files,
@@ -68,18 +95,34 @@ def is_scheduler_name(name: str) -> bool:
     return re.fullmatch(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?", name) is not None
 
 
+def _image(name: str, where: Where) -> Image:
+    """It is pulled now, so that the pull does not count against the subject's start."""
+    try:
+        found = engine.find()
+    except engine.NoEngine as why:
+        raise where.error(f"an image needs a container engine, but {why}") from None
+    for words in (["image", "inspect"], ["pull"]):
+        done = subprocess.run([found, *words, name], capture_output=True, text=True)
+        if done.returncode == 0:
+            return Image(name, found)
+    raise where.error(f"{found} cannot get {name}: {' '.join(done.stderr.split())}")
+
+
+def _words(command: str | Sequence[str], error: Callable[[str], InputError]) -> tuple[str, ...]:
+    """No shell runs it, so quotes group words and nothing else is special."""
+    try:
+        return tuple(shlex.split(command) if isinstance(command, str) else command)
+    except ValueError as problem:
+        raise error(f"cannot split the command into words: {str(problem).lower()}") from None
+
+
 def _runnable(
     command: str | Sequence[str],
     folder: Path,
     env: Mapping[str, str],
     error: Callable[[str], InputError],
 ) -> tuple[str, ...]:
-    """No shell runs it, so quotes group words and nothing else is special."""
-    try:
-        words = shlex.split(command) if isinstance(command, str) else command
-    except ValueError as problem:
-        raise error(f"cannot split the command into words: {str(problem).lower()}") from None
-    if not words:
+    if not (words := _words(command, error)):
         raise error("the command is empty")
     program, *arguments = words
     path = folder / program

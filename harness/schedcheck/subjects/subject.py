@@ -1,19 +1,16 @@
 """A scheduler under test, however it was named."""
 
-import os
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from schedcheck.documents import Words
+from schedcheck.documents import Where, Words
 from schedcheck.features import Feature
+from schedcheck.history.records import Gangs, Obj
 from schedcheck.subjects.roles import Roles
 
 DEFAULT_NAME = "schedcheck"
-
-# Inside a CI pod these would lead the subject to the cluster that runs the CI.
-_NOT_INHERITED = ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "KUBERNETES_MASTER")
 
 
 class Deadlines(Words, frozen=True, kw_only=True):
@@ -22,18 +19,23 @@ class Deadlines(Words, frozen=True, kw_only=True):
     grace: float = 1.5  # how stale its caches may be with no fault
     progress: float = 12  # how long a pod that fits may wait: kube-scheduler backs off for 10
     recovery: float = 60  # to watch again, or elect again, after a fault
-    start: float = 30  # to make its first request
+    start: float = 30  # to read the pods for the first time
 
     def __post_init__(self) -> None:
         if not all(0 < d <= 3600 for d in (self.grace, self.progress, self.recovery, self.start)):
             raise ValueError("a deadline must be above 0 and at most 3600 seconds")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Launch:
-    command: list[str]
-    env: dict[str, str]
-    cwd: Path | None
+class PodMarks(Words, frozen=True, kw_only=True):
+    """What every pod meant for the subject must carry."""
+
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+
+
+class Image(NamedTuple):
+    name: str
+    engine: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +44,17 @@ class Subject:
     scheduler_name: str
     command: tuple[str, ...]
     features: frozenset[Feature]
+    image: Image | None = None
+    in_cluster: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)  # written into {files}
     cwd: Path | None = None
     lease: str | None = None  # "namespace/name"
     roles: Roles | None = None  # None: those that kube-scheduler has, and its own lease
+    setup: Sequence[tuple[Obj, Where]] = ()
+    pods: PodMarks = field(default_factory=PodMarks)
+    namespaces: frozenset[str] | None = None  # None: it schedules in all of them
+    gangs: Gangs | None = None
     deadlines: Deadlines = field(default_factory=Deadlines)
 
     def lease_for(self, replicas: int) -> str | None:
@@ -54,27 +62,4 @@ class Subject:
         templates = (*self.command, *self.env.values(), *self.files.values())
         if self.lease is None or (replicas == 1 and any("{elect}" in t for t in templates)):
             return None
-        return _fill(self.lease, {"name": self.scheduler_name})
-
-    def launch(self, *, replica: str, replicas: int, kubeconfig: Path) -> Launch:
-        """Writes the replica's files beside its kubeconfig."""
-        values = {
-            "kubeconfig": str(kubeconfig),
-            "name": self.scheduler_name,
-            "replica": replica,
-            "elect": "true" if replicas > 1 else "false",
-            "files": str(kubeconfig.parent),
-        }
-        for name, template in self.files.items():
-            (kubeconfig.parent / name).write_text(_fill(template, values), encoding="utf-8")
-        env = {key: value for key, value in os.environ.items() if key not in _NOT_INHERITED}
-        for spelling in ("NO_PROXY", "no_proxy"):
-            env[spelling] = ",".join(filter(None, [env.get(spelling), "127.0.0.1"]))
-        env |= {"KUBECONFIG": str(kubeconfig), "PYTHONUNBUFFERED": "1"}
-        env |= {key: _fill(value, values) for key, value in self.env.items()}
-        return Launch(command=[_fill(word, values) for word in self.command], env=env, cwd=self.cwd)
-
-
-def _fill(template: str, values: Mapping[str, str]) -> str:
-    """Any other braces are the subject's own."""
-    return re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
+        return self.lease.replace("{name}", self.scheduler_name)

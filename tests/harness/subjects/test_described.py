@@ -5,6 +5,7 @@ import pytest
 
 from schedcheck.errors import InputError
 from schedcheck.subjects.described import from_command, from_file
+from schedcheck.subjects.launch import Launch
 
 PYTHON = shlex.quote(sys.executable)
 
@@ -14,18 +15,23 @@ def described(tmp_path, text):
     return from_file(tmp_path / "subject.yaml", None)
 
 
+def launched(subject, folder):
+    (folder / "ca").touch()
+    access = {"url": "https://127.0.0.1:1", "ca_file": folder / "ca", "token": "t"}
+    return Launch(subject, folder / "with space", replica="b", replicas=2, **access)
+
+
 def test_placeholders_are_filled_in_word_by_word_and_other_braces_stay(tmp_path):
     subject = from_command(f"{PYTHON} -c '{{1: 2}}' {{kubeconfig}} {{name}}-{{replica}}", "mine")
-    kubeconfig = tmp_path / "with space"
-    launch = subject.launch(replica="b", replicas=2, kubeconfig=kubeconfig)
+    launch, kubeconfig = launched(subject, tmp_path), tmp_path / "with space" / "kubeconfig"
     assert launch.command[2:] == ["{1: 2}", str(kubeconfig), "mine-b"]
-    assert launch.env["KUBECONFIG"] == str(kubeconfig)
+    assert launch.environment()["KUBECONFIG"] == str(kubeconfig)
 
 
 def test_a_subject_is_not_led_to_the_cluster_that_runs_the_ci(tmp_path, monkeypatch):
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.9")
-    launch = from_command(PYTHON, None).launch(replica="a", replicas=1, kubeconfig=tmp_path / "k")
-    assert "KUBERNETES_SERVICE_HOST" not in launch.env
+    launch = launched(from_command(PYTHON, None), tmp_path)
+    assert "KUBERNETES_SERVICE_HOST" not in launch.environment()
 
 
 def test_a_bare_command_claims_neither_election_nor_preemption():

@@ -1,0 +1,42 @@
+"""`schedcheck doctor`: what this machine can run, and whether the subject places one pod."""
+
+import argparse
+import contextlib
+import platform
+import shutil
+
+from schedcheck import options
+from schedcheck.campaign import Campaign
+from schedcheck.clusters import conda
+from schedcheck.clusters.binaries import SERVER
+from schedcheck.clusters.kind import engine
+from schedcheck.probe import PROBE
+from schedcheck.report import terminal
+from schedcheck.report.results import exit_status
+from schedcheck.subjects.launch import why_not_as_in_a_pod
+
+
+def main(arguments: argparse.Namespace) -> int:
+    given = options.parsed(arguments)
+    cache = conda.cache_folder()
+    _say("machine", f"{platform.system()} {platform.machine()}, Python {platform.python_version()}")
+    _say("cache", f"{cache}, {shutil.disk_usage(cache).free / 2**30:.1f} GiB free")
+    _say("releases", ", ".join(conda.installed(SERVER)) or "none fetched yet")
+    try:
+        _say("engine", f"{engine.find()} answers, so kind and container images can run")
+    except engine.NoEngine as why:
+        _say("engine", f"{why}, so there is only the local backend")
+    why_not = why_not_as_in_a_pod()
+    _say("in-cluster", f"cannot be offered to a command: {why_not}" if why_not else "works")
+    with contextlib.closing(Campaign(given)) as campaign:
+        campaign.prepare([PROBE])
+        _say("backend", campaign.backends.header().removeprefix("backend: "))
+        result = campaign.run(PROBE)
+    _say("one pod", f"{result.verdict}, with {given.scheduler}")
+    if result.verdict != "pass":
+        print(terminal.describe(result))
+    return exit_status([result])
+
+
+def _say(topic: str, text: str) -> None:
+    print(f"{topic + ':':<12}{text}", flush=True)

@@ -1,0 +1,43 @@
+"""`schedcheck init`: a subject file, a first scenario and a CI workflow to start from."""
+
+import argparse
+import json
+import shlex
+from importlib import resources
+from pathlib import Path
+
+from schedcheck.errors import InputError
+from schedcheck.subjects.subject import DEFAULT_NAME
+
+_FILES = {
+    "subject.yaml": "subject.yaml",
+    "scenario.yaml": "scenarios/full-node.yaml",
+    "workflow.yaml": "schedcheck-workflow.yaml",
+}
+
+
+def main(arguments: argparse.Namespace) -> int:
+    folder: Path = arguments.folder
+    if taken := [str(folder / name) for name in _FILES.values() if (folder / name).exists()]:
+        raise InputError(f"nothing was written, so as not to replace {', '.join(taken)}")
+    subject = shlex.quote(str(folder / "subject.yaml"))
+    values = {
+        "@COMMAND@": json.dumps(arguments.scheduler, ensure_ascii=False),
+        "@NAME@": json.dumps(arguments.scheduler_name or DEFAULT_NAME, ensure_ascii=False),
+        "@SUBJECT@": subject,
+    }
+    for template, name in _FILES.items():
+        text = (resources.files(__package__) / "templates" / template).read_text(encoding="utf-8")
+        for placeholder, value in values.items():
+            text = text.replace(placeholder, value)
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"cannot write {folder / name}: {error.strerror}") from None
+        print(f"wrote {folder / name}")
+    scenarios = shlex.quote(str(folder / "scenarios"))
+    print(f"\nCheck the command and features in {subject}, then:")
+    print(f"  schedcheck run {scenarios} --scheduler {subject}   # your scenario")
+    print(f"  schedcheck run --scheduler {subject}   # the shipped catalogue")
+    return 0

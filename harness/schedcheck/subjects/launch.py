@@ -1,0 +1,149 @@
+"""Starts one process of a replica: as a command, as if inside a pod, or in a container."""
+
+import contextlib
+import os
+import re
+import secrets
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from schedcheck.clusters.endpoint import write_kubeconfig
+from schedcheck.processes import Child, at_death
+from schedcheck.subjects.subject import Subject
+
+# Inside a CI pod these would lead the subject to the cluster that runs the CI.
+_NOT_INHERITED = ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "KUBERNETES_MASTER")
+_SECRETS = "/var/run/secrets/kubernetes.io"
+
+# A private /var/run, seen by nothing else, in which the account's folder is $0.
+_AS_IN_A_POD = (
+    *("unshare", "-Urm", "sh", "-c"),
+    f"mount -t tmpfs tmpfs /var/run && mkdir -p {_SECRETS}"
+    f' && ln -s "$0" {_SECRETS}/serviceaccount && exec "$@"',
+)
+
+
+class Launch:
+    """Writes the replica's credentials and files into `folder`, whose parent must be private."""
+
+    def __init__(
+        self,
+        subject: Subject,
+        folder: Path,
+        *,
+        replica: str,
+        replicas: int,
+        url: str,
+        ca_file: Path,
+        token: str,
+    ) -> None:
+        self._subject = subject
+        self._folder = folder
+        self._account = folder / "serviceaccount"
+        self._account.mkdir(parents=True)
+        account = {"token": token, "ca.crt": ca_file.read_text(), "namespace": "kube-system"}
+        for name, text in account.items():
+            (self._account / name).write_text(text)
+        kubeconfig = write_kubeconfig(
+            folder / "kubeconfig", url=url, ca_file=self._account / "ca.crt", token=token
+        )
+        values = {
+            "kubeconfig": str(kubeconfig),
+            "name": subject.scheduler_name,
+            "replica": replica,
+            "elect": "true" if replicas > 1 else "false",
+            "files": str(folder),
+        }
+        for name, template in subject.files.items():
+            (folder / name).write_text(_fill(template, values), encoding="utf-8")
+        if subject.image:  # its user may be anyone
+            for path in (folder, *folder.rglob("*")):
+                path.chmod(0o755 if path.is_dir() else 0o644)
+        self.command = [_fill(word, values) for word in subject.command]
+        self._own_env = _credentials(subject, url, kubeconfig) | {"PYTHONUNBUFFERED": "1"}
+        self._own_env |= {key: _fill(value, values) for key, value in subject.env.items()}
+
+    def environment(self) -> dict[str, str]:
+        dropped = (*_NOT_INHERITED, "KUBECONFIG")
+        env = {key: value for key, value in os.environ.items() if key not in dropped}
+        for spelling in ("NO_PROXY", "no_proxy"):
+            env[spelling] = ",".join(filter(None, [env.get(spelling), "127.0.0.1"]))
+        return env | self._own_env
+
+    def start(self, *, log: Path, redact: Sequence[str], log_limit: int) -> Child:
+        subject = self._subject
+        if subject.image:
+            options = [
+                *("--network=host", "--no-healthcheck"),
+                f"--volume={self._folder}:{self._folder}:ro,z",
+                f"--volume={self._account}:{_SECRETS}/serviceaccount:ro,z",
+                *(f"--env={key}={value}" for key, value in self._own_env.items()),
+                *(f"--entrypoint={program}" for program in self.command[:1]),
+            ]
+            arguments = [*options, "--", subject.image.name, *self.command[1:]]
+            return _Container(subject.image.engine, arguments, log, redact, log_limit)
+        wrapper = [*_AS_IN_A_POD, str(self._account)] if subject.in_cluster else []
+        return Child(
+            [*wrapper, *self.command],
+            env=self.environment(),
+            cwd=subject.cwd,
+            log=log,
+            redact=redact,
+            log_limit=log_limit,
+        )
+
+
+def why_not_as_in_a_pod() -> str | None:
+    """Some systems forbid the user namespaces on which `in-cluster` rests."""
+    try:
+        tried = subprocess.run([*_AS_IN_A_POD, "/", "true"], capture_output=True, text=True)
+    except OSError as error:
+        return f"unshare cannot be run: {error.strerror}"
+    return tried.stderr.strip() or "unshare failed" if tried.returncode else None
+
+
+def _credentials(subject: Subject, url: str, kubeconfig: Path) -> dict[str, str]:
+    """A container gets both kinds. A program with only in-cluster ones must find no other."""
+    address = urlsplit(url)
+    in_cluster = {
+        "KUBERNETES_SERVICE_HOST": str(address.hostname),
+        "KUBERNETES_SERVICE_PORT": str(address.port),
+    }
+    if subject.in_cluster:
+        return in_cluster | {"KUBECONFIG": os.devnull}
+    return {"KUBECONFIG": str(kubeconfig)} | (in_cluster if subject.image else {})
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    """Any other braces are the subject's own."""
+    return re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
+
+
+class _Container(Child):
+    """The child is only the engine's client, so signals go through the engine."""
+
+    def __init__(
+        self, engine: str, arguments: list[str], log: Path, redact: Sequence[str], log_limit: int
+    ) -> None:
+        self._engine, self._name = engine, f"schedcheck-{secrets.token_hex(6)}"
+        self._cleanup = contextlib.ExitStack()
+        self._cleanup.enter_context(at_death([engine, "rm", "--force", self._name]))
+        self._cleanup.callback(self._tell, "rm", "--force")
+        # With no log driver, a flood of output is not kept a second time by the engine.
+        command = [engine, "run", f"--name={self._name}", "--log-driver=none", *arguments]
+        super().__init__(command, log=log, redact=redact, log_limit=log_limit)
+
+    def pause(self) -> None:
+        self._tell("pause")
+
+    def resume(self) -> None:
+        self._tell("unpause")
+
+    def kill(self) -> None:
+        super().kill()
+        self._cleanup.close()
+
+    def _tell(self, *words: str) -> None:
+        subprocess.run([self._engine, *words, self._name], capture_output=True, check=False)
