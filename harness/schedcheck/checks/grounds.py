@@ -9,7 +9,7 @@ from typing import NamedTuple
 from schedcheck.checks import story
 from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState, key
-from schedcheck.rules import claims_of
+from schedcheck.rules import claims_of, cordon, node_selection, taints
 from schedcheck.rules.affinity_terms import required
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.openings import is_open
@@ -30,6 +30,16 @@ class Stage(IntEnum):
 class Flaw(NamedTuple):
     stage: Stage
     why: str
+
+
+def beyond_help(pod: Obj, victim: Obj, cluster: ClusterState) -> Flaw | None:
+    """A quick way to rule a pod out: no eviction can make the victim's node take it."""
+    node = cluster.get("Node", victim["spec"]["nodeName"])
+    if node and not _across_nodes(pod, victim):
+        for rule in (node_selection, cordon, taints):
+            if why := rule.refuse(pod, node, cluster):
+                return _not_enough(pod, why)
+    return None
 
 
 @dataclass
@@ -66,22 +76,15 @@ class Case:
         """The victim's node; and the others, if it can stand in the way from a distance."""
         home = self.cluster.get("Node", self.victim["spec"]["nodeName"])
         yield from [home] if home else []
-        if self._across_nodes():
+        if _across_nodes(self.preemptor, self.victim):
             yield from (node for node in self.cluster.all("Node") if node is not home)
-
-    def _across_nodes(self) -> bool:
-        return bool(
-            any(required(pod, "podAntiAffinity") for pod in (self.preemptor, self.victim))
-            or hard_constraints(self.preemptor)
-            or set(claims_of(self.preemptor)) & set(claims_of(self.victim))
-        )
 
     def _flaw_on(self, node: Obj) -> Flaw | None:
         others = self._others(node)
         worst = Flaw(Stage.NO_NODE, "")
         for gone in _subsets(others):
             if why := self._refusal(node, [*gone, self.victim]):
-                flaw = Flaw(Stage.NOT_ENOUGH, f"that left no room for {self._for}: {why}")
+                flaw = _not_enough(self.preemptor, why)
                 if not required(self.preemptor, "podAffinity") and len(gone) == len(others):
                     return flaw  # fewer victims cannot do what all of them do not
             elif self._open(node, gone):
@@ -95,7 +98,7 @@ class Case:
 
     def _others(self, node: Obj) -> list[Obj]:
         """The pods whose going the subject may have counted on, besides the victim's."""
-        rank, across = priority(self.preemptor), self._across_nodes()
+        rank, across = priority(self.preemptor), _across_nodes(self.preemptor, self.victim)
         pods = [
             pod
             for pod in self.fellows
@@ -134,6 +137,18 @@ class Case:
             if identity(pod) in evicted and not deleting(pod)
         ]
         return better_way(self.preemptor, victims, self.cluster, self.promised) if victims else None
+
+
+def _not_enough(pod: Obj, why: str) -> Flaw:
+    return Flaw(Stage.NOT_ENOUGH, f"that left no room for pod {story.name(key(pod))}: {why}")
+
+
+def _across_nodes(preemptor: Obj, victim: Obj) -> bool:
+    return bool(
+        any(required(pod, "podAntiAffinity") for pod in (preemptor, victim))
+        or hard_constraints(preemptor)
+        or set(claims_of(preemptor)) & set(claims_of(victim))
+    )
 
 
 def _subsets(pods: list[Obj]) -> Iterator[list[Obj]]:

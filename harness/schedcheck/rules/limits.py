@@ -20,7 +20,6 @@ _MIGRATED_DISKS = frozenset(
         "vsphereVolume",
     }
 )
-_INLINE_DISKS = _MIGRATED_DISKS | {"iscsi", "rbd"}
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
@@ -42,7 +41,7 @@ def _features(pod: Obj, cluster: ClusterState) -> Iterator[str]:
         if not all(map(parsable, selector.get("matchExpressions", ()))):
             yield f"a selector that cannot be parsed ({describe(selector)})"
     for volume in spec.get("volumes", ()):
-        yield from (f"an in-tree {kind} volume" for kind in volume.keys() & _INLINE_DISKS)
+        yield from (f"an in-tree {kind} volume" for kind in volume.keys() & _MIGRATED_DISKS)
     for claim in existing_claims(pod, cluster):
         if volume := volume_of(claim, cluster):
             yield from (f"an in-tree {k} volume" for k in volume["spec"].keys() & _MIGRATED_DISKS)

@@ -79,6 +79,7 @@ def _can_come_true(nominee: Obj, cluster: ClusterState) -> bool:
     node = cluster.get("Node", nominee["status"]["nominatedNodeName"])
     if node is None or deleting(nominee) or finished(nominee):
         return False
+    nominee = nominee | {"spec": nominee["spec"] | {"schedulingGates": []}}  # they can be lifted
     others = list(neighbours(nominee, node, cluster))
     leaving = [other for other in others if deleting(other)]
     evictable = [other for other in others if priority(other) < priority(nominee)]

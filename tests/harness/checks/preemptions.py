@@ -83,6 +83,15 @@ class Run:
         self._answer(self._ask("patch", "pods/status", name, r.Write(nominated_node=to)))
         return self.put(self._objects[name] | {"status": {"nominatedNodeName": to}})
 
+    def mark(self, name, **status):
+        fields = tuple(f"status.{field}" for field in ("conditions", *status))
+        self._answer(
+            self._ask("patch", "pods/status", name, r.Write(disruption=True, fields=fields))
+        )
+        status["conditions"] = [{"type": "DisruptionTarget", "status": "True"}]
+        marked = self._objects[name]
+        return self.put(marked | {"status": marked["status"] | status})
+
     def ask_to_bind(self, name, to):
         self._ask("create", "pods/binding", name, r.Write(node=to))
         return self

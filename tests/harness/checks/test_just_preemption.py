@@ -248,3 +248,22 @@ def test_an_eviction_for_a_pod_that_is_not_modelled_is_reported_as_not_judged():
     assert [note.message for note in just_preemption.notes(history)] == [
         "the eviction of low was not judged: pod high uses resource claims"
     ]
+
+
+def test_a_mark_may_repeat_the_victims_phase_and_class_but_not_change_them():
+    def marking(**status):
+        running = LOW | {"status": {"phase": "Running", "qosClass": "Guaranteed"}}
+        return Run(N1, running).put(HIGH).mark("low", **status).evict("low")
+
+    assert marking().violations() == []
+    assert marking(phase="Running", qosClass="Guaranteed").violations() == []
+    assert marking(phase="Pending", qosClass="Burstable").violations() == [
+        "in marking pod low as a victim, replica a changed its status.phase from Running "
+        "to Pending and status.qosClass from Guaranteed to Burstable"
+    ]
+
+
+def test_a_crowd_of_pods_that_want_other_nodes_does_not_hide_a_needless_victim():
+    crowd = [ranked(f"c{n}", 100, nodeSelector={"pool": "x"}) for n in range(90)]
+    run = Run(N1, *HALVES).put(ranked("high", 100, "1"), *crowd)
+    assert len(run.evict("a").nominate("high", "n1").evict("b").violations()) == 1

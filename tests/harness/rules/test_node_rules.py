@@ -1,4 +1,4 @@
-"""Cordon, taints, node selection, gates and host ports."""
+"""Cordon, taints, node selection, gates, host ports and inline disks."""
 
 import pytest
 
@@ -146,3 +146,23 @@ def test_a_sidecar_holds_its_host_port_and_an_init_container_does_not(sidecar, n
     inits = [container("i", sidecar=sidecar, ports=[{"hostPort": 9000}])]
     placed = pod("a", on="n1", initContainers=inits)
     assert feasible(pod(initContainers=inits), node(), placed) == nodes
+
+
+ISCSI, RBD = {"iqn": "iqn.a"}, {"image": "i", "monitors": ["m1", "m2"]}
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "second", "clash"),
+    [
+        ("iscsi", ISCSI, ISCSI | {"readOnly": True}, True),
+        ("iscsi", ISCSI | {"readOnly": True}, ISCSI | {"readOnly": True}, False),
+        ("iscsi", ISCSI, {"iqn": "iqn.b"}, False),
+        ("rbd", RBD | {"readOnly": True}, RBD | {"monitors": ["m2"]}, True),
+        ("rbd", RBD, RBD | {"monitors": ["m3"]}, False),
+        ("rbd", RBD, RBD | {"pool": "other"}, False),
+    ],
+)
+def test_an_inline_disk_is_shared_only_by_readers(kind, first, second, clash):
+    placed = pod("a", on="n1", volumes=[{"name": "d", kind: first}])
+    found = refusals(pod(volumes=[{"name": "d", kind: second}]), node(), placed)
+    assert list(found) == (["inline-disks"] if clash else [])

@@ -35,6 +35,10 @@ def test_a_nomination_holds_before_its_victims_are_evicted():
     assert demanded(SMALL, node(), LOW, nominee()) == []
 
 
+def test_a_gated_nominee_keeps_its_room():
+    assert demanded(SMALL, node(), nominee(schedulingGates=[{"name": "g"}])) == []
+
+
 def test_a_nominee_does_not_block_itself():
     assert demanded(nominee(), node(), nominee()) == ["n1"]
 
@@ -121,7 +125,7 @@ SPACES = {
         (pod(workloadRef={"name": "job"}), "gang scheduling"),
         (pod(tolerations=[{"key": "k", "operator": "Gt", "value": "1"}]), "operator Gt"),
         (pod(affinity={"podAntiAffinity": {REQUIRED: [SPACES]}}), "cannot be parsed (a In (b c))"),
-        (pod(volumes=[{"name": "d", "iscsi": {}}]), "in-tree iscsi"),
+        (pod(volumes=[{"name": "d", "cinder": {}}]), "in-tree cinder"),
         (user("c"), "in-tree gcePersistentDisk"),
     ],
 )
