@@ -29,7 +29,7 @@ class _TooManyStatesError(Exception):
 @dataclass
 class Rulings:
     violations: list[Finding] = field(default_factory=list)  # at most one per bind and guarantee
-    undecided: list[Finding] = field(default_factory=list)
+    unjudged: list[Finding] = field(default_factory=list)
 
 
 def rulings(history: History) -> Rulings:
@@ -39,7 +39,8 @@ def rulings(history: History) -> Rulings:
         if bind.edit.t > history.horizon:
             break
         cluster = cursor.seek(bind.edit.index)
-        if unmodelled(bind.edit.object, cluster):
+        if what := unmodelled(bind.edit.object, cluster):
+            found.unjudged.append(not_judged(bind.edit.key, f"it uses {what}"))
             continue
         rules = [rule for rule in _RULES if counts[rule.guarantee] < ENOUGH]
         try:
@@ -47,10 +48,13 @@ def rulings(history: History) -> Rulings:
                 found.violations.append(violation)
                 counts[violation.check] += 1
         except _TooManyStatesError:
-            pod = story.name(bind.edit.key)
-            message = f"the bind of {pod} was not judged: too much changed while it was decided"
-            found.undecided.append(Finding("not-judged", message, about=pod))
+            found.unjudged.append(not_judged(bind.edit.key, "too much changed around its bind"))
     return found
+
+
+def not_judged(pod: str, why: str) -> Finding:
+    name = story.name(pod)
+    return Finding("not-judged", f"pod {name} was not judged: {why}", about=name)
 
 
 def _judge(

@@ -39,16 +39,17 @@ def other_orders(
     overtaken, overtaking = _concurrent(history, bind, cluster)
     pod = bind.edit.object
     with_pod = cluster.suppose(put=[pod]) if overtaking else cluster
-    # A pod can have been decided later only if it is itself legal with this one in place.
+    # Of two pods under the same constraints, the later must be legal with the earlier in place.
     movable = [
         other
         for other in overtaking
-        if (node := cluster.get("Node", str(node_of(other))))
-        and not rule.refuse(other, node, with_pod)
+        if _constraints(other) != _constraints(pod)
+        or not (node := cluster.get("Node", str(node_of(other))))
+        or not rule.refuse(other, node, with_pod)
     ]
     befores: list[list[Obj]] = [[]]
     afters: list[list[Obj]] = [[], movable]
-    for label in _topology_keys(pod):
+    for label in sorted({term["topologyKey"] for term in _constraints(pod)}):
         befores += _near_and_far(overtaken, bind.value, label, cluster)
         afters += _near_and_far(movable, bind.value, label, cluster)[:1]
     befores += [overtaken[:count] for count in range(1, _IN_TURN + 1)]
@@ -69,11 +70,12 @@ def _concurrent(
         if decided > call.t or other.done < earliest or other.process != call.process:
             continue
         pod = cluster.get("Pod", other.request.name, other.request.namespace)
-        if pod and other.key != call.key and other.write.node:
-            if not node_of(pod):
-                overtaken.append(placed_on(pod, other.write.node))
-            elif other.t >= earliest and node_of(pod) == other.write.node:
-                overtaking.append(pod)
+        if other.key == call.key or not other.write.node:
+            continue
+        if pod and node_of(pod) == other.write.node:
+            overtaking += [pod] if other.t >= earliest else []
+        elif life := history.timeline.pod(other.key, bind.edit.index):  # it may be deleted by now
+            overtaken.append(placed_on(pod or life.edits[-1].object, other.write.node))
     return overtaken, overtaking
 
 
@@ -88,9 +90,8 @@ def _decisions(history: History) -> list[tuple[float, Call]]:
     ]
 
 
-def _topology_keys(pod: Obj) -> list[str]:
-    terms = (*pod["spec"].get("topologySpreadConstraints", ()), *required(pod, "podAffinity"))
-    return sorted({term["topologyKey"] for term in terms})
+def _constraints(pod: Obj) -> list[Obj]:
+    return [*pod["spec"].get("topologySpreadConstraints", ()), *required(pod, "podAffinity")]
 
 
 def _near_and_far(pods: list[Obj], node: str, label: str, cluster: ClusterState) -> list[list[Obj]]:

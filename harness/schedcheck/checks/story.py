@@ -82,8 +82,7 @@ def faults(history: History, until: float) -> list[Evidence]:
     lines: dict[tuple[int, str], Evidence] = {}
     for fault in history.all(Fault):
         if fault.t <= until and fault.phase != "armed":
-            text = fault.text or " ".join(filter(None, [fault.kind, fault.resource]))
-            text = f"healed: {text}" if fault.phase == "healed" else text
+            text = fault.text or f"{fault.kind} {fault.phase}"
             lines.setdefault((fault.id, fault.phase), Evidence(fault.t, "fault", text))
     return list(lines.values())[-LINES:]
 

@@ -5,22 +5,26 @@ from collections.abc import Iterator
 from schedcheck.checks import story
 from schedcheck.checks.features import needed_by
 from schedcheck.checks.findings import Finding
-from schedcheck.checks.placements import rulings
+from schedcheck.checks.placements import not_judged, rulings
 from schedcheck.checks.waits import waits
 from schedcheck.history.whole import History
-from schedcheck.rules import unmodelled
+from schedcheck.rules import claims_of, unmodelled
 
 ID = "not-judged"
 
 
 def notes(history: History) -> Iterator[Finding]:
-    cursor, timeline = history.cursor(), history.timeline
-    for wait in sorted(history.derived(waits), key=lambda wait: wait.until):
-        pod, name = wait.pod, story.name(wait.pod.key)
+    yield from history.derived(rulings).unjudged
+    cursor = history.cursor()
+    for pod, _, until in sorted(history.derived(waits), key=lambda wait: wait.until):
+        if pod.placed:
+            continue
+        last, name = pod.edits[-1].object, story.name(pod.key)
+        if claims_of(last):  # nothing else in the cluster bears on it
+            cursor.seek(history.timeline.position(until))
         unclaimed = [feature for feature in needed_by(pod) if feature not in history.start.features]
-        if what := unmodelled(pod.edits[-1].object, cursor.seek(timeline.position(wait.until))):
-            yield Finding(ID, f"pod {name} was not judged: it uses {what}", about=name)
-        elif unclaimed and not pod.placed:
+        if what := unmodelled(last, cursor.cluster):
+            yield not_judged(pod.key, f"it uses {what}")
+        elif unclaimed:
             message = f"pod {name} may wait: the subject does not claim {', '.join(unclaimed)}"
             yield Finding(ID, message, about=name)
-    yield from history.derived(rulings).undecided

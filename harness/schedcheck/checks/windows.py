@@ -11,6 +11,9 @@ from schedcheck.history.sight import Loss
 from schedcheck.history.whole import History
 from schedcheck.rules import claims_of
 
+SLOW = 0.25
+"""A request that takes longer holds a process up as a fault does."""
+
 RETRY_AFTER = 1.0
 """Client libraries repeat a request by themselves, this long after a 429 or a 5xx."""
 
@@ -21,7 +24,7 @@ class Windows:
         self._grace = history.start.grace
         self._watched = {(watch.process, watch.resource) for watch in history.all(Watch)}
         self._pauses = _pauses(history)
-        self._faulted: dict[str, list[Call]] = defaultdict(list)  # by process
+        self._hindered: dict[str, list[Call]] = defaultdict(list)  # by process
         self._delay: dict[int | None, float] = defaultdict(float)  # the longest, by fault
         self._lists: dict[tuple[str, str], list[float]] = defaultdict(list)
         self._volume_writes: dict[tuple[str, str], list[Call]] = defaultdict(list)
@@ -30,7 +33,7 @@ class Windows:
         self._stops = {  # (until, since), in order
             process: sorted(
                 [(until, since) for since, until in self._pauses[process]]
-                + [(call.done, call.t) for call in self._faulted[process]]
+                + [(call.done, call.t) for call in self._hindered[process]]
             )
             for process in history.replay.lives
         }
@@ -41,9 +44,10 @@ class Windows:
             self._delay[call.outcome.fault] = max(
                 self._delay[call.outcome.fault], call.done - call.t
             )
-            # A failed renewal holds up nothing: it is the very signal to stop.
-            if request.verb != "watch" and (request.resource != "leases" or call.succeeded):
-                self._faulted[call.process].append(call)
+        # A failed renewal holds up nothing: it is the very signal to stop.
+        blocks = request.verb != "watch" and (request.resource != "leases" or call.succeeded)
+        if blocks and (call.faulted or SLOW < call.done - call.t < math.inf):
+            self._hindered[call.process].append(call)
         if request.verb == "list" and call.served:
             self._lists[call.process, request.resource].append(call.t)
         for act, value in aims(call):
@@ -83,7 +87,7 @@ class Windows:
         return call
 
     def decided(self, process: str, t: float) -> float:
-        """A grace before `t`, not counting time spent paused or waiting on a faulted request."""
+        """A grace before `t`, not counting time spent paused or waiting on a slow request."""
         stops = self._stops[process]
         at = min([t, *(since for since, until in self._pauses[process] if since <= t < until)])
         left = self._grace
@@ -124,7 +128,7 @@ class Windows:
         if (process, resource) in self._watched or not position:
             return t
         listed = lists[position - 1]
-        hits = [call for call in self._faulted[process] if listed <= call.done and call.t < t]
+        hits = [call for call in self._hindered[process] if listed <= call.done and call.t < t]
         if not hits or t - hits[-1].done > self._history.start.recovery_deadline:
             return t
         return max(listed, hits[0].t - self._grace)

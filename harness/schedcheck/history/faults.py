@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from schedcheck.history.records import Fault
+from schedcheck.history.records import Fault, Outcome, Request
 
 _STANDING = ("partition", "latency", "hold", "stall-watch", "pause", "revoke", "restart-apiserver")
 """Faults that last until they are healed. The others are over with the request that they hit."""
@@ -54,6 +54,33 @@ class Faults:
 
     def of(self, *kinds: str) -> list[Spell]:
         return [spell for spell in self.spells.values() if spell.fault.kind in kinds]
+
+    def blamed(self, request: Request, fault: int | None, *kinds: str) -> list[Spell]:
+        """The fault that a link named, and those of these kinds that are in force on a request."""
+        return [
+            spell
+            for spell in self.spells.values()
+            if spell.fault.id == fault
+            or (
+                spell.fault.kind in kinds
+                and spell.until == math.inf
+                and spell.covers(request.replica, request.resource)
+            )
+        ]
+
+    def at_server(self, request: Request, outcome: Outcome, aftermath: float) -> list[Spell]:
+        """The revocations and restarts that explain an error which no link injected."""
+        status = outcome.status or 500
+        injected = outcome.fault is not None and outcome.status is None
+        if injected or (status < 500 and status not in (401, 403, 410, 429)):
+            return []
+        return [
+            spell
+            for spell in self.of("revoke", "restart-apiserver")
+            if request.t < spell.until + aftermath
+            and (spell.fault.kind != "revoke" or status == 403)
+            and spell.covers(request.replica, request.resource)
+        ]
 
     def never_fired(self) -> list[Fault]:
         return [fault for fault in self.armed.values() if fault.id not in self.spells]

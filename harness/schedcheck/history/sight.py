@@ -31,7 +31,6 @@ class Sight:
     def __init__(self) -> None:
         self.losses: list[Loss] = []
         self.lost: dict[_Feed, Loss] = {}
-        self.asked: set[str] = set()  # resources of any request
         self.first_seen: dict[str, float] = {}  # by resource
         self._watched: set[_Feed] = set()
         self._stalled: dict[int, _Feed] = {}

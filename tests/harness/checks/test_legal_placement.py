@@ -109,9 +109,16 @@ def test_time_spent_paused_does_not_count_against_the_grace():
     assert (resumed(11), resumed(12)) == ([], ILLEGAL)
 
 
+def test_nor_does_time_spent_waiting_on_a_slow_apiserver():
+    run = cordoned_at_5().at(8).call("list", "pods", sent=5.5)
+    assert run.at(8.5).bind("p", "n1").broken() == []
+
+
 def test_latency_adds_to_the_grace_and_no_more():
     def slow(t):
-        run = cordoned_at_5().at(1).fault(1, "latency").stream("nodes", "stalled", fault=1).at(t + 1)
+        run = (
+            cordoned_at_5().at(1).fault(1, "latency").stream("nodes", "stalled", fault=1).at(t + 1)
+        )
         return run.bind("p", "n1", sent=t, fault=1).broken()
 
     assert (slow(7), slow(8)) == ([], ILLEGAL)
@@ -223,6 +230,11 @@ def test_a_bind_decided_much_later_cannot_have_been_counted_on():
 def test_a_bind_that_failed_may_have_been_counted_on():
     run = spread("p", "q", "r").bind("p", "x").bind("r", "y", None, told=500, fault=1)
     assert run.bind("q", "x").broken() == []
+
+
+def test_so_may_the_bind_of_a_pod_that_was_already_deleted():
+    run = spread("p", "q", "r").delete("Pod", "r").bind("p", "x").bind("q", "x")
+    assert run.bind("r", "y", 404).broken() == []
 
 
 def test_a_pod_without_the_constraint_may_have_been_decided_after_one_that_has_it():

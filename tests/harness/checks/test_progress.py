@@ -109,6 +109,12 @@ def test_admission_excuses_a_pod_but_a_malformed_bind_does_not(status, broken):
     assert run.at(20).broken() == broken
 
 
+def test_a_slow_apiserver_restarts_the_clock():
+    run = waiting().at(10).ask("get", "nodes", "n1")
+    run.at(15).answer(run.last, forwarded=10)
+    assert (run.at(26).broken(), run.at(28).broken()) == ([], STUCK)
+
+
 def test_after_a_partition_the_clock_starts_when_the_watches_are_back():
     def healed(end):
         run = waiting().fault(1, "partition").stream("nodes", "closed", fault=1).at(20).heal(1)
@@ -132,6 +138,16 @@ def test_a_fault_on_something_irrelevant_is_no_excuse(aim):
 def test_a_successor_gets_the_whole_deadline():
     run = waiting(replicas=2).process("a1", "killed").at(20).lead("b1")
     assert (run.at(31).broken(), run.at(33).broken()) == ([], STUCK)
+
+
+def test_a_new_leader_may_fence_off_each_object_once_before_it_schedules():
+    def fencing(*volumes):
+        run = waiting(replicas=2).lead("b1")
+        for n, volume in enumerate(volumes):
+            run.at(6 + 8 * n).call("patch", "persistentvolumes", volume, by="b1")
+        return run.at(25).broken()
+
+    assert (fencing("v1", "v2"), fencing("v1", "v1")) == ([], STUCK)
 
 
 def test_a_crash_loop_is_not_also_a_lack_of_progress():
