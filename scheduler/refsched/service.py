@@ -5,7 +5,8 @@ import contextlib
 import logging
 import signal
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
+from functools import partial
 from typing import Any
 
 from refsched.api import credentials
@@ -51,7 +52,6 @@ async def serve(settings: Settings, found: credentials.Credentials) -> None:
 
 class Replica:
     def __init__(self, settings: Settings, client: Client) -> None:
-        self.leading = False
         self.metrics = Metrics()
         self.events = Events(client, settings.scheduler_name)
         self._settings = settings
@@ -81,8 +81,11 @@ class Replica:
         if self._lease and self._lease.trouble:
             problems.append(f"cannot reach the lease: {self._lease.trouble}")
         if self._mirror:
-            problems += [f"not following {plural}" for plural in sorted(self._mirror.broken)]
+            problems += [f"out of step with {name}" for name in sorted(self._mirror.broken)]
         return problems
+
+    def is_leading(self) -> bool:
+        return self._mirror is not None
 
     def pending_pods(self) -> int:
         return len(self._mirror.queue) if self._mirror else 0
@@ -96,45 +99,51 @@ class Replica:
             )
         self._permissions = Permissions(self._client, needs(minor, self._settings.lease))
         self._client.on_forbidden = self._permissions.doubt
-        leading = self._elect(self._lease, minor) if self._lease else self._lead(Gate(None), minor)
+        leading = self._elect(self._lease, minor) if self._lease else self._lead_alone(minor)
         await _until_one_ends(leading, self._permissions.run())
+
+    async def _lead_alone(self, minor: int) -> None:
+        with self._new_tenure() as mirror:
+            await self._lead(mirror, Gate(None), minor)
 
     async def _elect(self, lease: Lease, minor: int) -> None:
         while True:
             log.info("standing by for the lease")
-            await self._hold(lease, minor)
+            tenure = await lease.acquire()
+            log.info("took the lease as %s", tenure.holder)
+            gate = Gate(partial(lease.is_held, tenure))
+            with self._new_tenure() as mirror:
+                keeping = lease.keep(tenure, partial(mirror.set_broken, "the lease"))
+                await _until_one_ends(self._lead(mirror, gate, minor), gate.run(), keeping)
             log.warning("lost the lease, and stopped deciding")
 
-    async def _hold(self, lease: Lease, minor: int) -> None:
-        tenure = await lease.acquire()
-        log.info("took the lease as %s", tenure.holder)
-        gate = Gate(lambda: lease.is_held(tenure))
-        await _until_one_ends(self._lead(gate, minor), gate.run(), lease.keep(tenure))
-
-    async def _lead(self, gate: Gate, minor: int) -> None:
+    @contextlib.contextmanager
+    def _new_tenure(self) -> Iterator[Mirror]:
         """Nothing that an earlier tenure saw or decided is carried over."""
-        name, started = self._settings.scheduler_name, time.monotonic()
-        engine = Engine(name, plugins=self._plugins)
-        self.leading, self._mirror = True, (mirror := Mirror(name, engine))
+        name = self._settings.scheduler_name
+        self._mirror = Mirror(name, Engine(name, plugins=self._plugins))
         try:
-            async with asyncio.TaskGroup() as tasks:
-                for kind in watched_kinds(minor):
-                    mirror.set_broken(kind, True)
-                    tasks.create_task(self._follow(kind, mirror))
-                await mirror.whole()
-                self.metrics.took_over(time.monotonic() - started)
-                log.info("scheduling the pods of %s on Kubernetes 1.%d", name, minor)
-                outbox = Outbox(self._client, gate, mirror)
-                await Scheduler(
-                    name=name,
-                    minor=minor,
-                    mirror=mirror,
-                    outbox=outbox,
-                    events=self.events,
-                    metrics=self.metrics,
-                ).run()
+            yield self._mirror
         finally:
-            self.leading, self._mirror = False, None
+            self._mirror = None
+
+    async def _lead(self, mirror: Mirror, gate: Gate, minor: int) -> None:
+        name, started = self._settings.scheduler_name, time.monotonic()
+        async with asyncio.TaskGroup() as tasks:
+            for kind in watched_kinds(minor):
+                mirror.set_broken(kind.plural, True)
+                tasks.create_task(self._follow(kind, mirror))
+            await mirror.whole()
+            self.metrics.took_over(time.monotonic() - started)
+            log.info("scheduling the pods of %s on Kubernetes 1.%d", name, minor)
+            await Scheduler(
+                name=name,
+                minor=minor,
+                mirror=mirror,
+                outbox=Outbox(self._client, gate, mirror),
+                events=self.events,
+                metrics=self.metrics,
+            ).run()
 
     async def _follow(self, kind: Kind, mirror: Mirror) -> None:
         objects, version = await fenced_list(self._client, kind, self._settings.scheduler_name)

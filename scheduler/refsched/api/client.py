@@ -62,7 +62,7 @@ class Client:
             async with asyncio.timeout(patience), await self._open(method, path, body, query) as r:
                 return await r.read()
         except _BROKEN as error:
-            raise Unanswered(str(error) or "no answer in time") from error
+            raise Unanswered(_cause(error)) from error
 
     async def stream(
         self, path: str, query: Mapping[str, str], *, patience: float
@@ -82,7 +82,7 @@ class Client:
                     *lines, rest = (rest + chunk).split(b"\n")
                     yield lines
         except _BROKEN as error:
-            raise Unanswered(str(error) or "no answer in time") from error
+            raise Unanswered(_cause(error)) from error
 
     async def keep_credentials_fresh(self) -> None:
         """Reads them again every minute, and at once after a 401."""
@@ -132,6 +132,12 @@ class Client:
         if response.status == HTTPStatus.FORBIDDEN:
             self.on_forbidden(status.details.kind if status.details else "")
         return Refused(response.status, status.message, retry_after=wait)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientPayloadError):
+        return "the connection broke in mid-reply"
+    return str(error) or "no answer in time"
 
 
 def _status(body: bytes) -> Status:

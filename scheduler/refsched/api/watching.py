@@ -26,7 +26,7 @@ class Sink(Protocol):
     def observe(self, obj: Object) -> None: ...
     def forget(self, obj: Object) -> None: ...
     async def replace(self, kind: Kind, objects: list[Object]) -> None: ...
-    def set_broken(self, kind: Kind, broken: bool) -> None: ...
+    def set_broken(self, resource: str, broken: bool) -> None: ...
 
 
 class _Event(msgspec.Struct):
@@ -53,7 +53,7 @@ class Watch:
             except ApiError as error:
                 if error.status == HTTPStatus.GONE:
                     self._version = None
-                self._sink.set_broken(self._kind, True)
+                self._sink.set_broken(self._kind.plural, True)
                 await self._backoff.wait(error)
 
     async def _relist(self) -> str:
@@ -72,7 +72,7 @@ class Watch:
             opened = time.monotonic()
             # The backlog, or word that it has expired, follows a moment after the headers.
             loop = asyncio.get_running_loop()
-            mended = loop.call_later(_CATCHING_UP, self._sink.set_broken, self._kind, False)
+            mended = loop.call_later(_CATCHING_UP, self._sink.set_broken, self._kind.plural, False)
             try:
                 async for lines in stream:
                     for line in lines:

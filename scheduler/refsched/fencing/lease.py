@@ -9,13 +9,14 @@ import math
 import socket
 import time
 import uuid
+from collections.abc import Callable
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
 import msgspec
 
-from refsched.api.client import Client
+from refsched.api.client import PATIENCE, Client
 from refsched.api.errors import ApiError, Refused
 from refsched.settings import LeaseSettings
 
@@ -60,16 +61,22 @@ class Lease:
             except ApiError as error:
                 await self._pause_after(error)
 
-    async def keep(self, tenure: Tenure) -> None:
-        """Renews, and returns once the lease is lost or a renewal has missed its deadline."""
+    async def keep(self, tenure: Tenure, set_overdue: Callable[[bool], None]) -> None:
+        """Renews, and returns once the lease is seen to have moved on.
+
+        A late renewal does not end the tenure. Starting over would add a takeover's load to an
+        apiserver that is already slow, and the gate stops every write if a successor did come.
+        """
+        loop = asyncio.get_running_loop()
         while True:
             await asyncio.sleep(self._settings.retry_period)
+            alarm = loop.call_later(self._settings.renew_deadline, set_overdue, True)
             try:
-                async with asyncio.timeout(self._settings.renew_deadline):
-                    if not await self._renew(tenure):
-                        return
-            except TimeoutError:
-                return
+                if not await self._renew(tenure):
+                    return
+            finally:
+                alarm.cancel()
+            set_overdue(False)
 
     async def is_held(self, tenure: Tenure) -> bool:
         """Asks the apiserver, whose GET is linearizable."""
@@ -147,7 +154,7 @@ class Lease:
             self._written = await self._ask("POST", self._leases, body)
 
     async def _ask(self, method: str, path: str, body: Record | None = None) -> Record:
-        patience = self._settings.renew_deadline
+        patience = min(self._settings.duration, PATIENCE)
         reply = await self._client.request(method, path, body, patience=patience)
         self.trouble = ""
         return msgspec.json.decode(reply, type=Record)

@@ -15,8 +15,7 @@ log = logging.getLogger(__name__)
 
 
 class Condition(Protocol):
-    leading: bool
-
+    def is_leading(self) -> bool: ...
     def pending_pods(self) -> int: ...
     def problems(self) -> list[str]: ...
 
@@ -41,7 +40,7 @@ class Prometheus(Metrics):
         )
         for name, meaning, read in (
             ("pending_pods", "Pods that wait for a node.", condition.pending_pods),
-            ("leader", "1 while this replica leads.", lambda: condition.leading),
+            ("leader", "1 while this replica leads.", condition.is_leading),
             ("ready", "1 while /readyz answers 200.", lambda: not condition.problems()),
         ):
             prometheus.Gauge(f"refsched_{name}", meaning, registry=registry).set_function(read)

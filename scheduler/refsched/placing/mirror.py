@@ -25,7 +25,7 @@ class Mirror:
         self.stirred = asyncio.Event()
         """Set whenever the queue may have something new to give."""
         self.broken: set[str] = set()
-        """The resources whose watch is known to be down."""
+        """The resources whose watch is down, and the lease while its renewal is overdue."""
         self._scheduler_name = scheduler_name
         self._mended = asyncio.Event()
         self._waiters: defaultdict[Key, set[asyncio.Event]] = defaultdict(set)
@@ -57,14 +57,14 @@ class Mirror:
             if count % _FEED_AT_ONCE == 0:
                 await asyncio.sleep(0)
 
-    def set_broken(self, kind: Kind, broken: bool) -> None:
+    def set_broken(self, resource: str, broken: bool) -> None:
         if broken:
-            self.broken.add(kind.plural)
+            self.broken.add(resource)
             self._mended.clear()
-        elif kind.plural in self.broken:
-            self.broken.remove(kind.plural)
+        elif resource in self.broken:
+            self.broken.remove(resource)
             if not self.broken:
-                log.info("following the cluster")
+                log.info("in step with the cluster")
                 self._mended.set()
 
     def wake(self, change: Change) -> None:
@@ -85,7 +85,7 @@ class Mirror:
         return now is not None and now.version == obj.version
 
     async def whole(self) -> None:
-        """Waits until no watch is known to be down."""
+        """Waits until nothing is known to be broken."""
         while self.broken:
             await self._mended.wait()
 

@@ -178,7 +178,7 @@ class Leader:
                 self.world.start(self.outdate(obj, left))
             while left:
                 yield
-        if targets and self.without != "2: the second list":
+        if targets:
             position = self.list(kind)
         self.world.start(self.watch(kind, position), pace=2, stalls=0.1)
         self.fenced.add(kind)
