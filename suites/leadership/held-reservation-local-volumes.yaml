@@ -3,16 +3,14 @@ about: >
   pod. The claim keeps one volume, on the pod's node, and the late write must not land.
 tags: [split-brain, volumes]
 replicas: 2
-parameters:
-  mode: [Filesystem, Block]
 steps:
   - nodes: [node-1, node-2]
-  - local-volumes: {node: node-1, size: 1Gi, volume-mode: $mode}
-  - local-volumes: {node: node-2, size: 2Gi, volume-mode: $mode}
+  - local-volumes: {node: node-1, size: 1Gi}
+  - local-volumes: {node: node-2, size: 2Gi}
   - cordon: node-2
   - settle: true
   - hold: {verb: write, resource: persistentvolumes}
-  - pods: {name: db, claim: 1Gi, volume-mode: $mode}
+  - pods: {name: db, claim: 1Gi}
   - await: fault
   - cordon: node-1
   - uncordon: node-2

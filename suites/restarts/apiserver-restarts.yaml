@@ -1,8 +1,14 @@
-about: The apiserver restarts under a scheduler that is at rest. New pods are placed afterwards.
+about: >
+  The apiserver restarts between a bind and its reply, and again as the scheduler reconnects. The
+  room is given out once, and new pods are placed afterwards.
+needs: [resources]
 steps:
   - nodes: node-1
-  - pods: before
-  - expect: {pods: before, state: bound}
+  - restart-apiserver: {at: {verb: bind, after: true}}
+  - pods: {name: first, cpu: 60%}
+  - await: fault
   - restart-apiserver: true
-  - pods: after
-  - expect: {pods: after, state: bound}
+  - pods: {name: big, cpu: 60%}
+  - pods: small
+  - expect: {pods: small, state: bound}
+  - expect: {pods: big, state: pending}

@@ -1,15 +1,36 @@
-about: A claim is provisioned for the node that its pod gets, in a zone that its class allows.
+about: >
+  A claim is provisioned for the node that its pod gets: one in a zone that its class allows, where
+  the driver reports enough capacity.
 tags: [provisioning]
+since: "1.24"
 steps:
-  - nodes: {names: node-1, labels: {zone: a}}
-  - nodes: {names: node-2, labels: {zone: b}}
-  - pods: {name: ballast, node: node-2, cpu: 50%, memory: 50%}
+  - nodes: {names: node-1, labels: {zone: a, disks: large}}
+  - nodes: {names: node-2, labels: {zone: b, disks: small}}
+  - nodes: {names: node-3, labels: {zone: b, disks: large}}
+  - pods: {name: ballast, node: node-3, cpu: 50%, memory: 50%}
   - apply:
-      apiVersion: storage.k8s.io/v1
-      kind: StorageClass
-      metadata: {name: zonal}
-      provisioner: disk.example.com
-      volumeBindingMode: WaitForFirstConsumer
-      allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [b]}]}]
-  - pods: {name: db, count: 3, claim: 1Gi, storage-class: zonal}
-  - expect: {pods: db-*, state: running, nodes: node-2}
+      - apiVersion: storage.k8s.io/v1
+        kind: CSIDriver
+        metadata: {name: disk.example.com}
+        spec: {storageCapacity: true}
+      - apiVersion: storage.k8s.io/v1
+        kind: StorageClass
+        metadata: {name: zonal}
+        provisioner: disk.example.com
+        volumeBindingMode: WaitForFirstConsumer
+        allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [b]}]}]
+      - apiVersion: storage.k8s.io/v1
+        kind: CSIStorageCapacity
+        metadata: {name: small}
+        storageClassName: zonal
+        nodeTopology: {matchLabels: {disks: small}}
+        capacity: 1Gi
+      - apiVersion: storage.k8s.io/v1
+        kind: CSIStorageCapacity
+        metadata: {name: large}
+        storageClassName: zonal
+        nodeTopology: {matchLabels: {disks: large}}
+        capacity: 100Gi
+  - start: true
+  - pods: {name: db, count: 3, claim: 5Gi, storage-class: zonal}
+  - expect: {pods: db-*, state: running, nodes: node-3}
