@@ -48,6 +48,13 @@ def e2e(session: nox.Session) -> None:
 
 
 @nox.session
+def regressions(session: nox.Session) -> None:
+    """Each known kube-scheduler bug on its wrong and right release. Arguments name scenarios."""
+    session.install("-e", ".")
+    session.run("python", "tests/suites/regressions.py", *session.posargs)
+
+
+@nox.session
 def kind(session: nox.Session) -> None:
     """The tests that need a container engine. Arguments go to pytest."""
     session.install("-e", ".[test]")
