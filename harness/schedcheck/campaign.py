@@ -21,6 +21,7 @@ from schedcheck.report.results import Result
 from schedcheck.runner.play import play
 from schedcheck.runner.stage import log_path
 from schedcheck.scenario import needs
+from schedcheck.scenario.faults import REPLICAS
 from schedcheck.scenario.model import Scenario
 from schedcheck.scenario.namespaces import pod_namespaces
 from schedcheck.subjects.choice import choose
@@ -117,6 +118,11 @@ class Campaign:
             result,
             verdict=judgement.verdict,
             seconds=round(time.monotonic() - began, 2),
+            logs=[
+                str(log)
+                for r in REPLICAS[: scenario.replicas]
+                if (log := log_path(history, r)).exists()
+            ],
             violations=judgement.violations,
             notes=judgement.notes,
             reasons=judgement.doubts,
@@ -134,7 +140,7 @@ def _with_likely_cause(result: Result, history: Sequence[Record], subject: Subje
     cause = probe.likely_cause(history, subject.scheduler_name)
     if result.failed_checks - {"progress", "expectation"} or not (cause and result.violations):
         return result
-    log = log_path(Path(result.history or ""), "a").read_text(errors="replace").splitlines()[-15:]
+    log = Path(result.logs[0]).read_text(errors="replace").splitlines()[-15:]
     advice = "\n".join([f"Likely cause: {cause}.", *(["Its output ends:"] * bool(log)), *log])
     first, *others = result.violations
     return replace(result, violations=[dataclasses.replace(first, advice=advice[:4000]), *others])

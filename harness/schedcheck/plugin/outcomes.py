@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from schedcheck.report import results, terminal
+from schedcheck.report import page, results, terminal
 from schedcheck.report.results import Result
 
 
@@ -15,11 +15,14 @@ class Outcomes:
     def __init__(self, config: pytest.Config, out: Path) -> None:
         self._is_worker = hasattr(config, "workerinput")
         self._file = out / "results.json"
+        self._page = out / page.NAME
         self.results: list[Result] = []
 
     def begin(self) -> None:
         """An earlier run's results must not pass for this one's."""
         self._save()
+        if not self._is_worker:
+            self._page.unlink(missing_ok=True)
 
     def receive(self, carried: str) -> None:
         self.results += _decoded(carried)
@@ -32,13 +35,17 @@ class Outcomes:
                 return "failed", "?", "BAD INPUT" if result.bad_input else "INCONCLUSIVE"
         return None
 
+    def pytest_sessionfinish(self) -> None:
+        if self.results and not self._is_worker:
+            page.write(self.results, self._page)
+
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._is_worker or not self.results:
             return
         terminalreporter.section("schedcheck")
         for line in (*terminal.untidy(self.results), *terminal.scorecard(self.results)):
             terminalreporter.line(line)
-        terminalreporter.line(f"results: {terminal.short(self._file)}")
+        terminalreporter.line(f"report: {terminal.short(self._page)}")
 
     def _save(self) -> None:
         if not self._is_worker:

@@ -18,10 +18,8 @@ from schedcheck.campaign import Campaign, file_name
 from schedcheck.errors import InputError
 from schedcheck.own_checks import Check
 from schedcheck.plugin.outcomes import Outcomes
-from schedcheck.report import terminal
+from schedcheck.report import page, terminal
 from schedcheck.report.results import Result
-from schedcheck.runner.stage import log_path
-from schedcheck.scenario.faults import REPLICAS
 from schedcheck.scenario.model import Scenario
 
 _RESULTS = pytest.StashKey[list[Result]]()
@@ -80,9 +78,8 @@ class Run:
         if result.verdict == "skipped":
             raise pytest.skip.Exception(result.reasons[0], _use_item_location=True)
         if result.is_news or result.verdict == "inconclusive":
-            history = Path(result.history or "none")
-            logs = [log for replica in REPLICAS if (log := log_path(history, replica)).exists()]
-            text = terminal.describe(result, logs=logs, again=self._again(item, result))
+            timeline = f"{terminal.short(self._out / page.NAME)}#{page.anchor(result)}"
+            text = terminal.describe(result, timeline=timeline, again=self._again(item, result))
             pytest.fail(text, pytrace=False)
         if result.known:
             pytest.xfail("; ".join(f"{check}: {why}" for check, why in result.known.items()))

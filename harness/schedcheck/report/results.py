@@ -21,6 +21,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     seconds: float = 0.0
     history: str | None = None  # an absolute path; None if nothing ran
+    logs: list[str] = []  # the replicas' output
     violations: list[Finding] = []
     notes: list[Finding] = []
     reasons: list[str] = []  # why it is inconclusive, or was skipped

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from schedcheck.checks.findings import Finding
@@ -14,7 +14,7 @@ COLUMNS = ("pass", "fail", "known", "inconclusive", "skipped")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def describe(result: Result, *, logs: Iterable[Path] = (), again: str = "") -> str:
+def describe(result: Result, *, timeline: str = "", again: str = "") -> str:
     lines = [
         line
         for finding in result.violations
@@ -30,8 +30,9 @@ def describe(result: Result, *, logs: Iterable[Path] = (), again: str = "") -> s
         lines += [f"INCONCLUSIVE: {_hanging(reason)}" for reason in result.reasons]
     lines += [f"  note {note.check}: {note.message}" for note in result.notes]
     pointers = {
+        "timeline": timeline,
         "history": short(Path(result.history)) if result.history else "",
-        "log": ", ".join(map(short, logs)),
+        "log": ", ".join(short(Path(log)) for log in result.logs),
         "again": again,
     }
     lines += [f"  {name + ':':<9} {value}" for name, value in pointers.items() if value]

@@ -1,0 +1,64 @@
+"""report.html: the whole run in one file that needs nothing else."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from schedcheck.errors import InputError
+from schedcheck.history.file import read
+from schedcheck.report.results import Result
+from schedcheck.report.terminal import COLUMNS, column_of
+from schedcheck.report.timeline import Timeline
+
+NAME = "report.html"
+_LOG_BYTES = 32 * 2**10
+_WORST_FIRST = ("fail", "inconclusive", "known", "pass", "skipped")
+
+
+def write(results: Sequence[Result], path: Path) -> None:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    themes = sorted({result.theme for result in results})
+    stream = pages.get_template(NAME).stream(
+        results=sorted(results, key=lambda r: (_WORST_FIRST.index(column_of(r)), r.theme, r.id)),
+        scores={t: Counter(column_of(r) for r in results if r.theme == t) for t in themes},
+        totals=Counter(map(column_of, results)),
+        subjects=sorted({result.subject for result in results} - {""}),
+        clusters=sorted({f"{r.backend} {r.kubernetes}" for r in results if r.kubernetes}),
+        columns=COLUMNS,
+        column_of=column_of,
+        anchor=anchor,
+        timeline=_timeline,
+        logs=_logs,
+    )
+    stream.dump(str(path), encoding="utf-8", errors="replace")
+
+
+def anchor(result: Result) -> str:
+    return re.sub(r"[^\w.-]+", "-", result.id).strip("-")
+
+
+def _timeline(result: Result) -> Timeline | None:
+    try:
+        return Timeline(read(result.history), result.violations) if result.history else None
+    except InputError:  # the history has been moved or cut away meanwhile
+        return None
+
+
+def _logs(result: Result) -> dict[str, str]:
+    """The end of each."""
+    found = {}
+    for path in map(Path, result.logs):
+        if path.is_file():
+            text = path.read_bytes()
+            cut = "…" if len(text) > _LOG_BYTES else ""
+            found[path.name] = cut + text[-_LOG_BYTES:].decode(errors="replace")
+    return found

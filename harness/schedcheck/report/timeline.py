@@ -1,0 +1,123 @@
+"""A history as lanes of spans and marks, ready to draw."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from schedcheck.checks import Finding, story
+from schedcheck.history.commits import aims
+from schedcheck.history.records import Expectation, Process, Record, Step
+from schedcheck.history.whole import History
+from schedcheck.rules import claims_of
+
+MAX_MARKS = 3000
+
+
+@dataclass(frozen=True)
+class Mark:
+    lane: str
+    kind: str  # a style's name
+    text: str
+    t: float
+    until: float | None = None  # a span has an end
+    pods: tuple[str, ...] = ()
+
+
+class Timeline:
+    def __init__(self, records: Sequence[Record], violations: Sequence[Finding]) -> None:
+        history = History(records)
+        self.end = max(history.end, 0.001)
+        frame = [*_steps(history), *_faults(history), *_terms(history), *_lives(history)]
+        frame += _violations(history, violations)
+        detail = sorted([*_pod_changes(history), *_placements(history)], key=lambda mark: mark.t)
+        self.left_out = max(0, len(detail) - MAX_MARKS)
+        marks = [*frame, *detail[:MAX_MARKS]]
+        self.events = sorted(marks, key=lambda mark: mark.t)
+        self.pods = sorted({pod for mark in marks for pod in mark.pods}, key=lambda p: (len(p), p))
+        self.lanes: dict[str, list[Mark]] = defaultdict(list)
+        for mark in marks:
+            self.lanes[mark.lane].append(mark)
+
+    def percent(self, t: float) -> str:
+        return f"{100 * min(t, self.end) / self.end:.2f}%"
+
+    def ticks(self) -> list[float]:
+        steps = (size * 10.0**power for power in range(-1, 6) for size in (1, 2, 5))
+        step = next(step for step in steps if self.end / step <= 10)
+        return [round(n * step, 1) for n in range(int(self.end / step) + 1)]
+
+
+def _steps(history: History) -> Iterator[Mark]:
+    for step in history.all(Step):
+        yield Mark("steps", "step", step.text, step.t)
+    for result in history.all(Expectation):
+        if not result.held:
+            pods = tuple(map(story.name, result.pods))
+            yield Mark("steps", "refused", f"not so: {result.message}", result.t, pods=pods)
+
+
+def _faults(history: History) -> Iterator[Mark]:
+    for spell in history.replay.faults.spells.values():
+        fault = spell.fault
+        text = fault.text or fault.kind
+        yield Mark(f"fault {fault.id}", "fault", text, spell.since, min(spell.until, history.end))
+
+
+def _terms(history: History) -> Iterator[Mark]:
+    terms = history.replay.lease.terms
+    for term, until in zip(terms, [*(t.since for t in terms[1:]), history.end], strict=False):
+        if term.process:
+            text = f"held by {story.actor(history, term.process)}"
+            yield Mark("lease", f"lease of-{term.request.replica}", text, term.since, until)
+
+
+def _lives(history: History) -> Iterator[Mark]:
+    by_replica: dict[str, list[Process]] = defaultdict(list)
+    for record in history.all(Process):
+        by_replica[record.replica].append(record)
+    for replica, records in by_replica.items():
+        lane = f"replica {replica}"
+        for record, until in zip(records, _ends(records, history.end), strict=True):
+            if record.event in ("started", "resumed", "paused"):
+                kind = "paused" if record.event == "paused" else f"alive of-{replica}"
+                yield Mark(lane, kind, record.event, record.t, until)
+            elif record.event != "stopped":
+                text = story.exit_status(record) if record.event == "exited" else "killed"
+                yield Mark(lane, "refused", text, record.t)
+
+
+def _ends(records: list[Process], end: float) -> list[float]:
+    return [*(later.t for _, later in pairwise(records)), end]
+
+
+def _pod_changes(history: History) -> Iterator[Mark]:
+    for pod in history.timeline.pods.values():
+        if not pod.key.startswith("kube-system/"):
+            for edit in {e.index: e for e in (pod.created, pod.placed, pod.deleted) if e}.values():
+                text = story.changed(edit).text
+                yield Mark("cluster", "change", text, edit.t, pods=(story.name(pod.key),))
+
+
+def _placements(history: History) -> Iterator[Mark]:
+    """A write to a volume or a claim belongs to the pods that use the claim."""
+    users: dict[str, set[str]] = defaultdict(set)
+    for pod in history.timeline.pods.values():
+        for claim in claims_of(pod.created.object):
+            users[f"{pod.key.partition('/')[0]}/{claim}"].add(story.name(pod.key))
+    for call in history.calls:
+        for act, value in aims(call):
+            on_pod = act in ("bind", "evict")
+            pods = {story.name(call.key)} if on_pod else users[call.key] | users[value]
+            kind = "refused" if not call.succeeded else act if on_pod else "volume"
+            text = story.asked(history, call).text
+            yield Mark(f"replica {call.request.replica}", kind, text, call.t, pods=(*sorted(pods),))
+
+
+def _violations(history: History, violations: Sequence[Finding]) -> Iterator[Mark]:
+    names = {story.name(pod.key) for pod in history.timeline.pods.values()}
+    for finding in violations:
+        if finding.evidence:
+            pods = tuple(sorted(names & {finding.about, *finding.message.split()}))
+            text = f"{finding.check}: {finding.message}"
+            yield Mark("violations", "violation", text, finding.evidence[-1].t, pods=pods)
