@@ -25,7 +25,7 @@ def check(history: History) -> Iterator[Finding]:
     waits = list(unexcused(history, deadline))
     if not waits or not history.calls:
         return
-    turns = [edit for edit in history.timeline.edits if matters(edit)]
+    turns = [edit for edit in history.timeline.edits if _is_turn(history, edit)]
     due = sorted((wait.since, number, -1) for number, wait in enumerate(waits))
     cursor, stuck = history.cursor(), set()
     while due:
@@ -39,6 +39,12 @@ def check(history: History) -> Iterator[Finding]:
             yield _finding(history, cursor, wait, turns[opened_by] if opened_by >= 0 else None)
         elif turn < len(turns):
             heapq.heappush(due, (turns[turn].t, number, turn))
+
+
+def _is_turn(history: History, edit: Edit) -> bool:
+    """Whether a change can give a pod a place or take it away. Any pod may complete a gang."""
+    comes_or_goes = edit.kind == "Pod" and (edit.creates or edit.after is None)
+    return matters(edit) or bool(history.start.gangs and comes_or_goes)
 
 
 def _turn_after_last_misfit(

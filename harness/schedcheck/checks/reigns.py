@@ -4,8 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 
 from schedcheck.history.calls import Call
-from schedcheck.history.lease import Term
-from schedcheck.history.records import Obj
+from schedcheck.history.lease import Term, holder_of
 from schedcheck.history.timeline import Edit
 from schedcheck.history.whole import History
 
@@ -34,12 +33,12 @@ class Reigns:
     def term_of(self, call: Call) -> int | None:
         """The number of the last term that the caller had begun when it sent this."""
         own = self._own[call.process]
-        count = bisect_right(own, call.t, key=lambda number: self.terms[number].request.t)
+        count = bisect_right(own, call.t, key=lambda number: self.terms[number].sent)
         return own[count - 1] if count else None
 
     def next_term(self, call: Call) -> Term | None:
         later = (self.terms[number] for number in self._own[call.process])
-        return next((term for term in later if term.request.t > call.t), None)
+        return next((term for term in later if term.sent > call.t), None)
 
     def expiry(self, process: str, t: float) -> float:
         """Until when the renewals that it had made by `t` let a process think that it leads."""
@@ -47,17 +46,12 @@ class Reigns:
         return max(renewals, default=0.0) + self.duration
 
     def _position(self, term: Term) -> float:
-        write = term.request.write
-        first = bisect_left(self._edits, term.request.t, key=lambda edit: edit.seen)
+        first = bisect_left(self._edits, term.sent, key=lambda edit: edit.seen)
         for position in range(first, len(self._edits)):
             edit = self._edits[position]
             version = (edit.before or {}).get("metadata", {}).get("resourceVersion")
-            if _holder(edit.after) == ((write and write.holder) or "") and (
-                not write or not version or write.resource_version in (None, "", version)
+            if holder_of(edit.after) == term.identity and (
+                not version or term.replaces in (None, "", version)
             ):
                 return edit.index
         return self._history.timeline.position(term.since) - 0.5
-
-
-def _holder(lease: Obj | None) -> str:
-    return str((lease or {}).get("spec", {}).get("holderIdentity") or "")

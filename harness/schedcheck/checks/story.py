@@ -6,6 +6,7 @@ from itertools import pairwise
 from schedcheck.checks.findings import Evidence
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import Act, Commit, aims, claim_of, volume_of
+from schedcheck.history.lease import Term
 from schedcheck.history.records import Fault, Obj, Process
 from schedcheck.history.timeline import Edit, PodLife, node_of
 from schedcheck.history.whole import History
@@ -101,14 +102,19 @@ def exit_status(record: Process) -> str:
 def handovers(history: History, until: float) -> list[Evidence]:
     """The latest changes of leader before a moment."""
     terms = [term for term in history.replay.lease.terms if term.since <= until][-LINES:]
-    lines = []
-    for old, new in pairwise(terms):
-        giver, taker = (
-            actor(history, term.request.process).removeprefix("replica ") for term in (old, new)
-        )
-        text = f"passed from {giver} to {taker}" if old.process else f"taken by {taker}"
-        lines.append(Evidence(new.since, "lease", text if new.process else f"released by {giver}"))
-    return lines
+    return [
+        Evidence(new.since, "lease", _handover(history, old, new)) for old, new in pairwise(terms)
+    ]
+
+
+def _handover(history: History, old: Term, new: Term) -> str:
+    giver, taker = (
+        actor(history, term.process).removeprefix("replica ") if term.process else term.identity
+        for term in (old, new)
+    )
+    if not taker:
+        return f"released by {giver}"
+    return f"passed from {giver} to {taker}" if giver else f"taken by {taker}"
 
 
 def changed(edit: Edit) -> Evidence:

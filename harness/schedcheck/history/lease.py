@@ -2,16 +2,23 @@
 
 from dataclasses import dataclass
 
-from schedcheck.history.records import Outcome, Request
+from schedcheck.history.records import Change, Obj, Outcome, Request
+from schedcheck.history.state import key
 
 
 @dataclass(frozen=True)
 class Term:
-    """A process took the lease with `request`, or gave it up (`process` is None)."""
+    """A process took the lease. With no `process`, it was released, or an outsider took it."""
 
     process: str | None
-    request: Request
+    identity: str  # "" if it was released
+    sent: float  # when the write was asked for
     since: float
+    replaces: str | None = None  # the resourceVersion that the write was made on
+
+
+def holder_of(lease: Obj | None) -> str:
+    return str((lease or {}).get("spec", {}).get("holderIdentity") or "")
 
 
 def succeeded(outcome: Outcome) -> bool:
@@ -25,7 +32,9 @@ class Lease:
     def __init__(self, name: str | None) -> None:
         self.name = name
         self.terms: list[Term] = []
+        self.vacant_from = 0.0  # when it was released, or an outsider's hold on it runs out
         self._written = float("-inf")
+        self._identities = {""}  # that the subject has asked for
 
     @property
     def holder(self) -> str | None:
@@ -33,6 +42,22 @@ class Lease:
 
     def is_target_of(self, request: Request) -> bool:
         return request.resource == "leases" and f"{request.namespace}/{request.name}" == self.name
+
+    def ask(self, request: Request) -> None:
+        if self.is_target_of(request) and request.write and request.write.holder:
+            self._identities.add(request.write.holder)
+
+    def observe(self, change: Change) -> None:
+        """A scenario may give the lease to somebody who is not the subject."""
+        lease, identity = change.object, holder_of(change.object)
+        if (
+            key(lease) == self.name
+            and change.event != "deleted"
+            and identity not in self._identities
+        ):
+            self.vacant_from = change.t + (lease["spec"].get("leaseDurationSeconds") or 0)
+            if self.holder:
+                self.terms.append(Term(None, identity, self.terms[-1].sent, change.t))
 
     def feed(self, request: Request, outcome: Outcome) -> None:
         if not self.is_target_of(request) or not succeeded(outcome):
@@ -46,4 +71,6 @@ class Lease:
         self._written = at
         process = request.process if holder else None
         if process != self.holder:
-            self.terms.append(Term(process, request, at))
+            replaces = write.resource_version if write else None
+            self.terms.append(Term(process, holder, request.t, at, replaces))
+            self.vacant_from = at

@@ -65,13 +65,16 @@ class Replay:
         match record:
             case Change():
                 self.cluster.apply(record)
-                return
+                if record.kind != "Lease":
+                    return
+                self.lease.observe(record)
             case Fault():
                 self._fault(record)
             case Process():
                 self._process(record)
             case Request():
                 self._life(record).ask(record)
+                self.lease.ask(record)
             case Outcome():
                 self._outcome(record)
             case Watch() if record.process in self.lives:
@@ -129,10 +132,9 @@ class Replay:
             return self._excuse_of(leader)
         if max(self._exits.values(), default=0) >= CRASH_LOOP:
             return 0.0
-        released = self.lease.terms[-1].since if self.lease.terms else 0.0
         first = min(life.started for life in self.lives.values())
         hindered = [s.until for s in self.faults.spells.values() if s.fault.resource != "events"]
-        vacant = max(first, leader.ended if leader else released, *hindered)
+        vacant = max(first, leader.ended if leader else self.lease.vacant_from, *hindered)
         return vacant + self.start.recovery_deadline
 
     def _excuse_of(self, life: Life) -> float:

@@ -90,5 +90,5 @@ class History:
             calls[record.id] = Call(record)
         elif isinstance(record, Outcome) and record.request in calls:
             calls[record.request].outcome = record
-        if not isinstance(record, Change):
+        if not isinstance(record, Change) or record.kind == "Lease":
             self.replay.feed(record)

@@ -1,5 +1,6 @@
 import pytest
 
+from schedcheck.history.records import Gangs
 from tests.harness.checks.histories import FEATURES, Run
 
 STUCK = ["progress"]
@@ -159,6 +160,21 @@ def test_a_crash_loop_is_not_also_a_lack_of_progress():
 
 def test_a_missing_permission_is_not_also_a_lack_of_progress():
     assert waiting().call("list", "storageclasses", status=403).at(100).broken() == ["rbac"]
+
+
+def test_the_clock_of_a_gang_starts_with_its_last_member():
+    def complete_at(t, end):
+        run, marks = Run(gangs=Gangs(name="gang", size="size")), {"gang": "g", "size": "2"}
+        return run.node("n1").pod("p", labels=marks).at(t).pod("q", labels=marks).at(end).broken()
+
+    assert (complete_at(10, end=21), complete_at(20, end=33)) == ([], STUCK)
+
+
+def test_nothing_is_owed_while_an_outsider_holds_the_lease():
+    run = waiting(replicas=2).patch(
+        "Lease", "subject", spec={"holderIdentity": "x", "leaseDurationSeconds": 90}
+    )
+    assert run.at(100).lead("a1").bind("p", "n1").broken() == []
 
 
 def without(feature):

@@ -111,6 +111,12 @@ def test_a_leader_cannot_know_of_a_takeover_before_its_lease_runs_out():
     assert run.bind("new", "n1").broken() == []
 
 
+@pytest.mark.parametrize(("t", "broken"), [(4, []), (7, SPLIT)])
+def test_a_lease_that_the_scenario_gives_to_an_outsider_is_lost_too(t, broken):
+    run = two_replicas().lead("a1").at(2.1).patch("Lease", "subject", spec={"holderIdentity": "x"})
+    assert run.at(t).pod("new").bind("new", "n1").broken() == broken
+
+
 def test_a_replica_that_never_waits_for_the_lease_fails_even_if_it_wins_every_race():
     [violation] = two_replicas().bind("p", "n1", by="b1").judge().violations
     assert violation.message == "replica b bound p to n1 without having taken kube-system/subject"
