@@ -69,7 +69,8 @@ def _terms(history: History) -> Iterator[Mark]:
     for term, until in zip(terms, [*(t.since for t in terms[1:]), history.end], strict=False):
         if term.process:
             text = f"held by {story.actor(history, term.process)}"
-            yield Mark("lease", f"lease of-{term.request.replica}", text, term.since, until)
+            replica = history.replay.lives[term.process].replica
+            yield Mark("lease", f"lease of-{replica}", text, term.since, until)
 
 
 def _lives(history: History) -> Iterator[Mark]:
