@@ -1,5 +1,6 @@
 """Where the apiserver is and how to authenticate, as `kubernetes.config` finds them."""
 
+import json
 import os
 import ssl
 from dataclasses import dataclass, field
@@ -40,15 +41,39 @@ def load(kubeconfig: str | None) -> Credentials:
 
 
 def _settings(path: str | None) -> SimpleNamespace:
-    from kubernetes import config
-
     found = SimpleNamespace(api_key={}, host=None, verify_ssl=True, ssl_ca_cert=None)
     found.cert_file = found.key_file = found.tls_server_name = found.proxy = None
+    if path and (plain := _plain(Path(path))):
+        found.host, found.ssl_ca_cert, found.api_key["BearerToken"] = plain
+        return found
+
+    from kubernetes import config
+
     if path:
         config.load_kube_config(path, client_configuration=found, persist_config=False)
     else:
         config.load_incluster_config(client_configuration=found)
     return found
+
+
+def _plain(path: Path) -> tuple[str, str, str] | None:
+    """The server, CA file and authorization of a JSON kubeconfig that holds nothing else.
+
+    Importing `kubernetes` would nearly double the time to start, for three strings.
+    """
+    try:
+        config = json.loads(path.read_bytes())
+        [context], [cluster], [user] = config["contexts"], config["clusters"], config["users"]
+        chosen = {"cluster": cluster["name"], "user": user["name"]}
+        if (context["name"], context["context"]) != (config["current-context"], chosen):
+            return None
+        cluster, user = cluster["cluster"], user["user"]
+        if (set(cluster), set(user)) != ({"server", "certificate-authority"}, {"token"}):
+            return None
+        ca_file = path.parent / cluster["certificate-authority"]
+        return cluster["server"], str(ca_file), "Bearer " + user["token"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def _credentials(found: SimpleNamespace) -> Credentials:

@@ -30,14 +30,15 @@ async def _try_to_outdate(client: Client, obj: T) -> T | None:
     try:
         return await _touch(client, obj)
     except Refused as error:
-        if error.status not in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND):
-            if not error.is_about_the_object:
-                raise
-            log.error("going on without fencing %s, which cannot be changed: %s", obj.key, error)
+        outdated = error.status in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND)
+        if not outdated and not error.is_about_the_object:
+            raise
         # A conflict could come from a proxy, so only a read proves that the version is gone.
         now = await read_again(client, obj)
-        if now is not None and now.version == obj.version and not error.is_about_the_object:
-            raise
+        if now is not None and now.version == obj.version:
+            if outdated:
+                raise
+            log.error("going on without fencing %s, which cannot be changed: %s", obj.key, error)
         return now
 
 

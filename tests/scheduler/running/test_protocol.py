@@ -1,4 +1,4 @@
-"""The points of the fencing protocol, on the real code and a real apiserver, judged from outside."""
+"""The fencing protocol, on the real code and a real apiserver, judged from outside."""
 
 import sys
 from dataclasses import replace

@@ -10,7 +10,7 @@ from refsched.placing.mirror import Mirror
 
 
 class Relay:
-    """Passes TCP through. Connections can be left open but dead, as a NAT that forgets them does."""
+    """Passes TCP through. Connections can be left open but dead, as by a forgetful NAT."""
 
     def __init__(self, port):
         self._port, self._writers, self._dead = port, [], []
