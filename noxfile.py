@@ -55,6 +55,20 @@ def regressions(session: nox.Session) -> None:
 
 
 @nox.session
+def browser(session: nox.Session) -> None:
+    """The tests of the HTML report, which need Chromium and chromedriver."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests", "-m", "browser", *session.posargs)
+
+
+@nox.session
+def sweeps(session: nox.Session) -> None:
+    """The long measurements among the tests. Arguments go to pytest: -k agreement."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests", "-m", "sweep", "-s", *session.posargs)
+
+
+@nox.session
 def kind(session: nox.Session) -> None:
     """The tests that need a container engine. Arguments go to pytest."""
     session.install("-e", ".[test]")

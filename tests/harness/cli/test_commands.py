@@ -1,0 +1,63 @@
+import json
+import shlex
+import sys
+
+import yaml
+
+from tests.harness.cli.commands import ONE_POD, results, schedcheck
+from tests.harness.cli.test_run import LOCAL, ONLY_THE_SCHEDULER_ROLE
+
+REFSCHED = f"{shlex.quote(sys.executable)} -m refsched --leader-elect=false"
+
+
+def test_what_init_writes_runs_and_is_never_replaced(tmp_path):
+    assert not schedcheck(
+        tmp_path, "init", "é x", "--scheduler", REFSCHED, "--scheduler-name", "refsched"
+    ).returncode
+    done = schedcheck(tmp_path, "run", "é x/scenarios", "--scheduler", "é x/subject.yaml", *LOCAL)
+    assert (done.returncode, results(tmp_path)["full-node"]["verdict"]) == (0, "pass")
+    assert yaml.safe_load((tmp_path / "é x" / "schedcheck-workflow.yaml").read_bytes())["jobs"]
+    again = schedcheck(tmp_path, "init", "é x")
+    assert again.returncode == 2
+    assert "nothing was written" in again.stderr
+
+
+def test_validate_reports_every_bad_file(tmp_path):
+    (tmp_path / "good.yaml").write_text(ONE_POD)
+    (tmp_path / "a.yaml").write_text(ONE_POD.replace("pods: web\n", "pod: web\n"))
+    (tmp_path / "b.yaml").write_text(ONE_POD + "about: again\n")
+    done = schedcheck(tmp_path, "validate", ".")
+    assert done.returncode == 2
+    assert done.stderr.splitlines() == [
+        "a.yaml:5: unknown step 'pod'; did you mean 'pods'?",
+        "b.yaml:7: the key 'about' is given twice",
+    ]
+
+
+def test_list_and_schema_print_what_is_shipped(tmp_path):
+    assert "  one-pod\n      One plain pod" in schedcheck(tmp_path, "list").stdout
+    assert json.loads(schedcheck(tmp_path, "schema").stdout)["required"] == ["about", "steps"]
+
+
+def test_doctor_shows_why_a_subject_cannot_start(tmp_path):
+    broken = f"{shlex.quote(sys.executable)} -c 'import absent_module'"
+    done = schedcheck(tmp_path, "doctor", "--scheduler", broken, *LOCAL)
+    assert done.returncode == 3
+    assert "No module named 'absent_module'" in done.stdout
+
+
+def test_rbac_names_what_is_missing_and_idle_and_proves_the_least_roles(tmp_path):
+    (tmp_path / "rbac.yaml").write_text(ONLY_THE_SCHEDULER_ROLE)
+    (tmp_path / "one.yaml").write_text(ONE_POD)
+    flags = ["--scheduler", "kube-scheduler", "--rbac", "rbac.yaml", *LOCAL]
+
+    done = schedcheck(tmp_path, "rbac", "one.yaml", *flags)
+
+    missing, _, idle = done.stdout.partition("Missing:")[2].partition("Never used")
+    assert done.returncode == 1
+    assert missing.strip() == "list, watch on storageclasses (storage.k8s.io)"
+    assert "delete, get on pods\n" in idle
+    assert "with only these roles, every scenario that passed still does" in done.stdout
+    role, binding = yaml.safe_load_all((tmp_path / "out" / "rbac.yaml").read_text())
+    assert {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch"]} in role["rules"]
+    assert binding["subjects"][0]["name"] == "my-scheduler"

@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import pytest
+
+from schedcheck import shipped
+from schedcheck.checks import Finding
+from schedcheck.errors import InputError
+from schedcheck.report import known, results
+from schedcheck.report.known import Entry, Known
+from schedcheck.report.results import Result, exit_status
+from schedcheck.scenario.load import is_scenario, load
+
+STORED = Path(__file__).with_name("format-1")
+
+
+def result(name, *checks, verdict=None):
+    violations = [Finding(check, f"{check} broke") for check in checks]
+    verdict = verdict or ("fail" if checks else "pass")
+    return Result(id=name, backend="local", verdict=verdict, violations=violations)
+
+
+@pytest.mark.parametrize(
+    ("flaky", "outcome", "status"),
+    [
+        (False, result("s", "progress"), 0),
+        (False, result("s[Block]#2", "progress"), 0),
+        (False, result("s", "progress", "rbac"), 1),
+        (False, result("s2", "progress"), 1),
+        (False, result("s"), 1),
+        (True, result("s"), 0),
+        (False, result("s", verdict="skipped"), 0),
+        (True, result("s", verdict="inconclusive"), 3),
+    ],
+)
+def test_only_news_fails_a_run(flaky, outcome, status):
+    entries = Known([Entry(scenario="s", check="progress", reason="why", flaky=flaky)])
+    assert exit_status([entries.compare(outcome)]) == status
+
+
+def test_an_update_follows_the_run_and_keeps_what_people_wrote(tmp_path):
+    path = tmp_path / "known.yaml"
+    path.write_text(
+        "# Ours.\nknown:\n"
+        "  - {scenario: not-run, check: rbac, reason: My words.}  # see the tracker\n"
+        "  - {scenario: fixed, check: rbac, reason: r}\n"
+        "  - {scenario: wavers, check: rbac, reason: r}\n"
+    )
+    run = [result("fixed"), result("wavers#1", "rbac"), result("wavers#2")]
+    run += [result("new#1", "progress", "rbac"), result("new#2", "progress")]
+
+    known.update(path, run)
+
+    assert Known.read(path).entries == [
+        Entry(scenario="not-run", check="rbac", reason="My words."),
+        Entry(scenario="wavers", check="rbac", reason="r", flaky=True),
+        Entry(scenario="new", check="progress", reason="progress broke"),
+        Entry(scenario="new", check="rbac", reason="rbac broke", flaky=True),
+    ]
+    assert "# Ours." in path.read_text()
+    assert "# see the tracker" in path.read_text()
+    assert known.update(path, run) == []
+    assert exit_status(map(Known.read(path).compare, run)) == 0
+
+
+def test_an_entry_needs_a_reason(tmp_path):
+    (tmp_path / "k.yaml").write_text("known:\n  - {scenario: s, check: rbac}\n")
+    with pytest.raises(InputError, match=r"k\.yaml:2: the key 'reason' is missing"):
+        Known.read(tmp_path / "k.yaml")
+
+
+def test_the_shipped_file_names_only_shipped_scenarios():
+    files = filter(is_scenario, shipped.folder("suites").rglob("*"))
+    catalogue = [result(scenario.id) for file in files for scenario in load(file)]
+    entries = Known.read(Path("kube-scheduler")).entries
+    assert entries
+    assert [entry for entry in entries if not any(map(entry.covers, catalogue))] == []
+
+
+def test_files_of_the_first_format_still_open():
+    (stored,) = results.read(STORED / "results.json")
+    assert stored.violations[0].evidence[0].text == "bound web to node-1"
+    assert not Known.read(STORED / "known.yaml").compare(stored).is_news

@@ -1,0 +1,46 @@
+from schedcheck.history.records import Request
+from schedcheck.subjects import permissions
+from schedcheck.subjects.permissions import Use
+
+
+def used(*requests):
+    keys = ("verb", "resource", "namespace", "name")
+    return permissions.uses(
+        Request(t=0, id=1, replica="a", process="a1", **dict(zip(keys, each, strict=False)))
+        for each in requests
+    )
+
+
+def rule(resources, verbs, **more):
+    return {"apiGroups": [""], "resources": resources, "verbs": verbs, **more}
+
+
+USED = used(
+    ("get", "/version"),
+    ("list", "nodes"),
+    ("create", "pods/binding", "default", "web"),
+    ("create", "configmaps", "kube-system", "lock"),
+    ("update", "configmaps", "kube-system", "lock"),
+)
+
+
+def test_missing_and_unused_permissions_are_told_apart():
+    rules = {
+        "": [rule(["nodes"], ["list", "delete"]), rule(["pods"], ["create"])],
+        "kube-system": [rule(["configmaps"], ["*"], resourceNames=["lock"])],
+    }
+    assert permissions.missing(USED, rules) == [
+        Use("", "configmaps", "create", "kube-system"),
+        Use("", "pods/binding", "create"),
+    ]
+    assert permissions.unused(USED, rules) == [
+        Use("", "nodes", "delete"),
+        Use("", "pods", "create"),
+    ]
+
+
+def test_the_least_roles_lack_nothing_and_spare_nothing():
+    manifests = permissions.least_privilege(USED, "mine", "kube-system")
+    rules = {m["metadata"].get("namespace", ""): m["rules"] for m in manifests if "rules" in m}
+    assert permissions.missing(USED, rules) == permissions.unused(USED, rules) == []
+    assert rule(["configmaps"], ["update"], resourceNames=["lock"]) in rules["kube-system"]
