@@ -1,7 +1,16 @@
-about: From the second bind on, replies are lost. The nodes are filled all the same, and no further.
+about: >
+  Replies to binds are lost, and the pod watch does not show that they worked. Room that may have
+  been given out is not given out again.
+tags: [watches]
 needs: [resources]
 steps:
-  - nodes: [node-1, node-2]
-  - lose-reply: {verb: bind, times: 3, at: {verb: bind, nth: 2}}
-  - pods: {name: web, count: 5, cpu: 40%}
-  - expect: {pods: web-*, state: bound, count: 4}
+  - nodes: {names: node-1, unschedulable: true}
+  - pods: {name: web, count: 3, cpu: 40%}
+  - stall-watch: {resource: pods, at: bind}
+  - lose-reply: {verb: bind, times: 2, at: bind}
+  - start: true
+  - uncordon: node-1
+  - await: fault
+  - settle: true
+  - heal: all
+  - expect: {pods: web-*, state: bound, count: 2}

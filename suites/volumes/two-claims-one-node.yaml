@@ -1,4 +1,7 @@
-about: A pod with two claims needs a node that has a volume for each, not one volume for either.
+about: >
+  A pod with two claims needs a node that has a volume for each. One is ephemeral, so a controller
+  makes it only after the pod.
+since: "1.23"
 steps:
   - nodes: {count: 3}
   - local-volumes: {node: node-1, size: 1Gi}
@@ -6,20 +9,18 @@ steps:
   - local-volumes: {node: node-3, size: 2Gi, count: 2}
   - pods: {name: ballast, node: node-3, cpu: 50%, memory: 50%}
   - apply:
-      - &claim
-        apiVersion: v1
-        kind: PersistentVolumeClaim
-        metadata: {name: data}
-        spec:
-          storageClassName: local
-          accessModes: [ReadWriteOnce]
-          resources: {requests: {storage: 1Gi}}
-      - {<<: *claim, metadata: {name: logs}}
+      apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: data}
+      spec: &claim
+        storageClassName: local
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: 1Gi}}
   - start: true
   - pods:
       name: db
       spec:
         volumes:
           - {name: data, persistentVolumeClaim: {claimName: data}}
-          - {name: logs, persistentVolumeClaim: {claimName: logs}}
+          - {name: scratch, ephemeral: {volumeClaimTemplate: {spec: *claim}}}
   - expect: {pods: db, state: bound, nodes: node-3}
