@@ -2,10 +2,7 @@
 
 import contextlib
 import os
-import random
 import secrets
-import socket
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +16,7 @@ from schedcheck.clusters.endpoint import Endpoint, write_kubeconfig
 from schedcheck.clusters.reset import reset
 from schedcheck.errors import HarnessError
 from schedcheck.history.records import Obj
-from schedcheck.processes import Child, private_folder
+from schedcheck.processes import Child, private_folder, reserved_port
 from schedcheck.waiting import require
 
 _APISERVER = "kube-apiserver"
@@ -43,7 +40,7 @@ class LocalCluster:
             self._folder = stack.enter_context(private_folder())
             stack.callback(self._kill_all)
             self._start("etcd", flags.etcd())
-            self._configure(stack.enter_context(_reserved_port()))
+            self._configure(stack.enter_context(reserved_port()))
             self._start_apiserver()
             self.admin = Admin(self.endpoint)
             stack.callback(self.admin.api.close)
@@ -135,21 +132,3 @@ class LocalCluster:
     def _kill_all(self) -> None:
         for child in reversed(self._children.values()):
             child.kill()
-
-
-@contextlib.contextmanager
-def _reserved_port() -> Iterator[int]:
-    """A port below the range that the kernel hands out, so that it stays free over a restart.
-
-    Other runs keep off it because its UDP twin is held for as long as the cluster lives.
-    """
-    for port in random.SystemRandom().sample(range(20000, 32000), 200):
-        with socket.socket(type=socket.SOCK_DGRAM) as twin:
-            try:
-                twin.bind(("127.0.0.1", port))
-                socket.create_server(("127.0.0.1", port)).close()
-            except OSError:
-                continue
-            yield port
-            return
-    raise HarnessError("found no free port on loopback")

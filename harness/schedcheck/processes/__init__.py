@@ -2,5 +2,6 @@
 
 from schedcheck.processes.child import Child
 from schedcheck.processes.leftovers import at_death, private_folder
+from schedcheck.processes.ports import reserved_port
 
-__all__ = ["Child", "at_death", "private_folder"]
+__all__ = ["Child", "at_death", "private_folder", "reserved_port"]

@@ -23,9 +23,11 @@ MARK = "SCHEDCHECK_CHILD"
 
 
 def _marked(mark: str) -> Iterator[psutil.Process]:
+    """None is older than the process that asks, be that the run or its reaper."""
+    earliest = psutil.Process().create_time() - 1
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
-            if process.environ().get(MARK) == mark:
+            if process.create_time() >= earliest and process.environ().get(MARK) == mark:
                 yield process
 
 

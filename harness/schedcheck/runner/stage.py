@@ -8,7 +8,7 @@ from pathlib import Path
 from schedcheck.background import BackgroundLoop
 from schedcheck.clusters.protocol import Cluster
 from schedcheck.link import Links
-from schedcheck.processes import private_folder
+from schedcheck.processes import private_folder, reserved_port
 from schedcheck.runner.observer import Observer, sources
 from schedcheck.runner.recorder import Recorder
 from schedcheck.runner.replica import Replica
@@ -60,6 +60,7 @@ def staged(
                 folder / name,
                 replica=name,
                 replicas=len(names),
+                port=stack.enter_context(reserved_port()),
                 url=loop.run(links.open(name)),
                 ca_file=endpoint.link_ca_file,
                 token=tokens[name],

@@ -63,5 +63,5 @@ def _configuration(minor: int) -> str:
         },
     }
     if minor < 23:  # these would otherwise listen on every interface
-        config |= dict.fromkeys(("healthzBindAddress", "metricsBindAddress"), "127.0.0.1:0")
+        config |= dict.fromkeys(("healthzBindAddress", "metricsBindAddress"), "127.0.0.1:{port}")
     return json.dumps(config, indent=2).replace('"{elect}"', "{elect}")

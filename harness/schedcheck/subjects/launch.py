@@ -35,6 +35,7 @@ class Launch:
         *,
         replica: str,
         replicas: int,
+        port: int,
         url: str,
         ca_file: Path,
         token: str,
@@ -54,6 +55,7 @@ class Launch:
             "name": subject.scheduler_name,
             "replica": replica,
             "elect": "true" if replicas > 1 else "false",
+            "port": str(port),
             "files": str(folder),
         }
         for name, template in subject.files.items():

@@ -17,7 +17,7 @@ def described(tmp_path, text):
 
 def launched(subject, folder):
     (folder / "ca").touch()
-    access = {"url": "https://127.0.0.1:1", "ca_file": folder / "ca", "token": "t"}
+    access = {"url": "https://127.0.0.1:1", "ca_file": folder / "ca", "token": "t", "port": 2}
     return Launch(subject, folder / "with space", replica="b", replicas=2, **access)
 
 

@@ -1,0 +1,26 @@
+"""Loopback ports for children to listen on."""
+
+import contextlib
+import random
+import socket
+from collections.abc import Iterator
+
+from schedcheck.errors import HarnessError
+
+
+@contextlib.contextmanager
+def reserved_port() -> Iterator[int]:
+    """A port below the range that the kernel hands out, so that it stays free over a restart.
+
+    Other runs keep off it because its UDP twin is held for as long as the block lasts.
+    """
+    for port in random.SystemRandom().sample(range(20000, 32000), 200):
+        with socket.socket(type=socket.SOCK_DGRAM) as twin:
+            try:
+                twin.bind(("127.0.0.1", port))
+                socket.create_server(("127.0.0.1", port)).close()
+            except OSError:
+                continue
+            yield port
+            return
+    raise HarnessError("found no free port on loopback")
