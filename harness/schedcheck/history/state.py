@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from schedcheck.history.records import Change, Obj
@@ -27,6 +27,7 @@ RESOURCES = {
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 
 Index: TypeAlias = Literal["unbound", "nominated", "anti-affine", "provisioning"]
+Measure: TypeAlias = Callable[[Obj, tuple[int, int]], Mapping[str, int]]
 _T = TypeVar("_T")
 
 
@@ -61,7 +62,7 @@ class ClusterState:
         self._placed: dict[str, dict[str, Obj]] = defaultdict(dict)
         self._indexed: dict[Index, dict[str, Obj]] = defaultdict(dict)
         self._memo: dict[tuple[object, int], tuple[object, Any]] = {}
-        self._node_memo: dict[str, dict[object, Any]] = {}
+        self._totals: dict[str, dict[Measure, Mapping[str, int]]] = {}
 
     def get(self, kind: str, name: str, namespace: str = "") -> Obj | None:
         return self._objects[kind].get(f"{namespace}/{name}" if namespace else name)
@@ -85,7 +86,7 @@ class ClusterState:
             self._indexed[index][key(obj)] = obj
         if kind == "Pod" and (node := obj["spec"].get("nodeName")):
             self._placed[node][key(obj)] = obj
-            self._node_memo.pop(node, None)
+            self._retotal(node, 1, obj)
 
     def remove(self, kind: str, obj: Obj) -> None:
         if kind not in ("Lease", "Event"):
@@ -97,7 +98,7 @@ class ClusterState:
             del self._indexed[index][key(old)]
         if kind == "Pod" and (node := old["spec"].get("nodeName")):
             del self._placed[node][key(old)]
-            self._node_memo.pop(node, None)
+            self._retotal(node, -1, old)
 
     def apply(self, change: Change) -> None:
         if change.event == "deleted":
@@ -115,7 +116,7 @@ class ClusterState:
         other._objects["Pod"] = dict(self._objects["Pod"])
         other._indexed = defaultdict(dict, {i: dict(found) for i, found in self._indexed.items()})
         other._placed = copy.copy(self._placed)
-        other._memo, other._node_memo = {}, dict(self._node_memo)
+        other._memo, other._totals = {}, dict(self._totals)
         for pod in (*gone, *put):
             for version in (pod, self._objects["Pod"].get(key(pod), pod)):
                 if node := version["spec"].get("nodeName"):
@@ -134,10 +135,24 @@ class ClusterState:
         value: _T = self._memo[slot][1]
         return value
 
-    def node_memo(self, compute: Callable[[str, "ClusterState"], _T], node: str) -> _T:
-        """`compute(node, self)`, remembered until a pod on that node changes."""
-        known = self._node_memo.setdefault(node, {})
-        if compute not in known:
-            known[compute] = compute(node, self)
-        value: _T = known[compute]
-        return value
+    def total(self, measure: Measure, node: str) -> Mapping[str, int]:
+        """The sum of a measure over the pods on a node. Once asked for, it is kept up to date."""
+        known = self._totals.get(node, {})
+        if measure not in known:
+            total: Mapping[str, int] = {}
+            for pod in self.pods_on(node):
+                total = _plus(total, 1, measure(pod, self.version))
+            known = self._totals[node] = known | {measure: total}
+        return known[measure]
+
+    def _retotal(self, node: str, sign: int, pod: Obj) -> None:
+        """Totals are replaced and never edited, so that `suppose` can share them."""
+        if known := self._totals.get(node):
+            self._totals[node] = {
+                measure: _plus(total, sign, measure(pod, self.version))
+                for measure, total in known.items()
+            }
+
+
+def _plus(total: Mapping[str, int], sign: int, amounts: Mapping[str, int]) -> Mapping[str, int]:
+    return {**total, **{name: total.get(name, 0) + sign * n for name, n in amounts.items()}}

@@ -31,6 +31,8 @@ def better_way(
     top = max(map(priority, victims))
     thorough = len(cluster.all("Node")) <= SEARCHED_IN_FULL
     for node in cluster.all("Node") if thorough or beyond else ():
+        if not beyond and all(priority(other) >= top for other in cluster.pods_on(name(node))):
+            continue
         for way in _ways(pod, node, cluster, promised):
             instead = f"evicting {', '.join(map(key, way.victims))} from {name(node)}"
             if way.beyond_budget < beyond and (thorough or not way.beyond_budget):

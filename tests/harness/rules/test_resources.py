@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from schedcheck.rules import feasible_nodes, requests
 from tests.harness.rules.objects import (
@@ -117,3 +119,23 @@ def test_an_infeasible_resize_holds_only_the_old_size():
 def test_status_is_not_read_before_in_place_resize_is_on():
     subject = resizing("1", allocated="3", actual="3")
     assert (cpu_of(subject, (1, 32)), cpu_of(subject, (1, 33))) == (1000, 3000)
+
+
+steps = st.tuples(st.sampled_from("abc"), st.sampled_from([None, "n1", "n2"]), st.integers(0, 4))
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(st.sampled_from(["put", "remove", "suppose"]), steps), max_size=12))
+def test_a_state_that_was_kept_up_to_date_answers_like_a_fresh_one(changes):
+    nodes, probe = (node("n1"), node("n2")), pod(cpu="2")
+    cluster = state(*nodes)
+    for change, (name, on, cpu) in changes:
+        changed = pod(name, on=on, cpu=str(cpu))
+        seen = [cluster]
+        if change == "suppose":
+            seen.insert(0, cluster.suppose(put=[changed]))
+        else:
+            getattr(cluster, change)("Pod", changed)
+        for each in seen:
+            fresh = state(*nodes, *each.all("Pod"))
+            assert feasible_nodes(probe, each) == feasible_nodes(probe, fresh)
