@@ -1,0 +1,26 @@
+import pytest
+
+from tests.harness.checks.histories import Run
+
+
+def zoned():
+    run = Run().node("n1", labels={"zone": "x"}).node("n2", labels={"zone": "y"})
+    allowed = [{"matchLabelExpressions": [{"key": "zone", "values": ["x"]}]}]
+    run.storage_class("example.com/disk").patch("StorageClass", "local", allowedTopologies=allowed)
+    return run.at(5).claim("c")
+
+
+def test_a_claim_may_be_provisioned_only_in_its_classs_topologies():
+    [violation] = zoned().select("c", "n2").judge().violations
+    assert zoned().select("c", "n1").broken() == []
+    assert (violation.check, violation.message) == (
+        "volume-locality",
+        "claim c was sent to be provisioned on n2,"
+        " but the allowedTopologies of class local exclude the node",
+    )
+
+
+@pytest.mark.parametrize(("t", "broken"), [(6, []), (7, ["volume-locality"])])
+def test_the_nodes_zone_may_be_stale(t, broken):
+    run = zoned().patch("Node", "n1", metadata={"labels": {"zone": "y"}})
+    assert run.at(t).select("c", "n1").broken() == broken
