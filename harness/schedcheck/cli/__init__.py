@@ -4,6 +4,7 @@ Each subcommand is a module here with a `main(arguments) -> int`, loaded only wh
 """
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ from schedcheck.errors import HarnessError, InputError
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a letter of the user's text
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(importlib.import_module(f"schedcheck.cli.{arguments.module}").main(arguments))
     except (InputError, HarnessError) as error:
