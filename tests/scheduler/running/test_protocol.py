@@ -35,7 +35,7 @@ def test_the_whole_scheduler_passes(cluster, tmp_path, file):
 CUTS = {
     "1-lease-read": (SHIPPED / "leader-cannot-renew.yaml", "single-leader"),
     "1-version": (SHIPPED / "held-bind-past-failover.yaml", "no-overcommit"),
-    "2-touch": (SHIPPED / "held-bind-past-failover.yaml", "single-leader"),
+    "2-touch": (SHIPPED / "held-eviction-past-failover.yaml", "single-leader"),
     "3-settling": (OWN / "unseen-bind-keeps-its-room.yaml", "no-overcommit"),
     "4-reading-back": (OWN / "claim-gets-another-volume.yaml", "volume-locality"),
     "4-resuming": (OWN / "partly-bound-pod-goes-first.yaml", "expectation"),
