@@ -13,6 +13,8 @@ class Budgets:
         self._budgets = budgets
         self._index: SelectorIndex[str] = SelectorIndex()
         self._spent: dict[str, set[str]] = {}
+        # Goes up whenever an answer might change.
+        self.epoch = 0
 
     def guarding(self, pod: Pod) -> list[str]:
         """The budgets that evicting the pod would draw on."""
@@ -29,10 +31,12 @@ class Budgets:
     def spend(self, victim: Pod) -> None:
         for key in self.guarding(victim):
             self._spent.setdefault(key, set()).add(victim.uid)
+            self.epoch += 1
 
     def refund(self, victims: Iterable[str]) -> None:
         spared = set(victims)
         for spent in self._spent.values():
+            self.epoch += bool(spent & spared)
             spent -= spared
 
     def update(
@@ -42,6 +46,7 @@ class Budgets:
         still_running: Callable[[str], bool],
     ) -> None:
         """A new status is taken to show every eviction that has begun."""
+        self.epoch += 1
         spent: set[str] = set()
         if old is not None:
             self._index.remove(old.key, from_api(old.spec.selector))

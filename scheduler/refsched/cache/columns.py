@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Mask: TypeAlias = NDArray[np.bool_]
 Ints: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
 
 T = TypeVar("T")
 
@@ -15,7 +16,8 @@ T = TypeVar("T")
 class Columns(dict[str, Ints]):
     """Named columns of one length. A name that was never written reads as zeros."""
 
-    size = 0
+    def __init__(self, size: int = 0) -> None:
+        self.size = size
 
     def __missing__(self, name: str) -> Ints:
         column = self[name] = np.zeros(self.size, np.int64)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refsched.cache.change import Change
-from refsched.cache.columns import Columns, Ints, Mask, Memo, grown
+from refsched.cache.columns import Columns, Floats, Ints, Mask, Memo, grown
 from refsched.objects import Node
 from refsched.objects.quantity import LARGEST, amount
 
@@ -36,6 +36,14 @@ class Domains(NamedTuple):
         return self.totals(per_node)[self.of_row]
 
 
+class Divisors(NamedTuple):
+    """Allocatable cpu and memory, ready to divide by: floats, and 1 where a node has none."""
+
+    of: dict[str, Floats]
+    # Where a node has some of each.
+    has_both: Mask
+
+
 class Nodes:
     def __init__(self) -> None:
         self.size = 0
@@ -46,6 +54,7 @@ class Nodes:
         self.allocatable = Columns()
         # For whatever depends only on which nodes there are, their labels, taints and cordons.
         self.memo = Memo()
+        self._divisors: Divisors | None = None
         # Goes up whenever the memo is cleared.
         self.epoch = 0
         self._spare: list[int] = []
@@ -69,8 +78,7 @@ class Nodes:
 
     def new_columns(self) -> Columns:
         """Columns that grow with the table."""
-        columns = Columns()
-        columns.grow(self.size)
+        columns = Columns(self.size)
         self._tables.append(columns)
         return columns
 
@@ -101,6 +109,13 @@ class Nodes:
     def domains(self, key: str) -> Domains:
         return self.memo(("domains", key), lambda: self._domains(key))
 
+    def divisors(self) -> Divisors:
+        if self._divisors is None:
+            columns = {name: self.allocatable[name] for name in ("cpu", "memory")}
+            floats = {name: np.maximum(column, 1.0) for name, column in columns.items()}
+            self._divisors = Divisors(floats, (columns["cpu"] > 0) & (columns["memory"] > 0))
+        return self._divisors
+
     def _domains(self, key: str) -> Domains:
         numbers: dict[str, int] = {}
         of_row = np.zeros(self.size, np.int64)
@@ -110,6 +125,7 @@ class Nodes:
         return Domains(numbers, of_row, of_row > 0)
 
     def _set_allocatable(self, row: int, node: Node | None) -> None:
+        self._divisors = None
         for column in self.allocatable.values():
             column[row] = 0
         for resource, quantity in node.status.allocatable.items() if node else ():
@@ -127,6 +143,7 @@ class Nodes:
 
     def _invalidate(self) -> None:
         self.memo.clear()
+        self._divisors = None
         self.epoch += 1
 
 

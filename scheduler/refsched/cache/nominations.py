@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from refsched.cache.columns import Columns, Ints
+from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
 
 
@@ -14,7 +16,11 @@ class _Nomination(NamedTuple):
 class Nominations:
     """Pods are known by UID."""
 
-    def __init__(self) -> None:
+    def __init__(self, nodes: Nodes) -> None:
+        self._nodes = nodes
+        # What the nominees of each priority request, as of one epoch of the nodes.
+        self._promised: dict[int, Columns] = {}
+        self._epoch = -1
         self._of: dict[str, _Nomination] = {}
         # The nominees of each node that has any.
         self.on: dict[str, dict[str, PodInfo]] = {}
@@ -28,12 +34,24 @@ class Nominations:
     def victims_on(self, node: str) -> set[str]:
         return {victim for uid in self.on.get(node, ()) for victim in self._of[uid].victims}
 
+    def promised(self, resource: str, priority: int) -> list[Ints]:
+        """Columns that sum to what is promised to the nominees of at least this priority."""
+        if self._epoch != self._nodes.epoch:
+            self._epoch, self._promised = self._nodes.epoch, {}
+            for node, nominees in self.on.items():
+                for info in nominees.values():
+                    self._account(info, node, +1)
+        return [each[resource] for rank, each in self._promised.items() if rank >= priority]
+
     def put(self, info: PodInfo, node: str, victims: Iterable[str] = ()) -> bool:
         """Returns whether that freed room on another node. On the same node, victims add up."""
         uid = info.pod.uid
-        moved = self.node_of(uid) != node and self.remove(uid)
-        self._of[uid] = _Nomination(node, self.victims_of(uid).union(victims))
+        moved = self.node_of(uid) not in (None, node)
+        earlier = frozenset() if moved else self.victims_of(uid)
+        self.remove(uid)
+        self._of[uid] = _Nomination(node, earlier.union(victims))
         self.on.setdefault(node, {})[uid] = info
+        self._account(info, node, +1)
         return moved
 
     def remove(self, uid: str) -> bool:
@@ -41,7 +59,14 @@ class Nominations:
         if uid not in self._of:
             return False
         node = self._of.pop(uid).node
-        del self.on[node][uid]
+        self._account(self.on[node].pop(uid), node, -1)
         if not self.on[node]:
             del self.on[node]
         return True
+
+    def _account(self, info: PodInfo, node: str, sign: int) -> None:
+        row = self._nodes.find(node)
+        if row is not None and self._epoch == self._nodes.epoch:
+            promised = self._promised.setdefault(info.priority, Columns(self._nodes.size))
+            for resource, amount in info.demand.requests.items():
+                promised[resource][row] += sign * amount

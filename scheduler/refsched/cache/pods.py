@@ -28,7 +28,7 @@ class PodStates:
         self._residents = residents
         self._storage = storage
         self._budgets = budgets
-        self.nominations = Nominations()
+        self.nominations = Nominations(residents.nodes)
         self.reservations: dict[str, Placement] = {}
 
     def update(self, old: Pod | None, new: Pod | None) -> Change:
@@ -96,7 +96,7 @@ class PodStates:
         if before is None:
             change |= Change.POD_PLACED
         elif before[1] == node and _weighs_the_same(before[0], info):
-            before[0].pod = pod
+            self._residents.refresh(pod)
             return change
         else:
             change |= Change.POD_PLACED | Change.POD_LEFT

@@ -1,10 +1,11 @@
 """The pods that take room on nodes, bound or reserved, and running totals of what they take."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from refsched.cache.columns import bump
+from refsched.cache.columns import Memo, bump
 from refsched.cache.disks import disks_of
 from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
@@ -23,7 +24,7 @@ V = TypeVar("V")
 
 class Residents:
     def __init__(self, nodes: Nodes) -> None:
-        self._nodes = nodes
+        self.nodes = nodes
         self._homes: dict[str, tuple[PodInfo, str]] = {}
         self._on: dict[int, dict[str, PodInfo]] = {}
         # Sums of `Demand.requests` and `Demand.nominal`, by resource.
@@ -31,7 +32,11 @@ class Residents:
         self.nominal = nodes.new_columns()
         # "volumes": how many claims and disks the pods mount, counting shared ones repeatedly.
         # "lowest priority": among the pods, on the rows that have any.
+        # "version": differs after every change to the pods.
         self.stats = nodes.new_columns()
+        self._versions = itertools.count(1)
+        # For results about one row. It is never cleared, so put the row's version in the key.
+        self.memo = Memo(8192)
         self.tallies = Tallies(nodes)
         self.repelling = HeldTerms()
         self.preferring = HeldTerms()
@@ -50,7 +55,7 @@ class Residents:
         return self._on.get(row, {}).values()
 
     def add(self, info: PodInfo, node: str) -> None:
-        row = self._nodes.row_for(node)
+        row = self.nodes.row_for(node)
         neighbours = self._on.setdefault(row, {})
         lowest = self.stats["lowest priority"]
         if not neighbours or info.priority < lowest[row]:
@@ -60,12 +65,18 @@ class Residents:
         self.tallies.add(info, row)
         self._account(info, row, +1)
 
+    def refresh(self, pod: Pod) -> None:
+        """Take in a newer copy that differs in nothing that the totals count."""
+        info, node = self._homes[pod.uid]
+        info.pod = pod
+        self.stats["version"][self.nodes.rows[node]] = next(self._versions)
+
     def remove(self, uid: str) -> bool:
         """Returns whether the pod was there."""
         if uid not in self._homes:
             return False
         info, node = self._homes.pop(uid)
-        row = self._nodes.rows[node]
+        row = self.nodes.rows[node]
         self.tallies.remove(info)
         self._account(info, row, -1)
         del self._on[row][uid]
@@ -73,7 +84,7 @@ class Residents:
             self.stats["lowest priority"][row] = min(each.priority for each in self.on(row))
         else:
             del self._on[row]
-            self._nodes.vacate(node)
+            self.nodes.vacate(node)
         return True
 
     @contextmanager
@@ -95,6 +106,7 @@ class Residents:
                 self.add(info, node)
 
     def _account(self, info: PodInfo, row: int, sign: int) -> None:
+        self.stats["version"][row] = next(self._versions)
         for resource, amount in info.demand.requests.items():
             self.requested[resource][row] += sign * amount
         for resource, amount in info.demand.nominal.items():

@@ -1,8 +1,7 @@
 """The one door to the decision half of the scheduler."""
 
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from refsched.cache.change import Change
@@ -91,23 +90,19 @@ class Engine:
         self.reserve(pod, outcome)
         return outcome
 
-    def recheck(self, pod: Pod, node: str, fresh: Iterable[Object] = ()) -> str | None:
+    def recheck(self, pod: Pod, node: str) -> str | None:
         """Why a reserved pod must not be bound to `node` after all, or None if it may.
 
-        Every claim must be bound, to a volume that the node reaches, and every filter must still
-        pass. `fresh` claims and volumes, just read from the apiserver, count for this call only.
+        Every claim must be bound, to a volume that the node reaches, and every filter must pass.
         """
         cluster = self._cluster
         if (row := cluster.nodes.find(node)) is None:
             return f"node {node} no longer exists"
+        for key in pod.claim_keys:
+            if key in cluster.storage.claims and not cluster.storage.claims[key].bound:
+                return f"claim {key} is not bound"
         info, home = cluster.residents.get(pod.uid) or (None, node)
-        with (
-            cluster.residents.supposing(home, without=[info] if info else []),
-            self._reading(fresh),
-        ):
-            for key in pod.claim_keys:
-                if key in cluster.storage.claims and not cluster.storage.claims[key].bound:
-                    return f"claim {key} is not bound"
+        with cluster.residents.supposing(home, without=[info] if info else []):
             # Whoever was nominated since has allowed for this pod.
             filtering = Filtering(PodInfo(pod), cluster, self._plugins, nominees=False)
             return next((refusal.reason for _, refusal in filtering.against(row)), None)
@@ -126,19 +121,3 @@ class Engine:
     def _is_tied_down(self, claim: PersistentVolumeClaim) -> bool:
         begun = claim.bound or claim.selected_node or self._cluster.storage.promised(claim)
         return bool(begun) and waits_for_consumer(claim, self._cluster)
-
-    @contextmanager
-    def _reading(self, fresh: Iterable[Object]) -> Iterator[None]:
-        """Shows objects to the plugins without indexing them: the watches must stay in charge."""
-        shadowed = [(self._cluster.known(type(obj)), obj) for obj in fresh]
-        before = [(known, obj.key, known.get(obj.key)) for known, obj in shadowed]
-        for known, obj in shadowed:
-            known[obj.key] = obj
-        try:
-            yield
-        finally:
-            for known, key, old in before:
-                if old is None:
-                    known.pop(key, None)
-                else:
-                    known[key] = old

@@ -3,14 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Mask
 from refsched.cache.pod_info import PodInfo
 from refsched.decide.trial import Finding, Trial
-from refsched.plugins.plugin import Plugin, Refusal
+from refsched.plugins.plugin import Plugin
 
 
 class Filtering:
@@ -26,12 +24,15 @@ class Filtering:
             for plugin in plugins
             for refusal in plugin.filter(info, cluster)
         ]
-        self.trial = Trial(info, cluster, plugins, self.findings)
+        self.trial = Trial(info, cluster, self.findings)
         # A refusal of the pod itself, if there is one.
         self.fault = next((each for each in self.findings if each.refusal.nodes is None), None)
         self.feasible = self.passing(self.findings)
+        # A node must suit the pod both without and with the nominees that it has to respect.
+        self.feasible_without_nominees = self.feasible
         if nominees and cluster.pods.nominations.on:
-            self._yield_to_nominees()
+            self.findings += self.trial.yielding_to_nominees(self.feasible)
+            self.feasible = self.passing(self.findings)
 
     def passing(self, findings: list[Finding]) -> Mask:
         """The nodes that none of these findings rules out."""
@@ -77,26 +78,6 @@ class Filtering:
             if refusal.nodes is None or (refusal.nodes & self.cluster.nodes.present).any():
                 change |= plugin.helped_by
         return change
-
-    def _yield_to_nominees(self) -> None:
-        """A node must suit the pod both with and without the nominees that it has to respect."""
-        nodes = self.cluster.nodes
-        rows: dict[tuple[Plugin, str], list[int]] = {}
-        for name in self.cluster.pods.nominations.on:
-            row = nodes.find(name)
-            if row is not None and self.feasible[row]:
-                for plugin, reason in self.trial.objections_with_nominees(row):
-                    rows.setdefault((plugin, reason), []).append(row)
-        for (plugin, reason), refused in rows.items():
-            mask = np.zeros(nodes.size, np.bool_)
-            mask[refused] = True
-            self.feasible &= ~mask
-            self.findings.append(
-                Finding(
-                    plugin,
-                    Refusal(reason, mask, evictable=True),
-                )
-            )
 
 
 def unavailable(cluster: Cluster, why: str) -> str:

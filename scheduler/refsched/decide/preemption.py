@@ -20,22 +20,25 @@ WAITING = "not eligible due to a terminating pod on the nominated node."
 NOT_HELPFUL = "Preemption is not helpful for scheduling"
 NO_VICTIMS = "No preemption victims found for incoming pod"
 
-# On a large cluster, compare a tenth of the nodes but at least this many.
+# A large cluster is not searched to the end.
 _ENOUGH_CANDIDATES = 100
 _NOT_STARTED = "9999"
+
+
+class _Harm(NamedTuple):
+    """Compared field by field."""
+
+    budgets_broken: int
+    # Priorities are shifted to be positive, so that no victim is better than any.
+    top_priority: int
+    priority_sum: int
+    victims: int
 
 
 class _Candidate(NamedTuple):
     row: int
     victims: list[PodInfo]
-    budgets_broken: int
-
-    @property
-    def harm(self) -> tuple[int, ...]:
-        priorities = [victim.priority for victim in self.victims]
-        # Priorities are shifted to be positive, so that one more victim always adds to the sum.
-        total = sum(priority + 2**31 for priority in priorities)
-        return (self.budgets_broken, max(priorities, default=-(2**32)), total, len(priorities))
+    harm: _Harm
 
     @property
     def started(self) -> str:
@@ -75,17 +78,27 @@ def _is_clearing(filtering: Filtering, row: int) -> bool:
 
 def _candidates(filtering: Filtering, rows: list[int], ties: random.Random) -> list[_Candidate]:
     """From a random start, until there are enough and one of them breaks no budget."""
-    enough = max(_ENOUGH_CANDIDATES, len(rows) // 10)
     start = ties.randrange(len(rows) or 1)
     found: list[_Candidate] = []
     one_is_clean = False
     for row in rows[start:] + rows[:start]:
-        if candidate := _candidate(filtering, row):
+        if candidate := _remembered_candidate(filtering, row):
             found.append(candidate)
-            one_is_clean |= candidate.budgets_broken == 0
-            if one_is_clean and len(found) >= enough:
+            one_is_clean |= candidate.harm.budgets_broken == 0
+            if one_is_clean and len(found) >= _ENOUGH_CANDIDATES:
                 break
     return found
+
+
+def _remembered_candidate(filtering: Filtering, row: int) -> _Candidate | None:
+    """Preemptors come in batches that ask alike, and each disturbs only one node."""
+    if (fingerprint := filtering.trial.fingerprint(row)) is None:
+        return _candidate(filtering, row)
+    cluster = filtering.cluster
+    doomed = cluster.pods.nominations.victims_on(cluster.nodes.name(row))
+    state = (cluster.residents.stats["version"].item(row), cluster.budgets.epoch, *doomed)
+    key = (filtering.info.priority, fingerprint, state)
+    return cluster.residents.memo(key, lambda: _candidate(filtering, row))
 
 
 def _candidate(filtering: Filtering, row: int) -> _Candidate | None:
@@ -98,7 +111,9 @@ def _candidate(filtering: Filtering, row: int) -> _Candidate | None:
     if victims is None:
         return None
     victims = sorted(victims, key=_importance)
-    return _Candidate(row, victims, len(_over_budget(victims, budgets)) if guarded else 0)
+    broken = len(_over_budget(victims, budgets)) if guarded else 0
+    ranks = [victim.priority + 2**31 + 1 for victim in victims]
+    return _Candidate(row, victims, _Harm(broken, max(ranks, default=0), sum(ranks), len(ranks)))
 
 
 def _lower_pods(filtering: Filtering, row: int) -> tuple[list[PodInfo], list[PodInfo]]:
@@ -125,9 +140,9 @@ def _over_budget(pods: list[PodInfo], budgets: Budgets) -> set[PodInfo]:
     return over
 
 
-def _importance(info: PodInfo) -> tuple[int, str]:
+def _importance(info: PodInfo) -> tuple[int, str, str]:
     """Sorts the most important first: by priority, then by how long it has run."""
-    return (-info.priority, info.pod.status.start_time or _NOT_STARTED)
+    return (-info.priority, info.pod.status.start_time or _NOT_STARTED, info.pod.metadata.uid)
 
 
 def _plan(filtering: Filtering, best: _Candidate) -> Preemption:

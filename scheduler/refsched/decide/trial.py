@@ -1,11 +1,14 @@
 """Would the pod fit on one node if some pods left it, and its nominees arrived?"""
 
-from collections.abc import Sequence
+from collections.abc import Hashable
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
+from refsched.cache.columns import Ints, Mask
 from refsched.cache.demand import Amounts
 from refsched.cache.pod_info import PodInfo
 from refsched.plugins.node_resources_fit import NodeResourcesFit, shortage
@@ -29,12 +32,9 @@ class Trial:
     ties the pod to other pods, which is the common case, it gets the same answer by arithmetic.
     """
 
-    def __init__(
-        self, info: PodInfo, cluster: Cluster, plugins: Sequence[Plugin], findings: list[Finding]
-    ) -> None:
+    def __init__(self, info: PodInfo, cluster: Cluster, findings: list[Finding]) -> None:
         self._info = info
         self._cluster = cluster
-        self._plugins = plugins
         self._findings = findings
 
     def nominees(self, row: int) -> list[PodInfo]:
@@ -43,15 +43,27 @@ class Trial:
         uid, priority = self._info.pod.uid, self._info.priority
         return [each for key, each in nominated.items() if key != uid and each.priority >= priority]
 
-    def objections_with_nominees(self, row: int) -> list[tuple[Plugin, str]]:
-        if not (nominees := self.nominees(row)):
-            return []
-        if fit := self._by_arithmetic(nominees):
+    def yielding_to_nominees(self, feasible: Mask) -> list[Finding]:
+        """Refusals of the feasible nodes that do not suit the pod once their nominees are in."""
+        if self._by_arithmetic:
             return [
-                (fit, shortage(name)) for name, n in self._slack(row, nominees).items() if n < 0
+                Finding(self._sensitive[0], Refusal(shortage(name), short, evictable=True))
+                for name in self._info.demand.requests
+                if (short := feasible & (self._slack[name] < 0)).any()
             ]
-        with self._cluster.residents.supposing(self._cluster.nodes.name(row), plus=nominees):
-            return self._objections(row)
+        nodes = self._cluster.nodes
+        refused: dict[tuple[Plugin, str], Mask] = {}
+        for name in self._cluster.pods.nominations.on:
+            row = nodes.find(name)
+            if row is not None and feasible[row] and (nominees := self.nominees(row)):
+                with self._cluster.residents.supposing(name, plus=nominees):
+                    for objection in self._objections(row):
+                        refused.setdefault(objection, np.zeros_like(feasible))[row] = True
+        return [Finding(p, Refusal(why, at, evictable=True)) for (p, why), at in refused.items()]
+
+    def fingerprint(self, row: int) -> Hashable | None:
+        """All that `must_go` depends on besides its arguments, or None if that is too much."""
+        return tuple(self._slack_on(row).items()) if self._by_arithmetic else None
 
     def must_go(
         self, row: int, gone: list[PodInfo], optional: list[PodInfo]
@@ -60,9 +72,9 @@ class Trial:
 
         Each is let back in turn, and stays if the pod still fits, so put the dearest first.
         """
+        if self._by_arithmetic:
+            return _must_go_by_arithmetic(self._slack_on(row), gone, optional)
         nominees = self.nominees(row)
-        if self._by_arithmetic(nominees):
-            return self._must_go_by_arithmetic(self._slack(row, nominees), gone, optional)
         residents, node = self._cluster.residents, self._cluster.nodes.name(row)
         with residents.supposing(node, without=gone):
             if not self._fits_without(row, optional, nominees):
@@ -92,49 +104,48 @@ class Trial:
 
     @cached_property
     def _sensitive(self) -> list[Plugin]:
-        """The plugins whose verdict can depend on where other pods are."""
-        evictable = {plugin for plugin, refusal in self._findings if refusal.evictable}
-        return [each for each in self._plugins if each.helped_by & _PODS_MOVED or each in evictable]
+        """The plugins that apply to this pod, and whose verdict depends on where others are."""
+        moved = (
+            p for p, refusal in self._findings if refusal.evictable or p.helped_by & _PODS_MOVED
+        )
+        return list(dict.fromkeys(moved))
 
     @cached_property
-    def _only_resources(self) -> Plugin | None:
-        speaking = {plugin for plugin, _ in self._findings if plugin in self._sensitive}
-        alone = speaking.pop() if len(speaking) == 1 else None
-        return alone if type(alone) is NodeResourcesFit else None
+    def _by_arithmetic(self) -> bool:
+        return [type(plugin) for plugin in self._sensitive] == [NodeResourcesFit]
 
-    def _by_arithmetic(self, nominees: list[PodInfo]) -> Plugin | None:
-        repelling = any(each.pod.spec.affinity.pod_anti_affinity.required for each in nominees)
-        return None if repelling else self._only_resources
-
-    def _slack(self, row: int, nominees: list[PodInfo]) -> Amounts:
+    @cached_property
+    def _slack(self) -> dict[str, Ints]:
         """What would be left of each resource that the pod needs, with it and the nominees in."""
-        allocatable, requested = self._cluster.nodes.allocatable, self._cluster.residents.requested
-        slack = {
-            name: allocatable[name].item(row) - requested[name].item(row) - amount
-            for name, amount in self._info.demand.requests.items()
-        }
-        for each in nominees:
-            _credit(slack, each, -1)
+        cluster, info = self._cluster, self._info
+        nominations = cluster.pods.nominations
+        own = cluster.nodes.find(nominations.node_of(info.pod.uid) or "")
+        slack = {}
+        for name, amount in info.demand.requests.items():
+            promised = sum(nominations.promised(name, info.priority))
+            taken = cluster.residents.requested[name] + promised
+            slack[name] = cluster.nodes.allocatable[name] - taken - amount
+            if own is not None:  # what is promised to the pod itself is there for it
+                slack[name][own] += amount
         return slack
 
-    @staticmethod
-    def _must_go_by_arithmetic(
-        slack: Amounts, gone: list[PodInfo], optional: list[PodInfo]
-    ) -> list[PodInfo] | None:
-        for each in (*gone, *optional):
-            _credit(slack, each, +1)
-        if min(slack.values()) < 0:
-            return None
-        leaving = []
-        for each in optional:
-            _credit(slack, each, -1)
-            if min(slack.values()) < 0:
-                _credit(slack, each, +1)
-                leaving.append(each)
-        return leaving
+    def _slack_on(self, row: int) -> Amounts:
+        return {name: column.item(row) for name, column in self._slack.items()}
 
 
-def _credit(slack: Amounts, info: PodInfo, sign: int) -> None:
-    requests = info.demand.requests
-    for name in slack:
-        slack[name] += sign * requests.get(name, 0)
+def _must_go_by_arithmetic(
+    slack: Amounts, gone: list[PodInfo], optional: list[PodInfo]
+) -> list[PodInfo] | None:
+    removed = [each.demand.requests for each in (*gone, *optional)]
+    # Only a resource that is short can keep a pod from coming back.
+    room = {name: n + sum(r.get(name, 0) for r in removed) for name, n in slack.items() if n < 0}
+    if any(left < 0 for left in room.values()):
+        return None
+    leaving = []
+    for each in optional:
+        after = {name: left - each.demand.requests.get(name, 0) for name, left in room.items()}
+        if min(after.values(), default=0) < 0:
+            leaving.append(each)
+        else:
+            room = after
+    return leaving

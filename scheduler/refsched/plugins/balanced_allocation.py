@@ -5,21 +5,20 @@ import numpy as np
 from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Mask
 from refsched.cache.pod_info import PodInfo
-from refsched.plugins.node_resources_fit import has_cpu_and_memory
 from refsched.plugins.plugin import MAX_POINTS, Plugin, Score
 
 
 class NodeResourcesBalancedAllocation(Plugin):
-    measure = "100 less half the gap between % of cpu and of memory used"
+    measure = "evenness of cpu and memory use"
 
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score | None:
         requests, nodes = info.demand.requests, cluster.nodes
         if "cpu" not in requests and "memory" not in requests:
             return None  # or every such pod would go to the same, best balanced, node
-        shares = []
-        for resource in ("cpu", "memory"):
+        divisors, shares = nodes.divisors(), []
+        for resource, allocatable in divisors.of.items():
             used = cluster.residents.requested[resource] + requests.get(resource, 0)
-            shares.append(np.minimum(used / np.maximum(nodes.allocatable[resource], 1), 1))
-        deviation = np.abs(shares[0] - shares[1]) / 2 * has_cpu_and_memory(nodes)
+            shares.append(np.minimum(used / allocatable, 1.0))
+        deviation = np.abs(shares[0] - shares[1]) * 0.5 * divisors.has_both
         points = ((1 - deviation) * MAX_POINTS).astype(np.int64)
         return Score(points, points)

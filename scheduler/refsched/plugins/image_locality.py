@@ -13,7 +13,7 @@ _MOST = 1000 * 2**20
 
 
 class ImageLocality(Plugin):
-    measure = "bytes of its images held, scaled by the share of nodes that hold each"
+    measure = "image bytes held x share of nodes"
 
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score | None:
         spec = info.pod.spec

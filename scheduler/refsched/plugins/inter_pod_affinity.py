@@ -21,7 +21,7 @@ REPELLED = "node(s) didn't satisfy existing pods anti-affinity rules"
 
 class InterPodAffinity(Plugin):
     weight = 2
-    measure = "weight of attracting terms less that of repelling ones"
+    measure = "weight attracting less repelling"
     helped_by = (
         Change.POD_PLACED
         | Change.POD_LEFT
@@ -37,7 +37,8 @@ class InterPodAffinity(Plugin):
         for each in affinity.pod_anti_affinity.required:
             yield Refusal(TOO_NEAR, _selected_near(Term.of(each, pod), cluster) > 0, evictable=True)
         for term, holders in cluster.residents.repelling.about(pod, cluster.namespaces):
-            yield Refusal(REPELLED, _held_near(term, holders, cluster.nodes) > 0, evictable=True)
+            if (repelled := _held_near(term, holders, cluster.nodes) > 0).any():
+                yield Refusal(REPELLED, repelled, evictable=True)
 
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score | None:
         pulls = [weight * _selected_near(term, cluster) for term, weight in preferences(info.pod)]

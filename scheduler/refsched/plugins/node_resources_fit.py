@@ -7,7 +7,6 @@ import numpy as np
 from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Mask
-from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
 from refsched.plugins.plugin import MAX_POINTS, Plugin, Refusal, Score
 
@@ -40,15 +39,13 @@ class NodeResourcesFit(Plugin):
 
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score:
         """The mean over cpu and memory, or the one of them that the node has."""
-        shares = []
+        divisors, shares = cluster.nodes.divisors(), []
         for resource, amount in info.demand.nominal_on_arrival.items():
-            allocatable = cluster.nodes.allocatable[resource]
-            free = np.maximum(allocatable - cluster.residents.nominal[resource] - amount, 0)
-            shares.append(free * MAX_POINTS // np.maximum(allocatable, 1))
-        total = shares[0] + shares[1]
-        mean = np.where(has_cpu_and_memory(cluster.nodes), total >> 1, total)
+            free = cluster.nodes.allocatable[resource] - cluster.residents.nominal[resource]
+            free -= amount
+            np.maximum(free, 0, out=free)
+            free *= MAX_POINTS
+            # Faster than integer division, and the same for nodes of up to 70 TB.
+            shares.append((free / divisors.of[resource]).astype(np.int64))
+        mean = (shares[0] + shares[1]) >> divisors.has_both
         return Score(mean, mean)
-
-
-def has_cpu_and_memory(nodes: Nodes) -> Mask:
-    return (nodes.allocatable["cpu"] > 0) & (nodes.allocatable["memory"] > 0)

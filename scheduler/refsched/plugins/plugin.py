@@ -48,7 +48,7 @@ class Plugin:
         return type(self).__name__
 
     def filter(self, info: PodInfo, cluster: Cluster) -> Iterable[Refusal]:
-        """Yield nothing only if moving other pods around could not make the rule apply either."""
+        """A plugin that yields nothing is not asked again about nominees or victims."""
         return ()
 
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score | None:

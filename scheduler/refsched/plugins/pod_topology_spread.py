@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
-from refsched.cache.columns import Ints, Mask
+from refsched.cache.columns import Floats, Ints, Mask
 from refsched.cache.pod_info import PodInfo
 from refsched.cache.selectors import matches
 from refsched.objects import Pod
@@ -64,9 +63,7 @@ class PodTopologySpread(Plugin):
         return Score(raw, points * ranked)
 
 
-def _crowding(
-    spread: Spread, pod: Pod, labelled: Mask, ranked: Mask, cluster: Cluster
-) -> NDArray[np.float64]:
+def _crowding(spread: Spread, pod: Pod, labelled: Mask, ranked: Mask, cluster: Cluster) -> Floats:
     """Peers in the node's domain. Each weighs more where there are more domains to choose from."""
     key = spread.rule.topology_key
     domains = cluster.nodes.domains(key)

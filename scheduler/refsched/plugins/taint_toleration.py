@@ -19,7 +19,7 @@ UNTOLERATED = "node(s) had untolerated taint(s)"
 
 class TaintToleration(Plugin):
     weight = 3
-    measure = "untolerated PreferNoSchedule taints"
+    measure = "soft taints not tolerated"
     helped_by = Change.NODE_TAINTS
 
     def filter(self, info: PodInfo, cluster: Cluster) -> Iterator[Refusal]:

@@ -1,0 +1,89 @@
+"""The command line of `refsched explain`."""
+
+import argparse
+import difflib
+import os
+import sys
+from collections.abc import Collection, Sequence
+
+import msgspec
+
+from refsched.explain import dump
+from refsched.explain.dump import BadInput
+from refsched.explain.explanation import Explanation
+from refsched.explain.judge import explain
+from refsched.explain.text import render
+from refsched.objects import Node, Object, Pod
+from refsched.plugins.profile import PluginError, with_files
+from refsched.settings import CannotStart
+
+
+def main(argv: Sequence[str]) -> int:
+    """0 once explained, even if the pod fits nowhere; 2 for bad input."""
+    options = _parser().parse_args(argv)
+    try:
+        explanation = _explain(options)
+    except (BadInput, CannotStart, PluginError) as error:
+        print(f"refsched explain: {error}", file=sys.stderr)
+        return 2
+    as_json = msgspec.json.format(msgspec.json.encode(explanation)).decode()
+    try:
+        print(as_json if options.json else render(explanation), flush=True)
+    except BrokenPipeError:  # `| head`; without this, Python would try to flush again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="refsched explain",
+        description="Show where refsched would put a pod, and why. Nothing is written.",
+    )
+    add = parser.add_argument
+    add("pod", metavar="POD", help="NAME or NAMESPACE/NAME")
+    add("-n", "--namespace", default="default", help="the pod's namespace (default: default)")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--kubeconfig", metavar="FILE", help="the cluster to read")
+    source.add_argument(
+        "-f",
+        "--file",
+        action="append",
+        help="read `kubectl get -o yaml` output instead of a cluster; repeatable, - for stdin",
+    )
+    add("--node", help="say why the pod would not go to this node")
+    add("--json", action="store_true", help="print JSON")
+    add("--plugin", action="append", default=[], metavar="FILE", help="add a plugin; repeatable")
+    return parser
+
+
+def _explain(options: argparse.Namespace) -> Explanation:
+    plugins = with_files(options.plugin)
+    objects = _objects(options)
+    source = ", ".join(options.file or ["the cluster"])
+    pods = {obj.key: obj for obj in objects if isinstance(obj, Pod)}
+    nodes = {obj.name for obj in objects if isinstance(obj, Node)}
+    key = options.pod if "/" in options.pod else f"{options.namespace}/{options.pod}"
+    _require("pod", key, pods, source)
+    if pods[key].unreadable:
+        raise BadInput(f"pod {key} cannot be read: {pods[key].unreadable}")
+    if not nodes:
+        raise BadInput(f"no nodes in {source}")
+    if options.node is not None:
+        _require("node", options.node, nodes, source)
+    return explain(pods[key], objects, plugins, options.node)
+
+
+def _objects(options: argparse.Namespace) -> list[Object]:
+    if options.file:
+        return [obj for path in options.file for obj in dump.read(path)]
+    from refsched.api.snapshot import list_all  # slow to import, and a dump needs no client
+
+    return list_all(options.kubeconfig)
+
+
+def _require(kind: str, name: str, known: Collection[str], source: str) -> None:
+    if name not in known:
+        namesakes = [each for each in known if each.split("/")[-1] == name.split("/")[-1]]
+        near = namesakes or difflib.get_close_matches(name, known, n=1, cutoff=0.8)
+        hint = f"; did you mean {near[0]}?" if near else ""
+        raise BadInput(f"no {kind} {name} in {source}{hint}")

@@ -1,0 +1,106 @@
+"""Runs one decision, keeping the working."""
+
+import random
+from collections.abc import Iterable, Sequence
+
+from refsched.cache.cluster import Cluster
+from refsched.cache.pod_info import PodInfo
+from refsched.decide.decision import nominated_row, refuse
+from refsched.decide.filtering import Filtering
+from refsched.decide.scoring import Scoring
+from refsched.explain import sentences
+from refsched.explain.explanation import Eviction, Explanation, NodeVerdict, Objection, Term
+from refsched.objects import Object, Pod
+from refsched.plugins.plugin import Plugin
+
+
+def explain(
+    pod: Pod, objects: Iterable[Object], plugins: Sequence[Plugin], only: str | None = None
+) -> Explanation:
+    """A bound pod is lifted off its node and judged as if it were arriving now.
+
+    With `only`, the name of a node among `objects`, just that node and the winner are reported.
+    """
+    cluster = Cluster(pod.spec.scheduler_name)
+    for obj in objects:
+        cluster.observe(obj)
+    cluster.residents.remove(pod.uid)
+    filtering = Filtering(PodInfo(pod), cluster, plugins)
+    nodes = _verdicts(filtering, plugins)
+    winner = nodes[0] if nodes[0].total is not None else None
+    why, eviction = _why_there(filtering, nodes) if winner else _why_nowhere(filtering)
+    if only is not None:
+        asked = next(node for node in nodes if node.name == only)
+        nodes = [node for node in nodes if node is winner or node is asked]
+        if asked.refusals:
+            why = sentences.refused(asked)
+        elif winner and asked is not winner and nominated_row(filtering) is None:
+            why = sentences.beats(winner, asked)
+    return Explanation(
+        pod=pod.key,
+        bound_to=pod.spec.node_name or None,
+        winner=winner.name if winner else None,
+        why=why,
+        preemption=eviction,
+        nodes=nodes,
+    )
+
+
+def _verdicts(filtering: Filtering, plugins: Sequence[Plugin]) -> list[NodeVerdict]:
+    """In the order that `Explanation.nodes` has. A tie goes to the pod's own node, then by name."""
+    scoring = Scoring(filtering, plugins) if filtering.feasible.any() else None
+    nominated, home = nominated_row(filtering), filtering.info.pod.spec.node_name
+    verdicts = {
+        row: _scored(node.name, row, scoring)
+        if scoring and filtering.feasible[row]
+        else _refused(node.name, row, filtering)
+        for row, node in filtering.cluster.nodes
+    }
+
+    def rank(row: int) -> tuple[bool, bool, int, bool, str]:
+        node = verdicts[row]
+        return (
+            row != nominated,
+            node.total is None,
+            -(node.total or 0),
+            node.name != home,
+            node.name,
+        )
+
+    return [verdicts[row] for row in sorted(verdicts, key=rank)]
+
+
+def _scored(name: str, row: int, scoring: Scoring) -> NodeVerdict:
+    terms = []
+    for plugin, score in scoring.terms:
+        raw, points, weight = int(score.raw[row]), int(score.points[row]), plugin.weight
+        terms.append(Term(plugin.name, raw, plugin.measure, points, weight, points * weight))
+    return NodeVerdict(name, [], terms, int(scoring.totals[row]))
+
+
+def _refused(name: str, row: int, filtering: Filtering) -> NodeVerdict:
+    objections = []
+    for plugin, refusal in filtering.against(row):
+        if filtering.feasible_without_nominees[row]:
+            detail = f"counting the pods nominated to it: {_nominees(filtering, row)}"
+        else:
+            detail = plugin.detail(refusal, filtering.info, filtering.cluster, row)
+        objections.append(Objection(plugin.name, refusal.reason, detail))
+    return NodeVerdict(name, list(dict.fromkeys(objections)), [], None)
+
+
+def _nominees(filtering: Filtering, row: int) -> str:
+    return ", ".join(each.pod.key for each in filtering.trial.nominees(row))
+
+
+def _why_there(filtering: Filtering, nodes: list[NodeVerdict]) -> tuple[str, None]:
+    winner, *others = (node for node in nodes if node.total is not None)
+    if nominated_row(filtering) is not None:
+        return sentences.nominated(winner), None
+    return sentences.beats(winner, others[0]) if others else sentences.alone(winner), None
+
+
+def _why_nowhere(filtering: Filtering) -> tuple[str, Eviction | None]:
+    outcome = refuse(filtering, random.Random(0))
+    plan = outcome.preemption
+    return outcome.message, Eviction(plan.node, [v.key for v in plan.victims]) if plan else None

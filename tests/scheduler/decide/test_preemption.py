@@ -1,0 +1,127 @@
+"""The choice of node and victims."""
+
+import itertools
+import random
+
+import pytest
+
+from tests.scheduler.world import (
+    REQUIRED,
+    World,
+    budget,
+    container,
+    going,
+    node,
+    pod,
+    term,
+)
+
+GUARDED = {"guarded": "yes"}
+
+
+def test_only_as_many_are_evicted_as_needed_and_the_least_important():
+    world = World(node("n", "4"), *(pod(f"p{i}", "1", on="n", priority=i) for i in range(4)))
+    assert world.victims(pod("top", "2", priority=9)) == ("n", ["p1", "p0"])
+
+
+@pytest.mark.parametrize("spec", [{"priority": 5}, {"priority": 9, "preemptionPolicy": "Never"}])
+def test_an_equal_or_a_pod_that_never_preempts_evicts_nobody(spec):
+    world = World(node("n", "1"), pod("there", "1", on="n", priority=5))
+    assert world.victims(pod("new", "1", **spec)) is None
+
+
+def test_a_budget_is_kept_at_the_price_of_a_more_important_victim():
+    world = World(node("n", "2"), budget(0, **GUARDED), pod("mid", "1", on="n", priority=5))
+    world.observe(pod("low", "1", on="n", priority=1, labels=GUARDED))
+    assert world.victims(pod("top", "1", priority=9)) == ("n", ["mid"])
+
+
+def test_a_budget_is_not_spent_twice_before_its_status_catches_up():
+    world = World(budget(1, **GUARDED), *(node(name, "1") for name in "abc"))
+    world.observe(pod("mid", "1", on="c", priority=5))
+    for name in "ab":
+        world.observe(pod(f"low-{name}", "1", on=name, priority=1, labels=GUARDED))
+    first = pod("first", "1", priority=9)
+    assert world.preempt(first).node != "c"
+    assert world.victims(pod("second", "1", priority=9)) == ("c", ["mid"])
+    world.clear_nomination(first)
+    assert world.victims(pod("second", "1", priority=9))[0] != "c"
+
+
+def test_among_equals_the_pod_that_started_last_goes():
+    world = World(node("a", "1"), node("b", "1"), node("c", "1"))
+    for name, year in zip("abc", (2020, 2022, 2021), strict=True):
+        world.observe(pod(name, "1", on=name, status={"startTime": f"{year}-01-01T00:00:00Z"}))
+    assert world.victims(pod("top", "1", priority=9)) == ("b", ["b"])
+
+
+def test_nobody_is_evicted_when_a_terminating_pod_will_free_enough():
+    world = World(
+        node("n", "2"), going("leaving", "1", on="n", priority=5), pod("low", "1", on="n")
+    )
+    assert world.victims(pod("top", "1", priority=9)) == ("n", [])
+
+
+def test_two_preemptors_do_not_count_on_the_same_victim():
+    world = World(node("n", "2"), pod("a", "1", on="n", priority=1), pod("b", "1", on="n"))
+    world.preempt(pod("first", "1", priority=9))
+    assert world.victims(pod("second", "1", priority=9)) == ("n", ["a"])
+
+
+def test_a_higher_preemptor_displaces_a_nominee():
+    world = World(node("n", "1"), pod("low", "1", on="n"))
+    world.preempt(mid := pod("mid", "1", priority=5))
+    plan = world.decide(pod("top", "1", priority=9)).preemption
+    assert (plan.victims, plan.displaced) == ((), (mid,))
+
+
+def test_a_pod_whose_bind_is_in_flight_becomes_a_victim_only_once_bound():
+    world = World(node("n", "1"))
+    world.place(pod("low", "1"))
+    refusal = world.decide(top := pod("top", "1", priority=9))
+    assert refusal.preemption is None
+    assert world.observe(pod("low", "1", on="n")) & refusal.wakes_on
+    assert world.victims(top) == ("n", ["low"])
+
+
+def test_the_pod_that_a_preemptor_must_be_near_is_not_evicted():
+    world = World(node("n", "1"), pod("db", "1", on="n", labels={"app": "db"}))
+    affinity = {"podAffinity": {REQUIRED: [term(app="db")]}}
+    assert world.victims(pod("top", "1", priority=9, affinity=affinity)) is None
+
+
+def random_pod(dice, name, **fields):
+    ports = [{"hostPort": 80}] if dice.random() < 0.25 else []
+    repels = [term(app=dice.choice("xy"))] if dice.random() < 0.2 else []
+    return pod(
+        name,
+        containers=[container(str(dice.randint(1, 3)), f"{dice.randint(1, 12)}Gi", ports=ports)],
+        labels={"app": dice.choice("xyz")},
+        affinity={"podAntiAffinity": {REQUIRED: repels}},
+        **fields,
+    )
+
+
+def test_victims_are_lower_enough_and_all_needed_on_random_nodes():
+    plans = 0
+    for seed in range(300):
+        dice = random.Random(seed)
+        placed = [random_pod(dice, f"p{i}", on="n", priority=dice.randint(0, 6)) for i in range(4)]
+        top = random_pod(dice, "top", priority=5)
+
+        def fits_without(gone, placed=placed, top=top):
+            return World(node("n"), *(each for each in placed if each not in gone)).where(top)
+
+        if fits_without([]):
+            continue
+        world = World(node("n"), *placed)
+        plan = world.decide(top).preemption
+        assert world.decide(top).preemption == plan, "deciding must leave the cache as it was"
+        assert bool(plan) == bool(fits_without([p for p in placed if p.spec.priority < 5])), seed
+        if plan:
+            plans += 1
+            assert all(victim.spec.priority < 5 for victim in plan.victims), seed
+            assert fits_without(plan.victims), seed
+            fewer = itertools.combinations(plan.victims, len(plan.victims) - 1)
+            assert not any(map(fits_without, fewer)), seed
+    assert plans > 100
