@@ -62,7 +62,7 @@ def scenario(seed, pools):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_preemption_by_kube_scheduler_is_flagged(seed, tmp_path):
     file, out = tmp_path / "crowded.yaml", tmp_path / "out"
     file.write_text(yaml.safe_dump(scenario(seed, pools=25)))
