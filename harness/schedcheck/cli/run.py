@@ -47,6 +47,10 @@ class _Watcher:
     def __init__(self) -> None:
         self.results: list[Result] = []
 
+    def pytest_configure(self, config: pytest.Config) -> None:
+        """Progress lines name a scenario from its own root, not by the way to site-packages."""
+        config.cwd_relative_nodeid = lambda nodeid: nodeid  # type: ignore[method-assign]
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if run := session.config.pluginmanager.get_plugin(plugin.RUN):
             self.results = run.outcomes.results
@@ -64,7 +68,7 @@ def _isolated(paths: Sequence[Path]) -> list[str]:
         *("-p", "schedcheck.plugin", "-p", "no:cacheprovider", "-p", "no:doctest"),
         *("-o", f"schedcheck_paths={shlex.join(map(str, paths))}"),
         *("-o", "python_files=", "-o", "norecursedirs=.*"),
-        *("--assert=plain", "--verbose", "--no-header", "-rs"),
+        *("--assert=plain", "--verbose", "--no-header", "-rN"),
     ]
 
 

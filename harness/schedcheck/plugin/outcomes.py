@@ -43,8 +43,9 @@ class Outcomes:
         if self._is_worker or not self.results:
             return
         terminalreporter.section("schedcheck")
-        for line in (*terminal.untidy(self.results), *terminal.scorecard(self.results)):
-            terminalreporter.line(line)
+        for part in terminal.untidy, terminal.skips, terminal.scorecard:
+            for line in part(self.results):
+                terminalreporter.line(line)
         terminalreporter.line(f"report: {terminal.short(self._page)}")
 
     def _save(self) -> None:

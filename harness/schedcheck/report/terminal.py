@@ -51,6 +51,13 @@ def untidy(results: Sequence[Result]) -> Iterator[str]:
         yield _printable(f"note {check}: {message} ({where})")
 
 
+def skips(results: Sequence[Result]) -> Iterator[str]:
+    """Each reason once, the commonest first."""
+    reasons = Counter(r.reasons[0] for r in results if r.verdict == "skipped" and r.reasons)
+    for reason, count in reasons.most_common():
+        yield _printable(f"skipped {count}: {reason}")
+
+
 def scorecard(results: Sequence[Result]) -> list[str]:
     """A row for each theme, with the checks that failed in it."""
     themes = sorted({result.theme for result in results})
