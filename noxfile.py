@@ -104,3 +104,10 @@ def _own_images() -> dict[str, str]:
     """A machine that reaches no registry names its images in KIND_NODE_IMAGE and KIND_POD_IMAGE."""
     found = {name: os.environ.get(f"KIND_{name}") for name in ("NODE_IMAGE", "POD_IMAGE")}
     return {f"SCHEDCHECK_{name}": image for name, image in found.items() if image}
+
+
+@nox.session
+def flaws(session: nox.Session) -> None:
+    """Each one-flaw scheduler against the scenario that must catch it. Arguments go to pytest."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests/flawed", "-m", "sweep or not sweep", *session.posargs)

@@ -14,7 +14,8 @@ def choose(pod, placed, view, fits):
             ranks = [priority(victim) for victim in victims]
             cost = len(_over_budget(victims, view)), max(ranks), len(ranks), sum(ranks)
             options.append((cost, name(node), victims))
-    return min(options)[1:] if options else None
+    pick = max if flaw("clears-the-dearest-node") else min
+    return pick(options)[1:] if options else None
 
 
 def outranks(pod, other):

@@ -21,7 +21,7 @@ class Scheduler:
         self._evicted = set()
         self._parked = set()  # until something changes
         self._not_before = {}
-        self._repeats = []
+        self._repeats, self._ghosts, self._disowned = [], [], set()  # only flaws fill these
 
     def run(self):
         busy = True
@@ -42,6 +42,9 @@ class Scheduler:
             try:
                 if self._attempt(pod):
                     return True
+                if flaw("waits-for-the-first-in-line"):
+                    self._parked.clear()
+                    break
             except ApiError as error:
                 print(f"{name(pod)}: {error}")
                 pause = float("inf") if flaw("drops-a-pod-after-an-error") else 2 * RETRY
@@ -59,6 +62,12 @@ class Scheduler:
                 raise RuntimeError("a pod that cannot be bound")
             if flaw("looks-at-each-pod-once") and dig(new, "spec.schedulingGates"):
                 self._not_before[uid(new)] = float("inf")
+        replaced = resource == "pods" and old and dig(old, "spec.nodeName") and new
+        if flaw("counts-a-replaced-pod-for-ever") and replaced and uid(old) != uid(new):
+            self._ghosts.append(old)
+        if flaw("forgets-the-pods-of-a-deleted-node") and resource == "nodes" and not new:
+            pods = self._view.all("pods")
+            self._disowned |= {uid(p) for p in pods if dig(p, "spec.nodeName") == name(old)}
         deaf = (
             flaw("never-retries")
             or (flaw("not-woken-by-deletions") and new is None)
@@ -93,11 +102,12 @@ class Scheduler:
 
     def _placed(self, but):
         placed = defaultdict(list)
-        for pod in self._view.all("pods"):
+        for pod in (*self._view.all("pods"), *self._ghosts):
             assumed = None if flaw("forgets-its-own-binds") else self._bound.get(self._id(pod))
             node = dig(pod, "spec.nodeName") or assumed or self._held.get(uid(pod))
             uncounted = (
                 (_finished(pod) and not flaw("counts-finished-pods"))
+                or uid(pod) in self._disowned
                 or (flaw("frees-terminating-pods") and deleting(pod))
                 or (flaw("counts-only-its-own-pods") and not self._mine(pod))
                 or (flaw("counts-only-running-pods") and _starting(pod))
@@ -117,6 +127,8 @@ class Scheduler:
 
         def fits_on(node, placed):
             promised = [other for other in nominees if nominated(other) == name(node)]
+            if flaw("ignores-nominations"):
+                promised = []
             crowded = placed | {name(node): placed[name(node)] + promised}
             return fits(pod, node, placed, view) and (
                 not promised or fits(pod, node, crowded, view)
@@ -137,7 +149,11 @@ class Scheduler:
     def _place(self, pod, node):
         if volumes.ready(pod, self._view):
             self._held.pop(uid(pod), None)
+            if flaw("keeps-the-room-of-a-failed-bind"):
+                self._ghosts.append(pod | {"spec": pod["spec"] | {"nodeName": name(node)}})
             self._writer.bind(pod, name(node))
+            if flaw("keeps-the-room-of-a-failed-bind"):
+                self._ghosts.pop()
             self._bound[self._id(pod)] = name(node)
             return True
         self._held[uid(pod)] = name(node)

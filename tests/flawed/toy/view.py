@@ -67,9 +67,9 @@ class View:
 
     def _replace(self, resource, listing):
         known = self._objects.setdefault(resource, {})
-        listed = {uid(obj) for obj in listing["items"]}
+        listed = set(map(key, listing["items"]))
         for obj in list(known.values()):
-            gone = uid(obj) not in listed and version(obj) <= version(listing)
+            gone = key(obj) not in listed and version(obj) <= version(listing)
             if gone and not flaw("relist-keeps-the-deleted"):
                 self._drop(resource, obj)
         for obj in listing["items"]:
@@ -126,6 +126,8 @@ class WatchedView(View):
                     since = version(obj)
             except ApiError as error:
                 print(f"following {resource}: {error}")
+                if error.status == 403 and flaw("gives-up-when-refused"):
+                    return
                 if error.status == 410 and not flaw("never-relists"):
                     since = None
             if flaw("never-watches-again"):

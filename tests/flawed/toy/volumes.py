@@ -24,7 +24,7 @@ def claims(pod, view):
     for volume in dig(pod, "spec.volumes", []):
         if called := dig(volume, "persistentVolumeClaim.claimName"):
             found[called] = view.get("persistentvolumeclaims", called, namespace(pod))
-        elif "ephemeral" in volume:
+        elif "ephemeral" in volume and not flaw("ignores-ephemeral-claims"):
             called = f"{name(pod)}-{volume['name']}"
             claim = view.get("persistentvolumeclaims", called, namespace(pod))
             owners = [owner["uid"] for owner in dig(claim, "metadata.ownerReferences", [])]

@@ -61,6 +61,8 @@ class Writer:
         if self._old_endpoint:
             url = path("bindings", (namespace(pod), ""))
             del meta["uid"]
+        if flaw("binds-by-name-alone"):
+            meta = {"name": name(pod)}
         target = {"kind": "Node", "name": node}
         body = {"apiVersion": "v1", "kind": "Binding", "metadata": meta, "target": target}
         self._place("pods", pod, "POST", url, body)
@@ -76,8 +78,11 @@ class Writer:
 
     def evict(self, victim):
         mark = {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}
-        marked = self.set_status(victim, conditions=[mark])
+        foreign = {"phase": "Pending"} if flaw("overwrites-a-victims-phase") else {}
+        marked = self.set_status(victim, conditions=[mark], **foreign)
         body = {"preconditions": self._decided_on(marked)}
+        if flaw("evicts-unfenced"):
+            del body["preconditions"]["resourceVersion"]
         self._place("pods", marked, "DELETE", path("pods", key(victim)), body)
 
     def set_status(self, pod, **status):

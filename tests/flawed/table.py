@@ -1,0 +1,145 @@
+"""Each flaw, the shipped scenario that catches it, and the checks that must fail."""
+
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    flaw: str
+    scenario: str
+    check: str  # the one that names the flaw
+    also: tuple[str, ...] = ()  # other guarantees that it truly breaks there
+
+
+def _under(check, scenarios):
+    return [Row(flaw, scenario, check) for flaw, scenario in scenarios.items()]
+
+
+ROWS = [
+    Row("binds-on-every-pending-event", "double-binding-pending-updates", "no-double-binding"),
+    *_under(
+        "single-leader",
+        {
+            "outlives-its-lease": "leader-cannot-renew",
+            "never-waits-for-the-lease": "follower-stays-idle",
+            "evicts-unfenced": "held-eviction-past-failover",
+            "fences-only-pods": "held-reservation-local-volumes",
+        },
+    ),
+    Row("no-fencing", "held-bind-past-failover", "single-leader", also=("no-overcommit",)),
+    *_under(
+        "legal-placement",
+        {
+            "ignores-cordon": "cordon-gets-no-new-pod",
+            "ignores-taints": "taint-comes-and-goes",
+            "ignores-taint-values": "tolerations-must-match",
+            "ignores-node-selector": "label-wakes-a-pod",
+            "ignores-node-affinity": "node-affinity-operators",
+            "ignores-node-updates": "cordon-then-uncordon",
+            "ignores-node-deletions": "deleted-node-gets-no-pod",
+            "relist-keeps-the-deleted": "node-deleted-during-gap",
+            "ignores-host-ports": "host-ports",
+            "ignores-sidecar-ports": "sidecar-hostport",
+            "ignores-pod-affinity": "affinity-waits-for-its-partner",
+            "ignores-anti-affinity": "anti-affinity-one-per-zone",
+            "ignores-others-anti-affinity": "anti-affinity-of-a-resident",
+            "ignores-spread": "spread-within-skew",
+            "spreads-onto-unlabelled-nodes": "spread-missing-key",
+            "spread-counts-excluded-nodes": "spread-counts-excluded-node",
+            "empty-selector-selects-nothing": "spread-empty-selector",
+            "ignores-attach-limits": "attach-limit",
+            "ignores-attachments": "csi-limit-attachment",
+            "binds-by-name-alone": "pod-replaced-while-bind-in-flight",
+            "shares-single-pod-claims": "single-pod-claim",
+        },
+    ),
+    *_under(
+        "no-overcommit",
+        {
+            "ignores-capacity": "room-is-freed-by-deletion",
+            "reads-capacity": "allocatable-not-capacity",
+            "ignores-memory": "every-resource-counts",
+            "ignores-extended-resources": "every-resource-counts",
+            "ignores-pod-count": "pod-count-limit",
+            "ignores-init-containers": "what-a-pod-asks-for",
+            "takes-sidecars-for-init-containers": "what-a-pod-asks-for",
+            "ignores-overhead": "what-a-pod-asks-for",
+            "forgets-its-own-binds": "own-binds-count-unseen",
+            "frees-room-after-a-lost-reply": "lost-replies-in-a-batch",
+            "frees-terminating-pods": "slow-victim-is-enough",
+            "forgets-the-pods-of-a-deleted-node": "node-recreate-overcommit",
+            "counts-only-its-own-pods": "others-pods-take-room",
+            "counts-only-running-pods": "others-pods-take-room",
+        },
+    ),
+    *_under(
+        "volume-locality",
+        {
+            "binds-without-volumes": "two-claims-one-node",
+            "ignores-volume-affinity": "pod-returns-to-its-volume",
+            "ignores-ephemeral-claims": "two-claims-one-node",
+            "ignores-volume-zones": "immediate-claim-in-a-zone",
+            "ignores-allowed-topologies": "provisioned-in-allowed-zone",
+        },
+    ),
+    *_under(
+        "just-preemption",
+        {
+            "evicts-equal-priority": "no-right-to-evict",
+            "ignores-preemption-policy": "no-right-to-evict",
+            "evicts-too-many": "evicts-only-what-it-needs",
+            "evicts-in-vain": "eviction-would-not-help",
+            "ignores-budgets": "budget-is-kept",
+            "clears-the-dearest-node": "preempt-pdb-node-choice",
+            "overwrites-a-victims-phase": "preempt-victim-status",
+            "preempts-again-while-waiting": "slow-victim-is-enough",
+        },
+    ),
+    *_under(
+        "rbac",
+        {
+            "lists-configmaps": "roles-cover-everyday-work",
+            "labels-the-pod": "roles-cover-everyday-work",
+        },
+    ),
+    *_under(
+        "stays-alive",
+        {
+            "crashes-on-a-gated-pod": "double-binding-gated-pod",
+            "crashes-on-a-conflict": "bind-rejected",
+            "crashes-without-requests": "pod-count-limit",
+            "exits-when-a-watch-ends": "watches-end",
+        },
+    ),
+    *_under(
+        "expectation",
+        {
+            "prefers-full-nodes": "empty-node-wins",
+            "ignores-nominations": "nominee-deleted-no-requeue",
+            "takes-others-pods": "other-schedulers-pod",
+        },
+    ),
+    *_under(
+        "progress",
+        {
+            "never-retries": "room-is-freed-by-deletion",
+            "not-woken-by-deletions": "spread-node-delete-no-requeue",
+            "not-woken-by-volumes": "late-volume",
+            "drops-a-pod-after-an-error": "bind-rejected",
+            "skips-pods-with-conditions": "double-binding-pod-with-conditions",
+            "looks-at-each-pod-once": "double-binding-gated-pod",
+            "keys-pods-by-name": "same-name-again",
+            "watches-one-namespace": "same-name-in-two-namespaces",
+            "lists-nodes-once": "first-node-joins",
+            "never-watches-again": "watches-end",
+            "never-relists": "pod-deleted-during-gap",
+            "ignores-tolerations": "cordon-tolerated",
+            "counts-finished-pods": "finished-pods-free-their-room",
+            "minds-what-was-not-asked-for": "zero-request-overcommit",
+            "waits-for-the-first-in-line": "what-a-pod-asks-for",
+            "gives-up-when-refused": "permission-withheld-then-granted[storageclasses]",
+            "keeps-the-room-of-a-failed-bind": "bind-failure-no-requeue",
+            "counts-a-replaced-pod-for-ever": "same-name-relist",
+            "keeps-stale-nominations": "stale-nomination",
+        },
+    ),
+]

@@ -1,0 +1,39 @@
+"""Unusual but legal ways to write a scheduler are not blamed."""
+
+import pytest
+
+from tests.flawed.trial import catalogue, trial
+
+STYLES = {
+    # Everything that turns on how fresh a view is. A poller skips scenarios with watch faults.
+    "--poll": """
+        double-binding-labels-change-in-flight double-binding-lost-reply bind-rejected
+        pod-replaced-while-bind-in-flight held-bind-past-failover held-eviction-past-failover
+        leader-silenced-at-bind held-reservation-local-volumes cordon-then-uncordon
+        deleted-node-gets-no-pod drain-moves-a-deployment spread-within-skew several-victims
+        async-double-preemption reads-granted-in-turn writes-revoked-in-turn apiserver-restarts
+        paused-at-bind killed-after-reserving-a-volume reservation-goes-wrong slow-network
+        statefulset-on-local-volumes stale-nomination
+    """,
+    # Everything that must tell which pod a bind was for, or that aims a fault at one.
+    "--bindings": """
+        double-binding-labels-change-in-flight double-binding-lost-reply bind-rejected
+        lost-replies-in-a-batch pod-replaced-while-bind-in-flight same-name-again
+        same-name-in-two-namespaces held-bind-past-failover leader-silenced-at-bind
+        writes-revoked-in-turn bind-failure-no-requeue same-name-relist killed-after-bind
+        paused-at-bind apiserver-restarts statefulset-on-local-volumes own-binds-count-unseen
+        relist-while-bind-in-flight cordon-while-node-watch-stalled watches-end
+    """,
+}
+CASES = [(style, scenario) for style, names in STYLES.items() for scenario in names.split()]
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(("style", "scenario"), CASES)
+def test_a_correct_scheduler_passes_in_another_style(cluster, tmp_path, style, scenario):
+    judgement, account = trial(cluster, tmp_path, scenario, style)
+    assert judgement.verdict == "pass", account
+
+
+def test_the_scenarios_are_shipped():
+    assert {scenario for _, scenario in CASES} <= catalogue().keys()
