@@ -1,0 +1,3 @@
+command: python fixed_scheduler.py
+scheduler-name: mine
+features: [resources, cordon]
