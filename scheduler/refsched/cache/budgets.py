@@ -45,7 +45,7 @@ class Budgets:
         new: PodDisruptionBudget | None,
         still_running: Callable[[str], bool],
     ) -> None:
-        """A new status is taken to show every eviction that has begun."""
+        """A new version is taken to show every eviction that has begun."""
         self.epoch += 1
         spent: set[str] = set()
         if old is not None:
@@ -53,5 +53,5 @@ class Budgets:
             spent = self._spent.pop(old.key, spent)
         if new is not None:
             self._index.add(new.key, from_api(new.spec.selector))
-            unchanged = old is not None and old.status == new.status
+            unchanged = old is not None and old.version == new.version
             self._spent[new.key] = spent if unchanged else set(filter(still_running, spent))

@@ -1,7 +1,6 @@
 """Everything known of the cluster, and the routing of each observed object to its indexes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from refsched import objects as api
@@ -62,17 +61,6 @@ class Cluster:
         if obj.key in known and known[obj.key].uid == obj.uid:
             return self._index(obj, known.pop(obj.key), None)
         return self.pods.update(obj, None) if isinstance(obj, api.Pod) else Change.NONE
-
-    def replace(self, kind: type[api.Object], objects: Iterable[api.Object]) -> Change:
-        listed = {obj.key: obj for obj in objects}
-        known = self._known[kind]
-        change = Change.NONE
-        for gone in [old for key, old in known.items() if key not in listed]:
-            change |= self.forget(gone)
-        for key, obj in listed.items():
-            if known.get(key) != obj:
-                change |= self.observe(obj)
-        return change
 
     def _index(self, obj: api.Object, old: Any, new: Any) -> Change:
         match obj:

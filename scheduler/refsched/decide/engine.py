@@ -56,10 +56,6 @@ class Engine:
         """Take in a deletion. A pod's reservation and nomination go with it."""
         return self._cluster.forget(obj)
 
-    def replace(self, kind: type[Object], objects: Iterable[Object]) -> Change:
-        """Take in a whole list of one kind: whatever it lacks has been deleted."""
-        return self._cluster.replace(kind, objects)
-
     def known(self, kind: type[T]) -> Mapping[str, T]:
         """A live view of the objects of one kind as last observed, by `Object.key`."""
         return self._cluster.known(kind)

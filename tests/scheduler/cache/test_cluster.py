@@ -30,6 +30,14 @@ def objects_of(seed):
     return [convert(each) for each in manifests if each["kind"] in KINDS]
 
 
+def relist(cluster, kind, objects):
+    listed = {obj.key: obj for obj in objects if type(obj) is kind.struct}
+    for gone in [old for key, old in cluster.known(kind.struct).items() if key not in listed]:
+        cluster.forget(gone)
+    for obj in listed.values():
+        cluster.observe(obj)
+
+
 def totals(cluster, probe):
     filtering = Filtering(PodInfo(probe), cluster, DEFAULT)
     rows = np.flatnonzero(filtering.feasible)
@@ -48,7 +56,7 @@ def test_a_cache_that_has_lived_through_other_states_judges_like_a_new_one():
         for obj in objects:
             new.observe(obj)
         for kind in random.Random(seed).sample(list(KINDS.values()), len(KINDS)):
-            old.replace(kind.struct, [obj for obj in objects if type(obj) is kind.struct])
+            relist(old, kind, objects)
         probes = [*probes[-8:], *map(convert, state_of(seed).probes)]
         for probe in probes:
             assert totals(old, probe) == totals(new, probe), (seed, probe.name)
@@ -92,7 +100,7 @@ def test_nothing_is_left_once_everything_is_deleted():
         for obj in objects_of(seed):
             cluster.observe(obj)
     for kind in KINDS.values():
-        cluster.replace(kind.struct, [])
+        relist(cluster, kind, [])
     residents = cluster.residents
     assert not any(column.any() for column in residents.requested.values())
     leftovers = [cluster.nodes.rows, cluster.images.sizes, cluster.pods.nominations.on]

@@ -3,7 +3,7 @@
 import pytest
 
 from refsched.decide import Change, asks_differently
-from refsched.objects import KINDS, Pod
+from refsched.objects import KINDS
 from tests.scheduler.world import (
     TAINT,
     World,
@@ -58,11 +58,10 @@ def test_a_pod_waits_for_the_first_node():
     assert world.observe(node("n")) & refusal.wakes_on
 
 
-def test_a_reservation_outlasts_updates_and_lists_that_still_show_the_pod_pending():
+def test_a_reservation_outlasts_updates_that_still_show_the_pod_pending():
     world = World(node("n", "2"))
     world.place(pod("a", "2"))
     world.observe(pod("a", "2", labels={"new": "label"}))
-    world.replace(Pod, [pod("a", "2")])
     assert world.where(pod("b", "2")) is None
 
 

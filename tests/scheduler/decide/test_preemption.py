@@ -48,6 +48,21 @@ def test_a_budget_is_not_spent_twice_before_its_status_catches_up():
     assert world.victims(pod("second", "1", priority=9))[0] != "c"
 
 
+def test_a_budget_is_believed_again_once_it_is_rewritten_after_the_eviction():
+    world = World(
+        budget(1, **GUARDED), node("n", "1"), low := pod("low", "1", on="n", labels=GUARDED)
+    )
+    world.preempt(pod("first", "1", priority=9))
+    world.forget(low)
+    for obj in (node("a", "1"), pod("again", "1", on="a", labels=GUARDED), node("b", "1")):
+        world.observe(obj)
+    world.observe(pod("mid", "1", on="b", priority=5))
+    second = pod("second", "1", priority=9)
+    assert world.victims(second) == ("b", ["mid"])
+    world.observe(budget(1, **GUARDED))
+    assert world.victims(second) == ("a", ["again"])
+
+
 def test_among_equals_the_pod_that_started_last_goes():
     world = World(node("a", "1"), node("b", "1"), node("c", "1"))
     for name, year in zip("abc", (2020, 2022, 2021), strict=True):

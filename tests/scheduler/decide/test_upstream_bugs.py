@@ -2,7 +2,6 @@
 
 import pytest
 
-from refsched.objects import Pod
 from tests.scheduler.world import (
     HOSTNAME,
     REQUIRED,
@@ -114,7 +113,7 @@ def test_a_nomination_that_can_no_longer_come_true_is_cleared():
 
 def test_a_pod_replaced_by_its_namesake_between_two_lists_is_not_counted_twice():
     world = World(node("n", "2"), pod("a", "2", on="n"))
-    world.replace(Pod, [second := pod("a", "2", on="n", meta={"uid": "second"})])
+    world.observe(second := pod("a", "2", on="n", meta={"uid": "second"}))
     assert world.where(pod("b", "2")) is None
     world.forget(second)
     assert world.where(pod("b", "2")) == "n"
