@@ -13,6 +13,7 @@ MATRIX = Path("out/matrix")
 cells_run: list[str] = []
 
 nox.options.sessions = ["lint", "types", "tests"]
+nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 nox.options.error_on_external_run = True
 
@@ -44,7 +45,7 @@ def tests(session: nox.Session) -> None:
 def e2e(session: nox.Session) -> None:
     """The scenario catalogue. Arguments go to `schedcheck run`: -k cordon, --scheduler, --k8s."""
     session.install("-e", ".")
-    session.run("schedcheck", "run", *session.posargs, env=_own_images())
+    session.run("schedcheck", "run", *_workers(session), *session.posargs, env=_own_images())
 
 
 @nox.session
@@ -98,6 +99,11 @@ def table(session: nox.Session) -> None:
     session.install("-e", ".")
     files = [MATRIX / cell / "results.json" for cell in cells_run or map("-".join, CELLS)]
     session.run("python", "-m", "schedcheck.report.matrix", *files)
+
+
+def _workers(session: nox.Session) -> list[str]:
+    """Scenarios mostly wait, so the whole catalogue is shared out. A selection is not worth it."""
+    return [] if session.posargs else ["-n", "2"]
 
 
 def _own_images() -> dict[str, str]:
