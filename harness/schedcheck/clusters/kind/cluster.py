@@ -18,7 +18,7 @@ from schedcheck.clusters.reset import reset
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.records import Obj
 from schedcheck.processes import at_death, private_folder
-from schedcheck.waiting import eventually, require
+from schedcheck.waiting import eventually
 
 _CHECK_EVERY = 2.0
 
@@ -76,7 +76,7 @@ class KindBackend:
         self._nodes.check()
         self._nodes.park_all()
         reset(self.admin)
-        require(lambda: kubelets.are_idle(self.admin), "the kubelets to stop the last pods")
+        kubelets.end_deleted_pods(self.admin, self.containers)
         self._volumes.wipe()
 
     def check(self) -> None:
@@ -103,7 +103,8 @@ class KindBackend:
         return self._volumes.why_no_devices()
 
     def hear_kubelets(self) -> None:
-        eventually(lambda: kubelets.have_spoken(self.admin), within=60, every=0.25)
+        if not eventually(lambda: kubelets.have_spoken(self.admin), within=60, every=0.25):
+            kubelets.running_pods(self.admin)  # a slow kubelet is no matter, but a dead one is
 
     def save_logs(self, folder: Path) -> None:
         self.containers.save_logs(folder)

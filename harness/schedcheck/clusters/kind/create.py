@@ -4,6 +4,7 @@ It is a program of its own because `KindCluster` writes to the working folder an
 terminal, and cannot be interrupted.
 """
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -21,10 +22,11 @@ def main(name: str, kubeconfig: str, image: str, shape: str, pod_image: str = ""
     cluster = KindCluster(name, Path(kubeconfig), image, kind_path=kind)
     try:
         cluster.create(shape)
-        if pod_image:
-            cluster.load_docker_image(pod_image)
     except subprocess.CalledProcessError as error:  # kind has said why
         return error.returncode
+    if pod_image:  # Docker cannot export some multi-platform images; the nodes then pull it
+        with contextlib.suppress(subprocess.CalledProcessError):
+            cluster.load_docker_image(pod_image)
     return 0
 
 

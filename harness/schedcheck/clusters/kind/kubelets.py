@@ -1,12 +1,17 @@
 """What the kubelets are doing, as opposed to what the apiserver has stored."""
 
 from schedcheck.clusters.admin import Admin
-from schedcheck.clusters.kind.containers import WORKERS
+from schedcheck.clusters.kind.containers import WORKERS, Containers
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
-from schedcheck.errors import InputError
+from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.records import Obj
-from schedcheck.waiting import require
+from schedcheck.waiting import eventually, require
 
+_KILL = """
+for process in $(grep -lsE "$1" /proc/[0-9]*/cgroup | cut -d/ -f3); do
+  kill -KILL "$process" || :
+done
+"""
 _HOPELESS = {
     "ImagePullBackOff",
     "InvalidImageName",
@@ -37,11 +42,29 @@ def try_image(admin: Admin, image: str) -> None:
     require(all_ran, f"the nodes to run {image}", within=300)
 
 
-def are_idle(admin: Admin) -> bool:
-    """A pod that was deleted by force runs on until its kubelet has noticed."""
-    answers = (admin.api.call("GET", f"/api/v1/nodes/{n}/proxy/runningpods/") for n in WORKERS)
-    pods = (pod for answer in answers for pod in answer["items"] or ())
-    return all(pod["metadata"]["namespace"] in SYSTEM_NAMESPACES for pod in pods)
+def running_pods(admin: Admin) -> dict[str, list[str]]:
+    """The UIDs of scenarios' pods, by the word of each kubelet. HarnessError if one is silent."""
+
+    def on(node: str) -> list[str]:
+        pods = admin.api.call("GET", f"/api/v1/nodes/{node}/proxy/runningpods/")["items"] or ()
+        metas = (pod["metadata"] for pod in pods)
+        return [meta["uid"] for meta in metas if meta["namespace"] not in SYSTEM_NAMESPACES]
+
+    return {node: uids for node in WORKERS if (uids := on(node))}
+
+
+def end_deleted_pods(admin: Admin, containers: Containers) -> None:
+    """A kubelet that has begun a grace period sits it out, even after a forced deletion."""
+
+    def idle() -> bool:
+        running = running_pods(admin)
+        for node, uids in running.items():
+            cgroups = "|".join(f"pod{uid}".replace("-", "[-_]") for uid in uids)
+            containers.shell(containers.workers[node], _KILL, cgroups)
+        return not running
+
+    if not eventually(idle, within=60, every=0.3):
+        raise HarnessError("the kubelets did not stop the last scenario's pods")
 
 
 def have_spoken(admin: Admin) -> bool:

@@ -1,6 +1,7 @@
 import pytest
 
-from schedcheck.errors import HarnessError
+from schedcheck.clusters.kind import kubelets
+from schedcheck.errors import HarnessError, InputError
 from schedcheck.waiting import eventually
 
 pytestmark = pytest.mark.kind
@@ -86,6 +87,11 @@ def test_a_node_that_kind_does_not_have_is_refused_by_name(kind):
         kind.add_node(node("node-4"))
 
 
+def test_a_pod_image_that_cannot_run_is_bad_input(kind):
+    with pytest.raises(InputError, match=r"cannot run Not An Image .*--pod-image"):
+        kubelets.try_image(kind.admin, "Not An Image")
+
+
 def test_no_scheduler_and_no_storage_class_is_there_but_the_scenarios(kind):
     assert kind.admin.list("StorageClass") == []
     running = kind.containers.shell(kind.containers.control_plane, "cat /proc/[0-9]*/comm || :")
@@ -121,6 +127,18 @@ def test_a_pod_writes_to_its_device_and_the_reset_leaves_no_loop_device(kind):
     assert ours() == {batch, pod}
     kind.reset()
     assert eventually(lambda: not ours(), within=30)
+
+
+def test_the_reset_ends_a_pod_that_is_in_a_long_grace_period(kind):
+    kind.add_node(node("node-1"))
+    container = {"name": "main", "image": kind.pod_image, "command": ["sleep", "601"]}
+    spec = {"nodeName": "node-1", "containers": [container], "terminationGracePeriodSeconds": 600}
+    kind.admin.apply({"kind": "Pod", "metadata": {"name": "deaf"}, "spec": spec})
+    assert eventually(lambda: phase(kind, "Pod", "deaf") == "Running", within=120, every=0.2)
+    kind.admin.api.call("DELETE", kind.admin.ref("Pod", "deaf").path())
+    assert eventually(lambda: "Killing" in str(kind.admin.list("Event", "default")), within=60)
+    kind.reset()
+    assert "sleep\x00601" not in on_node(kind, "node-1", "cat /proc/[0-9]*/cmdline || :")
 
 
 def test_the_apiserver_is_a_new_process_after_a_restart_and_pods_run_again(kind):
