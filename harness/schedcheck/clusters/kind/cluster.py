@@ -47,7 +47,7 @@ class KindBackend:
         self._logs = logs
         self._wanted = k8s
         self._keep = keep
-        self._started = False
+        self._started = self._restarted = False
         self._check_at = 0.0
 
     def __enter__(self) -> Self:
@@ -73,11 +73,11 @@ class KindBackend:
         self._cleanup.close()
 
     def reset(self) -> None:
-        self._nodes.check()
-        self._nodes.park_all()
-        reset(self.admin)
-        kubelets.end_deleted_pods(self.admin, self.containers)
-        self._volumes.wipe()
+        self._empty()
+        if self._restarted:  # the kubelets may still be backing off, for up to a minute
+            kubelets.try_image(self.admin, self.pod_image)
+            self._empty()
+            self._restarted = False
 
     def check(self) -> None:
         """It is asked in tight loops, and each look costs a request."""
@@ -86,6 +86,7 @@ class KindBackend:
             self._check_at = max(self._check_at, time.monotonic() + _CHECK_EVERY)
 
     def restart_apiserver(self) -> None:
+        self._restarted = True
         self._check_at = math.inf
         try:
             control_plane.restart(self.containers, self.admin)
@@ -132,6 +133,13 @@ class KindBackend:
         control_plane.retire_defaults(self.containers, self.admin)
         kubelets.try_image(self.admin, self.pod_image)
         self.reset()
+
+    def _empty(self) -> None:
+        self._nodes.check()
+        self._nodes.park_all()
+        reset(self.admin)
+        kubelets.end_deleted_pods(self.admin, self.containers)
+        self._volumes.wipe()
 
     def _leave(self) -> None:
         try:

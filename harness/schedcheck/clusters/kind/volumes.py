@@ -27,8 +27,8 @@ _LOOPS = f"""
 if [ ! -d {_DEVICES} ]; then
   step=$(($(cat /sys/module/loop/parameters/max_part 2>/dev/null || echo 0) + 1))
   for n in $(seq 0 511); do [ -e /dev/loop$n ] || mknod /dev/loop$n b 7 $((n * step)); done
-  mkdir -p {_DEVICES} {_FILES}
 fi
+mkdir -p {_DEVICES} {_FILES}
 for name in $(seq -f "$1-%g" "$2"); do
   truncate -s 16M {_FILES}/$name.disk
   device=$(losetup --find --show {_FILES}/$name.disk)

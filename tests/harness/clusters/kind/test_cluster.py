@@ -127,6 +127,7 @@ def test_a_pod_writes_to_its_device_and_the_reset_leaves_no_loop_device(kind):
     assert ours() == {batch, pod}
     kind.reset()
     assert eventually(lambda: not ours(), within=30)
+    assert kind.volume_path("node-2", "disk", block=True) != path
 
 
 def test_the_reset_ends_a_pod_that_is_in_a_long_grace_period(kind):
