@@ -68,11 +68,12 @@ class Waits:
         raise GiveUp(f"{cause}. Its output ends:\n{log}" if log else cause)
 
     def patiently(self, condition: Callable[[], object]) -> bool:
-        """Waits for as long as `progress` would let a pod wait."""
-        began = self._now()
+        """Waits for as long as `progress` would let a pod wait; under a fault, for longer."""
+        began, deadlines = self._now(), self._deadlines
 
         def overdue() -> bool:
-            return self._clear_for(self._deadlines.progress + _MARGIN, since=self._changed(began))
+            allowed = deadlines.recovery if self._replay.faulted else deadlines.progress
+            return self._clear_for(allowed + _MARGIN, since=self._changed(began))
 
         self.until(lambda: condition() or overdue(), self._longest())
         self._stage.loop.run(self._stage.observer.catch_up("Pod"))
