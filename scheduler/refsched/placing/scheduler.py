@@ -7,7 +7,7 @@ import time
 from http import HTTPStatus
 
 from refsched.api import backoff
-from refsched.api.errors import ApiError
+from refsched.api.errors import ApiError, Refused
 from refsched.api.events import Events
 from refsched.decide import Change, Placement, Unschedulable
 from refsched.health.metrics import Metrics
@@ -107,8 +107,7 @@ class Scheduler:
             await self._binder.place(pod, placement)
         except (ApiError, Withdrawn) as error:
             self._metrics.attempted("error")
-            if self._mirror.latest(pod):
-                self._mirror.wake(self._engine.release(pod))
+            self._release(pod, placement, error)
             if self._queue.get(pod) and getattr(error, "status", None) != HTTPStatus.CONFLICT:
                 self._refuser.warn(ticket, f"binding to {placement.node} failed: {error}")
             await self._back_off(ticket, error)
@@ -116,6 +115,16 @@ class Scheduler:
             self._metrics.bound(time.monotonic() - started)
             message = f"Successfully assigned {pod.key} to {placement.node}"
             self._events.normal(pod, "Scheduled", message)
+
+    def _release(self, pod: Pod, placement: Placement, error: Exception) -> None:
+        """Room that was cleared for a pod, or that its volumes tie it to, outlasts a bad moment."""
+        self._mirror.wake(self._engine.release(pod))
+        lasting = isinstance(error, Withdrawn) or (
+            isinstance(error, Refused) and error.is_about_the_object
+        )
+        earned = pod.claim_keys or pod.status.nominated_node_name == placement.node
+        if earned and not lasting and self._queue.get(pod):
+            self._mirror.wake(self._engine.nominate(pod, placement.node))
 
     async def _refuse(self, ticket: Ticket, pod: Pod, refusal: Unschedulable, reason: str) -> None:
         try:
