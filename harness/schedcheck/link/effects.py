@@ -64,7 +64,7 @@ class CutWatch:
 
 @dataclass(frozen=True)
 class ExpireWatch:
-    """Watches end, and the attempt to resume each one gets a 410.
+    """Watches end, and attempts to resume each one get a 410 until the process lists again.
 
     Like a compaction, this is not undone by a heal. A held attempt gets its 410 on release.
     A watch that starts afresh gets none: it is a relist, and no apiserver would refuse it.

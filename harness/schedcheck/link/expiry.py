@@ -9,17 +9,30 @@ _Feed = tuple[str, ...]  # what a watch and the attempt to resume it have in com
 class Expiries:
     def __init__(self) -> None:
         self._owed: dict[_Feed, list[Rule]] = {}
+        self._too_old: dict[_Feed, str] = {}  # the version that was refused, until a new list
 
     def add(self, watch: Exchange, rule: Rule) -> None:
         self._owed.setdefault(_feed(watch), []).append(rule)
 
-    def collect(self, watch: Exchange) -> bool:
-        """Whether this attempt to watch gets a 410. One that starts afresh is let off."""
-        owed = self._owed.get(_feed(watch))
+    def collect(self, exchange: Exchange) -> bool:
+        """Whether this request gets a 410. A watch that starts afresh is let off.
+
+        Only the first 410 is the fault's. To ask for that version again is the client's mistake.
+        """
+        verb = exchange.request.verb
+        if verb == "list" or (verb == "watch" and not exchange.target.resumes):
+            source = _feed(exchange)[:3]
+            self._too_old = {f: old for f, old in self._too_old.items() if f[:3] != source}
+        return verb == "watch" and self._refuses(exchange)
+
+    def _refuses(self, watch: Exchange) -> bool:
+        feed, version = _feed(watch), watch.target.query.get("resourceVersion", "")
+        owed = self._owed.get(feed)
         if not owed:
-            return False
+            return self._too_old.get(feed) == version
         if watch.target.resumes:
             watch.rules.append(owed.pop(0))
+            self._too_old[feed] = version
             return True
         if not watch.caught_by(ExpireWatch):  # else it is about to be ended, and its successor pays
             owed.pop(0)

@@ -108,7 +108,7 @@ class Proxy:
         if rule and isinstance(rule.effect, Reject):
             code = rule.effect.status
             head, body = status.refusal(code, "injected by schedcheck", rule.effect.retry_after)
-        elif exchange.request.verb == "watch" and self._injector.expiries.collect(exchange):
+        elif self._injector.expiries.collect(exchange):
             code = 410
             head, body = status.refusal(code, "too old resource version (injected by schedcheck)")
         else:

@@ -156,7 +156,17 @@ def test_an_expired_watch_cannot_be_resumed_even_after_a_heal(rig):
     assert (status, body["reason"]) == (410, "Expired")
     outcome = rig.first(Outcome, told=410)
     assert (outcome.forwarded, outcome.status, outcome.fault) == (None, None, 1)
-    settled(rig, url)
+
+
+def test_an_expired_version_stays_expired_until_that_replica_lists_again(rig):
+    url = rig.resumed()
+    rig.start(1, ExpireWatch(), POD_WATCHES)
+    assert rig.call("GET", url)[0] == 410
+    assert rig.call("GET", "/api/v1/nodes")[0] == 200
+    assert rig.call("GET", url)[0] == 410
+    assert rig.call("GET", PODS)[0] == 200
+    settled(rig, url)  # in a quiet cluster, the list is of that very version
+    assert [outcome.fault for outcome in rig.all(Outcome, told=410)] == [1, None]
 
 
 def test_a_watch_that_starts_afresh_is_not_refused_as_expired(rig):
@@ -186,12 +196,14 @@ def test_a_held_reconnect_is_expired_on_release(rig):
     assert rig.phases(2) == ["armed", "fired"]
     rig.heal(1)
     assert connection.getresponse().status == 410
+    assert rig.call("GET", PODS)[0] == 200
     settled(rig)
 
 
 def test_an_expiry_waits_for_a_watch(rig):
     rig.start(1, ExpireWatch(), POD_WATCHES)
     assert rig.call("GET", rig.resumed())[0] == 410
+    assert rig.call("GET", PODS)[0] == 200
     settled(rig)
 
 
