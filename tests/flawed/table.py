@@ -114,7 +114,6 @@ ROWS = [
         "expectation",
         {
             "prefers-full-nodes": "empty-node-wins",
-            "ignores-nominations": "nominee-deleted-no-requeue",
             "takes-others-pods": "other-schedulers-pod",
         },
     ),

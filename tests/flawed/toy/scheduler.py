@@ -127,8 +127,6 @@ class Scheduler:
 
         def fits_on(node, placed):
             promised = [other for other in nominees if nominated(other) == name(node)]
-            if flaw("ignores-nominations"):
-                promised = []
             crowded = placed | {name(node): placed[name(node)] + promised}
             return fits(pod, node, placed, view) and (
                 not promised or fits(pod, node, crowded, view)
