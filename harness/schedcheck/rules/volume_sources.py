@@ -32,6 +32,12 @@ def suitable_volumes(claim: Obj, cluster: ClusterState) -> list[Obj]:
     return free
 
 
+def has_reservation(claim: Obj, cluster: ClusterState) -> bool:
+    """Whether a volume is reserved for the claim, suitable or not."""
+    references = (volume["spec"].get("claimRef") for volume in cluster.all("PersistentVolume"))
+    return any(reference and _refers_to(reference, claim) for reference in references)
+
+
 def _refers_to(reference: Obj, claim: Obj) -> bool:
     return (
         reference.get("name") == name(claim)

@@ -12,7 +12,13 @@ from schedcheck.rules.claims import existing_claims, waits_for_consumer
 from schedcheck.rules.pods import annotations, name
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.volume_reach import doubtful, unreachable
-from schedcheck.rules.volume_sources import size_asked, size_of, suitable_volumes, unprovisionable
+from schedcheck.rules.volume_sources import (
+    has_reservation,
+    size_asked,
+    size_of,
+    suitable_volumes,
+    unprovisionable,
+)
 
 
 class _Need(NamedTuple):
@@ -44,8 +50,8 @@ def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     needs = []
     for claim in sorted(_unbound(pod, cluster), key=size_asked):
         need = _need(claim, node, cluster)
-        if any(volume["spec"].get("claimRef") for volume in need.volumes.values()):
-            return f"claim {name(claim)} waits for the volume controller"
+        if cluster.memo(has_reservation, claim):
+            return f"a volume is reserved for claim {name(claim)}, and the controller has to act"
         sure = {
             called: volume
             for called, volume in need.volumes.items()

@@ -67,6 +67,12 @@ def test_a_reserved_volume_is_the_only_choice():
     assert (feasible(user("c"), *cluster), demanded(user("c"), *cluster)) == (["n2"], [])
 
 
+def test_a_claim_with_an_unsuitable_reserved_volume_may_take_another_or_wait():
+    reserved = volume("mine", on=["n2"], claimRef=MINE, accessModes=["ReadOnlyMany"])
+    cluster = *STATIC, claim(), volume("free", on=["n1"]), reserved
+    assert (feasible(user("c"), *cluster), demanded(user("c"), *cluster)) == (["n1"], [])
+
+
 def test_a_volume_not_yet_available_is_accepted_but_not_demanded():
     cluster = *STATIC, claim(), volume(on=["n1"], phase="Pending")
     assert (feasible(user("c"), *cluster), demanded(user("c"), *cluster)) == (["n1"], [])
