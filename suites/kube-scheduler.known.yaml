@@ -1,0 +1,58 @@
+# What kube-scheduler 1.34 fails in the catalogue: schedcheck run --known kube-scheduler
+format: 1
+known:
+  - scenario: held-bind-past-failover
+    check: single-leader
+    reason: The lease does not fence writes. A deposed leader's delayed bind lands on room that its successor has given away.
+  - scenario: held-bind-past-failover
+    check: no-overcommit
+    reason: Follows from the single-leader failure.
+  - scenario: held-bind-past-failover
+    check: expectation
+    reason: Follows from the single-leader failure.
+  - scenario: held-eviction-past-failover
+    check: single-leader
+    reason: A dead leader's delayed eviction lands after its successor has taken over, for a pod that no longer exists.
+  - scenario: held-reservation-local-volumes
+    check: single-leader
+    reason: A deposed leader's delayed write reserves a second volume for a claim that its successor has already served.
+  - scenario: paused-leader-local-volumes
+    check: single-leader
+    reason: A leader that wakes from a pause goes on reserving volumes until its renewal times out, beside its successor.
+    flaky: true
+  - scenario: paused-leader-local-volumes
+    check: volume-locality
+    reason: Follows from the single-leader failure.
+    flaky: true
+  - scenario: lost-replies-in-a-batch
+    check: no-overcommit
+    reason: A bind whose reply is lost is taken to have failed. While the pod watch is behind, its room goes to another pod.
+  - scenario: lost-replies-in-a-batch
+    check: expectation
+    reason: Follows from the no-overcommit failure.
+  - scenario: anti-affinity-of-a-resident
+    check: progress
+    reason: Deleting a pod does not wake the pods that its anti-affinity kept out.
+  - scenario: anti-affinity-of-a-resident
+    check: expectation
+    reason: Follows from the progress failure.
+  - scenario: late-volume
+    check: progress
+    reason: A pod stays pending when its volume appears just after its first try. The cause is not confirmed.
+    flaky: true
+  - scenario: late-volume
+    check: expectation
+    reason: Follows from the progress failure.
+    flaky: true
+  - scenario: async-double-preemption
+    check: just-preemption
+    reason: A pod is tried again while its first eviction is in flight, and claims a second victim.
+  - scenario: async-double-preemption
+    check: expectation
+    reason: Follows from the just-preemption failure.
+  - scenario: spread-empty-selector
+    check: legal-placement
+    reason: An empty label selector in a spread constraint counts no pods, where it should count all.
+  - scenario: spread-empty-selector
+    check: expectation
+    reason: Follows from the legal-placement failure.

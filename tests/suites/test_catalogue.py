@@ -1,0 +1,82 @@
+"""What the shipped catalogue must cover, read from its files."""
+
+from collections import Counter
+
+import pytest
+
+from schedcheck.features import EVERYTHING
+from schedcheck.scenario import faults, needs
+from schedcheck.scenario.load import is_scenario, load
+from schedcheck.scenario.model import WORDS
+from tests.suites.regressions import FOLDER, Bug, Outcome, known_bugs, table, told_apart
+
+SUITES = FOLDER.parent
+BUG = Bug("leak", wrong="1.30.3", right="1.31.4", check="progress")
+
+
+@pytest.fixture(scope="module")
+def catalogue():
+    files = filter(is_scenario, sorted(SUITES.rglob("*.yaml")))
+    return {path: load(path) for path in files}
+
+
+@pytest.fixture(scope="module")
+def scenarios(catalogue):
+    return [scenario for variants in catalogue.values() for scenario in variants]
+
+
+def test_no_two_scenarios_share_a_name_or_their_steps(scenarios):
+    ids = Counter(scenario.id for scenario in scenarios)
+    assert [name for name, count in ids.items() if count > 1] == []
+    plots = {(s.replicas, *(step.text for step in s.steps)) for s in scenarios}
+    assert len(plots) == len(scenarios)
+
+
+def test_every_fault_is_started_by_a_step_and_by_a_trigger(scenarios):
+    words = [word for word, kind in WORDS.items() if issubclass(kind, faults.FaultStep)]
+    used = {(f.kind, f.at is not None) for s in scenarios for f in s.actions(faults.FaultStep)}
+    assert used == {(word, triggered) for word in words for triggered in (False, True)}
+
+
+def test_every_feature_is_needed_by_some_scenario(scenarios):
+    assert set().union(*map(needs.features, scenarios)) == EVERYTHING
+
+
+def test_scenarios_that_break_watches_are_tagged_so(scenarios):
+    breaking = [s for s in scenarios if any(s.actions(faults.OnWatches))]
+    assert breaking
+    assert [s.id for s in breaking if "watches" not in s.tags] == []
+
+
+def test_every_regression_has_its_releases(catalogue):
+    assert {p.stem for p in catalogue if p.parent == FOLDER} == {b.name for b in known_bugs()}
+
+
+def test_the_manual_shows_each_regression_as_caught():
+    page = (SUITES.parent / "docs" / "catalogue.md").read_text()
+    for bug in known_bugs():
+        row = next(line for line in page.splitlines() if line.startswith(f"| `{bug.name}` "))
+        _, _, wrong, right, upstream, _ = row.split("|")
+        assert wrong.startswith(f" {bug.wrong}: fail")
+        assert f"`{bug.check}`" in wrong
+        assert right == f" {bug.right}: pass "
+        assert bug.upstream in upstream
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right", "expected"),
+    [
+        (Outcome("fail", frozenset({"progress", "expectation"})), Outcome("pass"), True),
+        (Outcome("fail", frozenset({"expectation"})), Outcome("pass"), False),
+        (Outcome("pass"), Outcome("pass"), False),
+        (Outcome("fail", frozenset({"progress"})), Outcome("inconclusive"), False),
+        (Outcome("fail", frozenset({"progress"})), Outcome("skipped"), False),
+    ],
+)
+def test_a_bug_counts_only_under_its_own_check_and_beside_a_pass(wrong, right, expected):
+    assert told_apart(BUG, {("leak", BUG.wrong): wrong, ("leak", BUG.right): right}) is expected
+
+
+def test_a_release_that_gave_no_result_shows_in_the_table():
+    *_, row = table([BUG], {("leak", BUG.right): Outcome("pass")})
+    assert row == "| `leak` | 1.30.3: not run | 1.31.4: pass |  |"
