@@ -7,11 +7,12 @@ from schedcheck.history.records import Process, Trouble
 from schedcheck.history.whole import History
 
 
-def doubts(history: History) -> Iterator[str]:
+def doubts(history: History, *, failed: bool) -> Iterator[str]:
     troubles = history.all(Trouble)
     for trouble in troubles:
         unjudged = f"; nothing after {trouble.t:.2f}s was judged" if trouble.gap else ""
-        yield trouble.reason + unjudged
+        if not (failed and trouble.hopeless):
+            yield trouble.reason + unjudged
     yield from _never_started(history)
     if history.complete:
         for fault in history.replay.faults.never_fired():

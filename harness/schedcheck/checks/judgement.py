@@ -57,10 +57,10 @@ _BY_NAME = 10
 
 def judge(records: Sequence[Record]) -> Judgement:
     history = History(records)
-    reasons = list(doubts(history))
+    reasons: list[str] = []
     violations = [found for check in CHECKS for found in _run(check, history, reasons)]
     notes = [found for check in NOTES for found in _run(check, history, reasons)]
-    return Judgement(violations, notes, reasons)
+    return Judgement(violations, notes, [*doubts(history, failed=bool(violations)), *reasons])
 
 
 def _run(check: Check, history: History, reasons: list[str]) -> list[Finding]:

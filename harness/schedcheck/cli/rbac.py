@@ -20,7 +20,6 @@ from schedcheck.subjects import permissions
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.identity import granted_rules
 from schedcheck.subjects.permissions import Rules, Use
-from schedcheck.subjects.roles import Roles, stock_roles
 
 _ANYTHING = {
     "apiVersion": "rbac.authorization.k8s.io/v1",
@@ -59,7 +58,7 @@ def _users_roles(given: Options) -> tuple[Rules, tuple[str, str]]:
     backend = "kind" if given.backend == "kind" else "local"
     with contextlib.closing(Backends(given._replace(backend=backend, keep=False))) as backends:
         subject = subject_for(backends.version(backend))
-        roles: Roles = subject.roles or stock_roles(subject.lease_for(2))
+        roles = subject.granted
         rules = granted_rules(backends.fresh(backend).admin, roles)
     accounts = [grant.account for grant in roles if grant.account]
     return rules, accounts[0] if accounts else ("kube-system", subject.scheduler_name)
@@ -97,5 +96,5 @@ def _verdict(least: Path, learned: Sequence[Result], proof: Sequence[Result]) ->
         why = f"these did worse with them: {', '.join(sorted(worse))}" if worse else "none passed"
         print(f"\nWrote {least}, but the scenarios do not prove these roles; {why}")
         return 1 if refused else 3
-    print(f"\nWrote {least}: with only these roles, the same {len(passed)} scenarios pass.")
+    print(f"\nWrote {least}: with only these roles, every scenario that passed still does.")
     return 0

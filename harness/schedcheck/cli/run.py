@@ -13,6 +13,7 @@ from schedcheck.campaign import Campaign
 from schedcheck.cli.paths import roots, scenario_files
 from schedcheck.errors import InputError
 from schedcheck.options import Options
+from schedcheck.report import page
 from schedcheck.report.results import Result, exit_status
 from schedcheck.scenario.load import load
 
@@ -28,7 +29,12 @@ def run(arguments: argparse.Namespace, given: Options) -> tuple[int, list[Result
     if arguments.n:  # and so does what the workers would each find out
         campaign.prepare(scenarios)
         print(campaign.backends.header(), flush=True)
+        for earlier in ("results.json", page.NAME):  # must not pass for this run's
+            (campaign.out / earlier).unlink(missing_ok=True)
     paths = roots(arguments.paths)
+    for path in paths:
+        if "[" in str(path) or "::" in str(path):
+            raise InputError(f"{path}: pytest cannot take a path with [ or :: in it")
     flags = [*_isolated(paths), *_passed_on(arguments), *map(str, paths)]
     os.environ.pop("PYTEST_ADDOPTS", None)
     # The options are complete, so the environment must not fill in their defaults again.

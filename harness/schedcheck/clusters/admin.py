@@ -1,6 +1,7 @@
 """What the harness does to a cluster's objects, with a journal so that it can be undone."""
 
 import builtins
+import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,6 +54,18 @@ def portable(manifest: Obj) -> Obj:
     return {**manifest, "metadata": meta}
 
 
+def _unattached(manifest: Obj) -> Obj:
+    """Another cluster's UIDs would have a pod collected as garbage, and a volume released."""
+    if "uid" not in manifest["metadata"]:
+        return manifest
+    manifest = copy.deepcopy(manifest)
+    manifest["metadata"].pop("ownerReferences", None)
+    claim = (manifest.get("spec") or {}).get("claimRef")
+    if isinstance(claim, dict):
+        manifest["spec"]["claimRef"] = {k: v for k, v in claim.items() if k not in _SET_BY_SERVER}
+    return manifest
+
+
 class Admin:
     """Namespaced objects are in `default` unless said otherwise."""
 
@@ -92,7 +105,7 @@ class Admin:
     )
     def apply(self, manifest: Obj) -> Obj:
         """Creates the object or merges into it, its status included."""
-        manifest = portable(manifest)
+        manifest = portable(_unattached(manifest))
         meta = manifest["metadata"]
         where = (meta.get("name", ""), meta.get("namespace", ""), manifest.get("apiVersion", ""))
         ref = self.ref(manifest["kind"], *where)

@@ -1,5 +1,6 @@
 """Kubernetes manifests in the shapes that people keep them in."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +11,9 @@ def manifests_in(value: Any, where: Where) -> Iterator[tuple[dict[str, Any], Whe
     """A manifest, a `kind: List`, the name of a file beside `where`, or a list of these."""
     if isinstance(value, str):
         path = where.path.parent / value
-        if not path.is_file():
+        if "\n" in value.strip():
+            raise where.error("this is text, not a manifest; remove the `|` before it")
+        if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name too long
             raise where.error(f"there is no file {path}")
         documents = read_all(path)
         if not documents:
@@ -45,6 +48,9 @@ def _check_outline(manifest: dict[str, Any], where: Where) -> None:
     for key in ("name", "generateName", "namespace"):
         if not isinstance(meta.get(key, ""), str):
             raise (where / "metadata" / key).error(f"metadata.{key} must be text; quote it")
+    for key in ("labels", "annotations"):
+        if not isinstance(meta.get(key) or {}, dict):
+            raise (where / "metadata" / key).error(f"metadata.{key} must be a mapping")
     if not isinstance(manifest.get("apiVersion", ""), str):
         raise (where / "apiVersion").error("apiVersion must be text, such as v1")
     for key in ("spec", "status"):

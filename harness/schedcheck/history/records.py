@@ -184,6 +184,7 @@ class Trouble(_Record, frozen=True, kw_only=True, tag="trouble"):
 
     reason: str
     gap: bool = False
+    hopeless: bool = False  # the runner gave up on the subject: a violation then says it all
 
 
 class End(_Record, frozen=True, kw_only=True, tag="end"):

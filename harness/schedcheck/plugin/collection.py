@@ -1,6 +1,7 @@
 """Scenario files and scenarios as pytest collects them."""
 
 import dataclasses
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,14 @@ _PYTESTS_OWN = {"skip", "skipif", "xfail", "parametrize", "usefixtures", "filter
 class Collector:
     def __init__(self, run: Run, paths: Sequence[Path]) -> None:
         self._run = run
-        self._paths = [path.resolve() for path in paths]
+        self._paths = [*(Path(os.path.normpath(path)) for path in paths), *map(Path.resolve, paths)]
         self._header: list[str] = []
 
     def pytest_collect_file(
         self, file_path: Path, parent: pytest.Collector
     ) -> "ScenarioFile | None":
-        if not any(file_path.resolve().is_relative_to(path) for path in self._paths):
+        names = (file_path, file_path.resolve())  # either may be the one that is linked
+        if not any(name.is_relative_to(path) for name in names for path in self._paths):
             return None
         named = parent.session.isinitpath(file_path) and file_path.suffix.lower() in SUFFIXES
         if named or is_scenario(file_path):

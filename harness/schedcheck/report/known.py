@@ -53,7 +53,10 @@ class Known:
         failed = result.failed_checks
         known = {entry.check: entry.reason for entry in entries if entry.check in failed}
         fixed = [entry.check for entry in entries if not entry.flaky and entry.check not in failed]
-        return replace(result, known=known, fixed=fixed if _ran_whole(result) else [])
+        result = replace(result, known=known, fixed=fixed if _ran_whole(result) else [])
+        if known and result.reasons and not result.is_news:  # news may have gone unseen
+            return replace(result, verdict="inconclusive")
+        return result
 
 
 def update(path: Path, results: Sequence[Result]) -> list[str]:

@@ -74,7 +74,9 @@ def scorecard(results: Sequence[Result]) -> list[str]:
 
 
 def column_of(result: Result) -> str:
-    return "fail" if result.is_news else "known" if result.known else result.verdict
+    if result.is_news:
+        return "fail"
+    return "known" if result.verdict == "fail" else result.verdict
 
 
 def _finding(heading: str, finding: Finding) -> Iterator[str]:

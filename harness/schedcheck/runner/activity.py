@@ -43,6 +43,7 @@ class Activity:
         self.pods: dict[tuple[str, str], Obj] = {}  # every pod there has been, as last seen
         self.refusals: dict[tuple[str, str, str, str], Refusal] = {}  # those no fault explains
         self.refused = False
+        self.leases: set[str] = set()  # "namespace/name" of each that the subject tried to create
         self.disappointed = False  # an expectation has failed
 
     @property
@@ -88,6 +89,8 @@ class Activity:
     def _request(self, request: Request) -> None:
         self._open[request.id] = request
         self.asked = True
+        if (request.verb, request.resource) == ("create", "leases") and request.name:
+            self.leases.add(f"{request.namespace}/{request.name}")
         if request.verb not in ("get", "list", "watch") and request.resource != "leases":
             self.wrote_at = request.t
 

@@ -28,7 +28,7 @@ class Director:
             self._take_all(scenario)
             self._wind_down()
         except GiveUp as reason:
-            self._recorder.trouble(str(reason))
+            self._recorder.trouble(str(reason), hopeless=True)
         self._ask_after_refusals()
         for replica in self._stage.replicas.values():
             self._stage.loop.run(replica.stop())
@@ -40,6 +40,8 @@ class Director:
             self._recorder.emit(Step(t=self._recorder.now(), text=step.text, line=step.where.line))
             try:
                 if not self._take(step):
+                    if not self._recorder.activity.disappointed:
+                        self._recorder.trouble(f"the steps ended early, at {step.text}")
                     return
             except (Mistake, InputError, ApiError) as error:
                 if isinstance(error, ApiError) and not is_mistake(error):

@@ -76,8 +76,8 @@ class Expecting:
             self._waits.settle()
         if not look(lambda: self._pods(past=True)):
             raise Mistake(f"{expect.pods!r} matches no pod")
-        self._recorder.emit(look(lambda: self._result(step)))
-        return decided
+        self._recorder.emit(result := look(lambda: self._result(step)))
+        return decided or result.held
 
     def _wait(self) -> bool:
         def decided() -> bool:

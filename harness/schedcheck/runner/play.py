@@ -20,8 +20,12 @@ def play(scenario: Scenario, cluster: Cluster, subject: Subject, history: Path) 
     with contextlib.closing(Recorder(history, start)) as recorder:
         try:
             _drop_lease(cluster, start.lease)
-            with staged(cluster, subject, recorder, history) as stage:
-                Director(stage).direct(scenario)
+            try:
+                with staged(cluster, subject, recorder, history) as stage:
+                    Director(stage).direct(scenario)
+            finally:
+                for lease in recorder.activity.leases:  # it need not have declared them
+                    _drop_lease(cluster, lease)
         except HarnessError as error:
             recorder.trouble(_root_cause(cluster, error))
         except InputError as error:
@@ -52,7 +56,7 @@ def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
 
 
 def _drop_lease(cluster: Cluster, lease: str | None) -> None:
-    """The last scenario's leader never released it, and a reset spares the system namespaces."""
+    """A leader is killed before it can release it, and a reset spares the system namespaces."""
     if lease:
         namespace, name = lease.split("/")
         cluster.admin.begin_deleting(cluster.admin.ref("Lease", name, namespace))

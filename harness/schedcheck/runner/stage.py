@@ -15,7 +15,6 @@ from schedcheck.runner.replica import Replica
 from schedcheck.scenario.faults import REPLICAS
 from schedcheck.subjects.identity import Identity
 from schedcheck.subjects.launch import Launch
-from schedcheck.subjects.roles import stock_roles
 from schedcheck.subjects.subject import Subject
 
 
@@ -45,7 +44,7 @@ def staged(
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(private_folder())
         loop = stack.enter_context(contextlib.closing(BackgroundLoop("scenario")))
-        identity = Identity(cluster.admin, subject.roles or stock_roles(start.lease), names)
+        identity = Identity(cluster.admin, subject.granted, names)
         tokens = identity.create()
         observer = Observer(recorder)
         kinds = sources(cluster.admin, start.lease)

@@ -13,6 +13,7 @@ from schedcheck.runner.drain import cordon, drain
 from schedcheck.runner.stage import Stage
 from schedcheck.scenario import objects, steps
 from schedcheck.scenario.templates import pod_in
+from schedcheck.scenario.updates import as_update
 from schedcheck.scenario.values import share
 from schedcheck.subjects.subject import PodMarks
 from schedcheck.waiting import require
@@ -40,6 +41,7 @@ class World:
         self._cluster = stage.cluster
         self._admin = stage.cluster.admin
         self._nodes: list[str] = []
+        self._written: dict[tuple[str, str, str], Obj] = {}
         self._volume_numbers = itertools.count(1)
 
     def change(self, action: steps.Action) -> None:
@@ -69,6 +71,7 @@ class World:
 
     def _apply_written(self, manifest: Obj, where: Where) -> None:
         try:
+            manifest = self._as_update(manifest)
             if manifest["kind"] == "Node":
                 self._cluster.add_node(self._as_registered(manifest))
             else:
@@ -79,6 +82,14 @@ class World:
             raise
         if manifest["kind"] == "Node":
             self._nodes.append(manifest["metadata"].get("name", ""))
+
+    def _as_update(self, manifest: Obj) -> Obj:
+        meta = manifest["metadata"]
+        key = (manifest["kind"], meta.get("name", ""), meta.get("namespace") or "default")
+        earlier, self._written[key] = self._written.get(key), manifest
+        if earlier and meta.get("name") and self._admin.get(*key):
+            return as_update(earlier, manifest)
+        return manifest
 
     def _as_registered(self, node: Obj) -> Obj:
         """A new node that is written with no status gets what a kubelet would have given it."""

@@ -1,6 +1,7 @@
 """From the options to a subject."""
 
 import dataclasses
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -39,13 +40,17 @@ def _named(scheduler: str, name: str | None, own_binaries: Path | None) -> Subje
         subject = _kube_scheduler(name, binaries.in_folder(own_binaries))
     elif word == "kube-scheduler":
         return lambda version: _kube_scheduler(name, _nearest_release(version))
-    elif scheduler.endswith((".yaml", ".yml")) and (
-        Path(scheduler).exists() or " " not in scheduler
-    ):
+    elif _names_a_subject_file(scheduler):
         subject = described.from_file(Path(scheduler), name)
     else:
         subject = described.from_command(scheduler, name)
     return lambda _: subject
+
+
+def _names_a_subject_file(scheduler: str) -> bool:
+    """A command line can end in a YAML file too."""
+    is_there = os.access(scheduler, os.F_OK)
+    return scheduler.endswith((".yaml", ".yml")) and (is_there or " " not in scheduler)
 
 
 def _nearest_release(version: str) -> binaries.Binaries:

@@ -49,7 +49,15 @@ class _RoleRef(msgspec.Struct):
 class _Holder(msgspec.Struct):
     kind: str
     name: str
-    namespace: str = "kube-system"
+    namespace: str = ""
+
+    def covers(self, namespace: str, account: str) -> bool:
+        groups = ("authenticated", "serviceaccounts", f"serviceaccounts:{namespace}")
+        return (self.kind, self.namespace if self.kind == "ServiceAccount" else "", self.name) in (
+            ("ServiceAccount", namespace, account),
+            ("User", "", f"system:serviceaccount:{namespace}:{account}"),
+            *(("Group", "", f"system:{group}") for group in groups),
+        )
 
 
 class _Binding(msgspec.Struct, rename="camel"):
@@ -85,7 +93,7 @@ def read_roles(path: Path) -> Roles:
         if m["kind"] in ("Role", "ClusterRole")
     }
     bindings = [
-        (_namespace(m), convert(m, _Binding, where), where)
+        (_namespace(m), _binding(m, where), where)
         for m, where in manifests
         if m["kind"] in ("RoleBinding", "ClusterRoleBinding")
     ]
@@ -96,24 +104,21 @@ def read_roles(path: Path) -> Roles:
             Grant(namespace=namespace, kind=kind, role=name, rules=rules)
             for (kind, namespace, name), rules in roles.items()
         )
-    _check_one_account(path, [binding for _, binding, _ in bindings])
+    account = _one_account(path, [binding for _, binding, _ in bindings])
     grants = []
     for namespace, binding, where in bindings:
-        kind, name = binding.role_ref.kind, binding.role_ref.name
-        rules = roles.get((kind, namespace if kind == "Role" else "", name))
-        accounts = [
-            (h.namespace, h.name) for h in binding.subjects or () if h.kind == "ServiceAccount"
-        ]
-        grants.append(
-            Grant(
+        if account is None or any(holder.covers(*account) for holder in binding.subjects or ()):
+            kind, name = binding.role_ref.kind, binding.role_ref.name
+            rules = roles.get((kind, namespace if kind == "Role" else "", name))
+            grant = Grant(
                 namespace=namespace,
                 kind=kind,
                 role=name,
                 rules=rules,
                 where=where / "roleRef",
-                account=accounts[0] if accounts else None,
+                account=account,
             )
-        )
+            grants.append(grant)
     return tuple(grants)
 
 
@@ -123,6 +128,13 @@ def _namespace(manifest: Obj) -> str:
     return str(manifest["metadata"].get("namespace") or "kube-system")
 
 
+def _binding(manifest: Obj, where: Where) -> _Binding:
+    binding = convert(manifest, _Binding, where)
+    for holder in binding.subjects or ():
+        holder.namespace = holder.namespace or _namespace(manifest) or "kube-system"
+    return binding
+
+
 def _rules(role: Obj, where: Where) -> list[Any]:
     rules = convert(role, _Role, where).rules or []
     if "aggregationRule" in role and not rules:
@@ -130,14 +142,17 @@ def _rules(role: Obj, where: Where) -> list[Any]:
     return list(msgspec.to_builtins(rules))
 
 
-def _check_one_account(path: Path, bindings: list[_Binding]) -> None:
+def _one_account(path: Path, bindings: list[_Binding]) -> tuple[str, str] | None:
     """Joining two programs' grants could hide a permission that the scheduler lacks."""
-    accounts = [
-        {holder.name for holder in binding.subjects or () if holder.kind == "ServiceAccount"}
+    holders = [
+        {(h.namespace, h.name) for h in binding.subjects or () if h.kind == "ServiceAccount"}
         for binding in bindings
     ]
-    if (named := [names for names in accounts if names]) and not set.intersection(*named):
-        listed = ", ".join(sorted(set.union(*named)))
-        raise Where(path).error(
-            f"binds roles to several service accounts ({listed}); keep only the scheduler's"
-        )
+    if not (named := [accounts for accounts in holders if accounts]):
+        return None
+    if common := set.intersection(*named):
+        return min(common)
+    listed = ", ".join(sorted(map("/".join, set.union(*named))))
+    raise Where(path).error(
+        f"binds roles to several service accounts ({listed}); keep only the scheduler's"
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from schedcheck.documents import Where, Words
 from schedcheck.features import Feature
 from schedcheck.history.records import Gangs, Obj
-from schedcheck.subjects.roles import Roles
+from schedcheck.subjects.roles import Roles, stock_roles
 
 DEFAULT_NAME = "schedcheck"
 
@@ -56,6 +56,11 @@ class Subject:
     namespaces: frozenset[str] | None = None  # None: it schedules in all of them
     gangs: Gangs | None = None
     deadlines: Deadlines = field(default_factory=Deadlines)
+
+    @property
+    def granted(self) -> Roles:
+        """A subject that declares no lease may still hold one that bears its name."""
+        return self.roles or stock_roles(self.lease_for(2) or f"kube-system/{self.scheduler_name}")
 
     def lease_for(self, replicas: int) -> str | None:
         """A subject that takes {elect} holds no election when it runs alone."""

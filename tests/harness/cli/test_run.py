@@ -46,6 +46,7 @@ def test_every_verdict_reaches_the_terminal_results_junit_and_check(tmp_path):
     (folder / "other").mkdir(parents=True)
     (folder / "good.yaml").write_text(ONE_POD)
     (folder / "other" / "good.yml").write_text(ONE_POD + 'until: "1.20"\n')
+    (folder / "wrong.yaml").symlink_to(tmp_path / "linked.yaml")
     (folder / "wrong.yaml").write_text(ONE_POD.replace("bound}", "bound, nodes: '<b>'}"))
     (folder / "unsure.yaml").write_text(ONE_POD + "  - hold: evict\n")
     (folder / "manifest.yaml").write_text("kind: Pod\n")

@@ -13,10 +13,10 @@ from schedcheck.scenario.load import is_scenario, load
 STORED = Path(__file__).with_name("format-1")
 
 
-def result(name, *checks, verdict=None):
+def result(name, *checks, verdict=None, **more):
     violations = [Finding(check, f"{check} broke") for check in checks]
     verdict = verdict or ("fail" if checks else "pass")
-    return Result(id=name, backend="local", verdict=verdict, violations=violations)
+    return Result(id=name, backend="local", verdict=verdict, violations=violations, **more)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,7 @@ def result(name, *checks, verdict=None):
         (False, result("s", "progress", "rbac"), 1),
         (False, result("s2", "progress"), 1),
         (False, result("s"), 1),
+        (False, result("s", "progress", reasons=["etcd exited"]), 3),
         (True, result("s"), 0),
         (False, result("s", verdict="skipped"), 0),
         (True, result("s", verdict="inconclusive"), 3),

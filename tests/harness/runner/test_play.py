@@ -1,12 +1,14 @@
 import dataclasses
 import re
+import shlex
 import sys
 
 import pytest
 
 from schedcheck.errors import InputError
-from schedcheck.history.records import Expectation, Process
+from schedcheck.history.records import Expectation, Process, Request
 from schedcheck.subjects import builtin
+from schedcheck.subjects.described import from_command
 from schedcheck.subjects.subject import Deadlines
 from tests.harness.runner.playing import Played
 
@@ -74,6 +76,49 @@ def test_a_fault_that_never_fires_is_inconclusive(cluster, tmp_path):
     played = Played(cluster, tmp_path, "- kill: {at: evict}")
     assert played.judgement.verdict == "inconclusive"
     assert "kill" in played.judgement.doubts[0]
+
+
+def test_steps_that_were_not_taken_are_never_a_pass(cluster, tmp_path):
+    steps = """
+- nodes: node-1
+- pause: a
+- lose-reply: bind
+- pods: web
+- await: {event: fault, within: 0.1}
+- expect: {pods: web, state: gone}
+"""
+    judgement = Played(cluster, tmp_path, steps).judgement
+    assert judgement.verdict == "inconclusive"
+    assert "the steps ended early" in judgement.doubts[0]
+
+
+def test_apply_removes_what_it_no_longer_sets_and_takes_a_dumped_pod(cluster, tmp_path):
+    steps = """
+- apply: {kind: Node, metadata: {name: n, labels: {a: b}}, spec: {unschedulable: true}}
+- apply: {kind: Node, metadata: {name: n}}
+- apply:
+    kind: Pod
+    metadata:
+      name: web
+      uid: of-another-cluster
+      ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, uid: gone}]
+    spec: {containers: [{name: c, image: i}]}
+- apply: {kind: Pod, metadata: {name: web, labels: {c: d}}}
+- expect: {pods: web, state: bound}
+"""
+    assert Played(cluster, tmp_path, steps).judgement.verdict == "pass"
+    assert "ownerReferences" not in cluster.admin.get("Pod", "web")["metadata"]
+    labels = cluster.admin.get("Node", "n")["metadata"]["labels"]
+    assert set(labels) == {"kubernetes.io/hostname", "kubernetes.io/os"}
+
+
+def test_an_undeclared_lease_is_allowed_and_does_not_outlast_the_scenario(cluster, tmp_path):
+    line = f"{shlex.quote(sys.executable)} -m refsched --scheduler-name {{name}}"
+    steps = "- nodes: node-1\n- pods: web\n- expect: {pods: web, state: bound}"
+    played = Played(cluster, tmp_path, steps, subject=from_command(line, None))
+    assert played.judgement.verdict == "pass"
+    assert any(request.resource == "leases" for request in played.of(Request))
+    assert cluster.admin.get("Lease", "schedcheck", "kube-system") is None
 
 
 def test_a_trigger_kills_the_sender_which_is_then_restarted(cluster, tmp_path):

@@ -53,6 +53,9 @@ def test_parameters_fan_out_and_keep_their_types(tmp_path):
         ("apply: absent.yaml", "there is no file"),
         ("apply: {kind: Pod, metadata: {}}", "this Pod has no metadata.name"),
         ("{settle: true, wait: 1}", "a step has one word, but 'wait' stands beside"),
+        ("apply: " + "x" * 300, "there is no file"),
+        (r'apply: "kind: Pod\nmetadata: {}"', "this is text, not a manifest"),
+        ("apply: {kind: Node, metadata: {name: n, labels: [a]}}", "metadata.labels must be a map"),
         ("settle", "a step is one word and its value"),
     ],
 )

@@ -56,6 +56,20 @@ def test_only_bound_roles_count_and_only_where_they_are_bound(cluster, tmp_path)
     assert not subject.may("list", "", "secrets", "shop")
 
 
+@pytest.mark.parametrize(
+    ("holder", "granted"),
+    [
+        ("{kind: User, name: 'system:kube-scheduler'}", ["view"]),
+        ("", ["view"]),
+        ("{kind: User, name: 'system:serviceaccount:anywhere:mine'}", ["view", "edit"]),
+        ("{kind: Group, name: 'system:serviceaccounts'}", ["view", "edit"]),
+    ],
+)
+def test_a_binding_counts_only_if_it_covers_the_account(tmp_path, holder, granted):
+    other = binding("edit").rpartition("subjects")[0] + f"subjects: [{holder}]"
+    assert [grant.role for grant in roles(tmp_path, binding("view") + other)] == granted
+
+
 def test_a_binding_to_an_unknown_role_names_its_line(cluster, tmp_path):
     with pytest.raises(InputError, match=r"rbac\.yaml:4: the ClusterRole typo is neither"):
         identity(cluster, roles(tmp_path, binding("typo")))
@@ -66,7 +80,10 @@ def test_a_binding_to_an_unknown_role_names_its_line(cluster, tmp_path):
     [
         ("kind: ConfigMap\nmetadata: {name: c}\n", "holds no Role"),
         (ROLE.replace("verbs", "verb"), r":4: unknown key 'verb'; did you mean 'verbs'"),
-        (binding("view") + binding("edit", "other"), r"several service accounts \(mine, other\)"),
+        (
+            binding("view") + binding("edit", "other"),
+            r"several service accounts \(anywhere/mine, anywhere/other\)",
+        ),
     ],
 )
 def test_a_useless_rbac_file_is_refused(tmp_path, text, message):
