@@ -8,6 +8,7 @@ import os
 import queue
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from api import ApiError, path
 from objects import key, uid, version
@@ -79,6 +80,7 @@ class View:
 class PolledView(View):
     def start(self):
         self._due = 0
+        self._listers = ThreadPoolExecutor(len(self._resources))
 
     def refresh(self, *, idle):
         """Whether the view is fit to decide on."""
@@ -86,8 +88,9 @@ class PolledView(View):
             time.sleep(max(0, self._due - time.monotonic()))
         while time.monotonic() >= self._due:  # again, if the lists themselves were slow
             began = time.monotonic()
-            for resource in self._resources:
-                self._replace(resource, self._api.call("GET", path(resource)))
+            lists = self._listers.map(lambda r: self._api.call("GET", path(r)), self._resources)
+            for resource, listing in zip(self._resources, lists, strict=True):
+                self._replace(resource, listing)
             self._due = began + RETRY
             if time.monotonic() - began < 1:
                 break
