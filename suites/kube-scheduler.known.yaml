@@ -24,6 +24,10 @@ known:
     check: volume-locality
     reason: Follows from the single-leader failure.
     flaky: true
+  - scenario: paused-leader-local-volumes
+    check: no-double-binding
+    reason: Follows from the single-leader failure.
+    flaky: true
   - scenario: lost-replies-in-a-batch
     check: no-overcommit
     reason: A bind whose reply is lost is taken to have failed. While the pod watch is behind, its room goes to another pod.

@@ -10,6 +10,6 @@ steps:
       kind: PodDisruptionBudget
       metadata: {name: db}
       spec: {minAvailable: 1, selector: {matchLabels: {app: db}}}
-  - settle: true
+  - start: true
   - pods: {name: high, cpu: 60%, priority: 100}
   - expect: {pods: high, state: bound, nodes: node-2}

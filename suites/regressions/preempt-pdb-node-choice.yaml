@@ -13,6 +13,6 @@ steps:
       kind: PodDisruptionBudget
       metadata: {name: guarded}
       spec: {minAvailable: 2, selector: {matchLabels: {guarded: "yes"}}}
-  - settle: true
+  - start: true
   - pods: {name: urgent, cpu: 90%, priority: 1000}
   - expect: {pods: urgent, state: bound, nodes: node-2}
