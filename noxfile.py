@@ -17,6 +17,9 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 nox.options.error_on_external_run = True
 
+# A scheduler starts afresh in every scenario, and would compile all its imports each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 @nox.session
 def lint(session: nox.Session) -> None:
