@@ -1,5 +1,6 @@
 """YAML to JSON-like values, remembering where each came from."""
 
+import functools
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,7 +51,7 @@ def read_all(path: Path) -> list[tuple[Any, Where]]:
         raise Where(path).error(f"is larger than the limit of {MAX_BYTES // 2**20} MiB")
     builder = _Builder(path)
     try:
-        nodes = list(yaml.compose_all(text, yaml.SafeLoader))
+        nodes = _parsed(text)
         found = [(builder.build(n), Where(path, n, n.start_mark.line + 1)) for n in nodes]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
@@ -71,6 +72,12 @@ def read_one(path: Path) -> tuple[Any, Where]:
     if len(documents) > 1:
         raise documents[1][1].error("a second YAML document begins here; the file may hold one")
     return documents[0]
+
+
+@functools.lru_cache(maxsize=512)
+def _parsed(text: bytes) -> list[yaml.Node]:
+    """A scenario is read to find it, to validate it and to collect it, and parsing is slow."""
+    return list(yaml.compose_all(text, yaml.SafeLoader))
 
 
 class _Builder:
