@@ -16,4 +16,14 @@ class Change(IntFlag):
     POD_LEFT = auto()  # a pod, reservation or nomination left a node, shrank or is terminating
     STORAGE = auto()
     NAMESPACE_LABELS = auto()
-    ANY = (NAMESPACE_LABELS << 1) - 1
+    ANY = (
+        NODE_ADDED
+        | NODE_REMOVED
+        | NODE_ALLOCATABLE
+        | NODE_LABELS
+        | NODE_TAINTS
+        | POD_PLACED
+        | POD_LEFT
+        | STORAGE
+        | NAMESPACE_LABELS
+    )

@@ -51,6 +51,7 @@ class FreeVolumes:
 
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
+        self._epoch: int
         self._start_afresh()
 
     def __getitem__(self, slot: int) -> PersistentVolume:
@@ -94,7 +95,8 @@ class FreeVolumes:
                 offered[slot_at[offered] == earlier[rows]] = none
             np.minimum.at(best, rows, offered)
             ranks = ranks[first[reach_at[ranks]] != ranks]
-        return slot_at[best]
+        chosen: Ints = slot_at[best]
+        return chosen
 
     def _suiting(self, claim: PersistentVolumeClaim) -> Ints:
         """The slots of the volumes that could serve the claim, smallest first."""

@@ -20,8 +20,7 @@ class PodSet(NamedTuple):
     selector: Selector
     counts_terminating: bool = True
 
-    def __contains__(self, pod: object) -> bool:
-        assert isinstance(pod, Pod)
+    def holds(self, pod: Pod) -> bool:
         return self.could_hold(pod) and matches(self.selector, pod.metadata.labels)
 
     def could_hold(self, pod: Pod) -> bool:
@@ -76,7 +75,7 @@ class Tallies:
         return np.pad(column, (0, missing)) if missing else column
 
     def _count_afresh(self, pods: PodSet) -> Ints:
-        rows = [self._rows[info] for info in self._suspects(pods.selector) if info.pod in pods]
+        rows = [self._rows[info] for info in self._suspects(pods.selector) if pods.holds(info.pod)]
         return np.bincount(np.array(rows, np.int64), minlength=self._nodes.size)
 
     def _suspects(self, selector: Selector) -> Iterable[PodInfo]:

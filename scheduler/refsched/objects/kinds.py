@@ -46,7 +46,8 @@ class Kind:
         try:
             return msgspec.convert(manifest, self.struct)
         except msgspec.ValidationError as error:
-            return msgspec.structs.replace(_salvage(manifest, self.struct), unreadable=str(error))
+            salvaged: Object = _salvage(manifest, self.struct)
+            return msgspec.structs.replace(salvaged, unreadable=str(error))
 
 
 def watched_kinds(minor: int) -> tuple[Kind, ...]:

@@ -67,7 +67,7 @@ def _near_all(terms: list[Term], pod: Pod, cluster: Cluster) -> Mask:
     counts = cluster.residents.tallies.count(wanted)
     domains = [cluster.nodes.domains(term.topology_key) for term in terms]
     near = np.array([each.around(counts) > 0 for each in domains])
-    if not near.any() and pod in wanted:  # the first of a group that wants only its own company
+    if not near.any() and wanted.holds(pod):  # the first of a group that keeps together
         near = np.array([each.labelled for each in domains])
     everywhere: Mask = np.logical_and.reduce(near)
     return everywhere
