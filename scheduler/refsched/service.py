@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from refsched.api import credentials
+from refsched.api.access import readable_kinds
 from refsched.api.backoff import persist
 from refsched.api.client import Client
 from refsched.api.events import Events
@@ -23,7 +24,7 @@ from refsched.fencing.takeover import fenced_list
 from refsched.health.metrics import Metrics
 from refsched.health.needs import needs
 from refsched.health.permissions import Permissions
-from refsched.objects import Kind, watched_kinds
+from refsched.objects import Kind
 from refsched.placing.mirror import Mirror
 from refsched.placing.outbox import Outbox
 from refsched.placing.scheduler import Scheduler
@@ -129,8 +130,9 @@ class Replica:
 
     async def _lead(self, mirror: Mirror, gate: Gate, minor: int) -> None:
         name, started = self._settings.scheduler_name, time.monotonic()
+        kinds = await persist("check permissions", lambda: readable_kinds(self._client, minor))
         async with asyncio.TaskGroup() as tasks:
-            for kind in watched_kinds(minor):
+            for kind in kinds:
                 mirror.set_broken(kind.plural, True)
                 tasks.create_task(self._follow(kind, mirror))
             await mirror.whole()

@@ -66,11 +66,15 @@ class _Binding(msgspec.Struct, rename="camel"):
 
 
 def stock_roles(lease: str | None) -> Roles:
-    """kube-scheduler's own cover only the Lease named kube-scheduler."""
+    """kube-scheduler's own cover only the Lease named kube-scheduler, and before 1.32 hide the
+    VolumeAttachments that count against an attach limit."""
     grants = [
         Grant(namespace="", kind="ClusterRole", role=role)
         for role in ("system:kube-scheduler", "system:volume-scheduler")
     ]
+    attachments = {"apiGroups": ["storage.k8s.io"], "resources": ["volumeattachments"]}
+    reading: list[Obj] = [{**attachments, "verbs": ["get", "list", "watch"]}]
+    grants.append(Grant(namespace="", kind="ClusterRole", role="attachments", rules=reading))
     if lease:
         namespace, name = lease.split("/")
         leases = {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"]}

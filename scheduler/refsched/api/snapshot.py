@@ -3,10 +3,11 @@
 import asyncio
 
 from refsched.api import credentials
+from refsched.api.access import readable_kinds
 from refsched.api.client import Client
 from refsched.api.errors import ApiError
 from refsched.api.reading import list_kind, minor_version
-from refsched.objects import Object, watched_kinds
+from refsched.objects import Object
 from refsched.settings import CannotStart
 
 
@@ -18,7 +19,7 @@ def list_all(kubeconfig: str | None) -> list[Object]:
 async def _list_all(found: credentials.Credentials) -> list[Object]:
     client = Client(found, reload=lambda: found)
     try:
-        kinds = watched_kinds(await minor_version(client))
+        kinds = await readable_kinds(client, await minor_version(client))
         return [obj for kind in kinds for obj in (await list_kind(client, kind)).objects]
     except ApiError as error:
         raise CannotStart(f"cannot read {found.server}: {error}") from error

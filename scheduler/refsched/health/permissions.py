@@ -3,24 +3,14 @@
 import asyncio
 import logging
 
-import msgspec
-
+from refsched.api.access import is_allowed
 from refsched.api.backoff import persist
 from refsched.api.client import Client
 from refsched.health.needs import Need, describe
 
 log = logging.getLogger(__name__)
 
-_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 _ASK_AGAIN_AFTER = 1.0
-
-
-class _Verdict(msgspec.Struct):
-    allowed: bool = False
-
-
-class _Review(msgspec.Struct):
-    status: _Verdict
 
 
 class Permissions:
@@ -62,12 +52,4 @@ class Permissions:
     async def _has(self, need: Need) -> bool:
         resource, _, subresource = need.resource.partition("/")
         attributes = {**need._asdict(), "resource": resource, "subresource": subresource}
-        review = {
-            "apiVersion": "authorization.k8s.io/v1",
-            "kind": "SelfSubjectAccessReview",
-            "spec": {"resourceAttributes": attributes},
-        }
-        reply = await persist(
-            "check permissions", lambda: self._client.request("POST", _REVIEWS, review)
-        )
-        return msgspec.json.decode(reply, type=_Review).status.allowed
+        return await persist("check permissions", lambda: is_allowed(self._client, attributes))

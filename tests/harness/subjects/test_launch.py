@@ -101,8 +101,7 @@ def test_a_kube_scheduler_build_takes_a_templated_configuration(cluster, tmp_pat
 def test_a_container_image_is_paused_killed_and_removed(tmp_path):
     release, image = binaries.fetch("1.34"), f"localhost/schedcheck-test:{tmp_path.name}"
     program = release.path("kube-scheduler")
-    libraries = subprocess.run(["ldd", program], capture_output=True, text=True).stdout.split()
-    files = [str(program), *(word for word in libraries if word.startswith("/"))]
+    files = [program, *Path("/").glob("lib*/ld-linux*")]  # it needs a loader, and no library
     subprocess.run(["tar", "-chPf", tmp_path / "image.tar", *files], check=True)
     entry = json.dumps([str(program), "--secure-port=0", "--leader-elect=false"])
     changes = ["-c", f"ENTRYPOINT {entry}", "-c", "USER 65532"]
