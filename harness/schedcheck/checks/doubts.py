@@ -11,7 +11,7 @@ def doubts(history: History, *, failed: bool) -> Iterator[str]:
     troubles = history.all(Trouble)
     for trouble in troubles:
         unjudged = f"; nothing after {trouble.t:.2f}s was judged" if trouble.gap else ""
-        if not (failed and trouble.hopeless):
+        if not (trouble.starved or (failed and trouble.hopeless)):
             yield trouble.reason + unjudged
     yield from _never_started(history)
     if history.complete:

@@ -21,7 +21,7 @@ from schedcheck.checks import (
 )
 from schedcheck.checks.doubts import doubts
 from schedcheck.checks.findings import ENOUGH, Finding, Judgement
-from schedcheck.history.records import Record
+from schedcheck.history.records import Record, Trouble
 from schedcheck.history.whole import History
 
 Check: TypeAlias = Callable[[History], Iterable[Finding]]
@@ -59,8 +59,21 @@ def judge(records: Sequence[Record]) -> Judgement:
     history = History(records)
     reasons: list[str] = []
     violations = [found for check in CHECKS for found in _run(check, history, reasons)]
+    violations = _not_for_starvation(history, violations, reasons)
     notes = [found for check in NOTES for found in _run(check, history, reasons)]
     return Judgement(violations, notes, [*doubts(history, failed=bool(violations)), *reasons])
+
+
+def _not_for_starvation(
+    history: History, violations: list[Finding], reasons: list[str]
+) -> list[Finding]:
+    """A subject that the links kept waiting cannot be called late. That is no pass either."""
+    starved = [trouble.reason for trouble in history.all(Trouble) if trouble.starved]
+    timed = [found for found in violations if found.check in (progress.ID, expectation.ID)]
+    if not (starved and timed):
+        return violations
+    reasons.append(f"{starved[0]}, so this is not held against the subject: {timed[0].message}")
+    return [found for found in violations if found not in timed]
 
 
 def _run(check: Check, history: History, reasons: list[str]) -> list[Finding]:

@@ -185,6 +185,7 @@ class Trouble(_Record, frozen=True, kw_only=True, tag="trouble"):
     reason: str
     gap: bool = False
     hopeless: bool = False  # the runner gave up on the subject: a violation then says it all
+    starved: bool = False  # the links lagged: this casts doubt only on a finding of lateness
 
 
 class End(_Record, frozen=True, kw_only=True, tag="end"):

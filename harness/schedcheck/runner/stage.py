@@ -10,6 +10,7 @@ from schedcheck.clusters.protocol import Cluster
 from schedcheck.link import Links
 from schedcheck.processes import private_folder, reserved_port
 from schedcheck.runner.observer import Observer, sources
+from schedcheck.runner.pulse import Pulse
 from schedcheck.runner.recorder import Recorder
 from schedcheck.runner.replica import Replica
 from schedcheck.scenario.faults import REPLICAS
@@ -44,6 +45,7 @@ def staged(
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(private_folder())
         loop = stack.enter_context(contextlib.closing(BackgroundLoop("scenario")))
+        loop.run(Pulse(recorder).start())
         identity = Identity(cluster.admin, subject.granted, names)
         tokens = identity.create()
         observer = Observer(recorder)
