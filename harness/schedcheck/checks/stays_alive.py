@@ -64,7 +64,8 @@ def _stepped_down(history: History, record: Process) -> bool:
     doubts += _resumptions(history, record, duration / 2)
     if record.t - renewed.t > duration / 2:
         doubts.append(renewed.t + duration)  # starved, or it saw that another had taken over
-    return any(record.t - doubt <= duration + history.start.grace for doubt in doubts)
+    # It may try to renew, and then to release, each for up to a lease's duration.
+    return any(record.t - doubt <= 2 * duration + history.start.grace for doubt in doubts)
 
 
 def _renews(call: Call) -> bool:

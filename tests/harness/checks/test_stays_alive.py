@@ -58,6 +58,15 @@ def test_a_standby_has_no_lease_to_lose():
     assert exits(leading().lead("b1", status=None, fault=1), 6, "b1") == CRASH
 
 
+def test_a_resumed_leader_may_try_to_renew_and_to_release_before_it_exits():
+    def resumed():
+        paused = leading().at(6).process("a1", "paused").at(9).lead("b1")
+        return paused.at(10).process("a1", "resumed")
+
+    assert exits(resumed(), 15.8) == []
+    assert exits(resumed(), 18) == CRASH
+
+
 def test_having_lost_the_lease_long_ago_is_no_excuse():
     assert exits(leading().at(8).lead("b1"), 30) == CRASH
 
