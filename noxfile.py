@@ -52,6 +52,13 @@ def e2e(session: nox.Session) -> None:
 
 
 @nox.session
+def bench(session: nox.Session) -> None:
+    """Schedulers' speed, side by side. Arguments go to `schedcheck bench`: plain, --scheduler."""
+    session.install("-e", ".")
+    session.run("schedcheck", "bench", *session.posargs)
+
+
+@nox.session
 def regressions(session: nox.Session) -> None:
     """Each known kube-scheduler bug on its wrong and right release. Arguments name scenarios."""
     session.install("-e", ".")

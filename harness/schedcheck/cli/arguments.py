@@ -42,6 +42,7 @@ def parser() -> argparse.ArgumentParser:
     )
 
     _running(command("rbac", "find the permissions that a scheduler lacks, and never uses"))
+    _bench(command("bench", "measure schedulers side by side: speed, CPU, memory, failover"))
     options.declare(command("doctor", "say what this machine can run, and try one pod"))
 
     add = command("init", "write a subject file, a first scenario and a CI workflow")
@@ -63,3 +64,27 @@ def _running(add: _Add) -> None:
     add("-n", metavar="N", type=int, help="run N scenarios at a time, each on its own cluster")
     add("--junitxml", metavar="FILE", help="also write a JUnit report")
     options.declare(add)
+
+
+def _bench(add: _Add) -> None:
+    def shared(flag: str, **details: object) -> None:
+        if flag in ("--scheduler-name", "--k8s", "--binaries"):
+            add(flag, **details)
+
+    add(
+        "workloads",
+        nargs="*",
+        metavar="WORKLOAD",
+        help="plain, spread, anti-affinity, volumes, preemption, 5000-nodes, idle, steady and"
+        " failover (default: all these); link, 50000-pods",
+    )
+    add(
+        "--scheduler",
+        metavar="SUBJECT",
+        action="append",
+        help="as for `run`; give it once for each subject (default: reference and kube-scheduler)",
+    )
+    options.declare(shared)
+    add("--repeat", metavar="N", type=int, default=3, help="rounds of each workload (default: 3)")
+    add("--scale", metavar="X", type=float, default=1.0, help="X times the nodes and the pods")
+    add("--out", metavar="DIR", type=Path, default=Path("out"), help="default: out")

@@ -3,15 +3,28 @@
 import json
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from schedcheck.features import EVERYTHING
 from schedcheck.subjects.subject import Subject
 
 _LEASE = "kube-system/{name}"
-_DURATION, _RENEW, _RETRY = "3s", "2s", "500ms"
 
 
-def reference(name: str, cluster_minor: int) -> Subject:
+class Settings(NamedTuple):
+    """The defaults suit scenarios: a lease that passes quickly, and a log that explains."""
+
+    lease_duration: str = "3s"
+    renew_deadline: str = "2s"
+    retry_period: str = "500ms"
+    verbosity: int = 2  # kube-scheduler's
+    qps: int | None = None  # kube-scheduler's limit on its own requests; None: its default
+
+
+FOR_SCENARIOS = Settings()
+
+
+def reference(name: str, cluster_minor: int, settings: Settings = FOR_SCENARIOS) -> Subject:
     return Subject(
         title="reference",
         scheduler_name=name,
@@ -21,9 +34,9 @@ def reference(name: str, cluster_minor: int) -> Subject:
             "--kubeconfig={kubeconfig}",
             "--scheduler-name={name}",
             "--leader-elect={elect}",
-            f"--leader-elect-lease-duration={_DURATION}",
-            f"--leader-elect-renew-deadline={_RENEW}",
-            f"--leader-elect-retry-period={_RETRY}",
+            f"--leader-elect-lease-duration={settings.lease_duration}",
+            f"--leader-elect-renew-deadline={settings.renew_deadline}",
+            f"--leader-elect-retry-period={settings.retry_period}",
         ),
         lease=_LEASE,
         # Older apiservers ignore the precondition on a bind, on which its fencing rests.
@@ -31,35 +44,38 @@ def reference(name: str, cluster_minor: int) -> Subject:
     )
 
 
-def kube_scheduler(name: str, program: Path, version: str) -> Subject:
+def kube_scheduler(
+    name: str, program: Path, version: str, settings: Settings = FOR_SCENARIOS
+) -> Subject:
     minor = int(version.split(".")[1])
     ports = ["--secure-port=0", *(["--port=0"] if minor < 23 else [])]
     return Subject(
         title=f"kube-scheduler@{version}",
         scheduler_name=name,
-        command=(str(program), "--config={files}/config.yaml", "--v=2", *ports),
-        files={"config.yaml": _configuration(minor)},
+        command=(str(program), "--config={files}/config.yaml", f"--v={settings.verbosity}", *ports),
+        files={"config.yaml": _configuration(minor, settings)},
         lease=_LEASE,
         features=EVERYTHING - ({"gates"} if minor < 27 else set()),
     )
 
 
-def _configuration(minor: int) -> str:
+def _configuration(minor: int, settings: Settings) -> str:
     versions = {"v1alpha2": 18, "v1beta1": 21, "v1beta2": 24, "v1": minor}
     version = next(version for version, last in versions.items() if minor <= last)
+    limits = dict.fromkeys(("qps", "burst"), settings.qps) if settings.qps else {}
     config = {
         "apiVersion": f"kubescheduler.config.k8s.io/{version}",
         "kind": "KubeSchedulerConfiguration",
-        "clientConnection": {"kubeconfig": "{kubeconfig}"},
+        "clientConnection": {"kubeconfig": "{kubeconfig}", **limits},
         "profiles": [{"schedulerName": "{name}"}],
         "leaderElection": {
             "leaderElect": "{elect}",
             "resourceLock": "leases",
             "resourceNamespace": "kube-system",
             "resourceName": "{name}",
-            "leaseDuration": _DURATION,
-            "renewDeadline": _RENEW,
-            "retryPeriod": _RETRY,
+            "leaseDuration": settings.lease_duration,
+            "renewDeadline": settings.renew_deadline,
+            "retryPeriod": settings.retry_period,
         },
     }
     if minor < 23:  # these would otherwise listen on every interface

@@ -9,6 +9,7 @@ from typing import TypeAlias
 from schedcheck.clusters import binaries, conda
 from schedcheck.errors import InputError
 from schedcheck.subjects import builtin, described
+from schedcheck.subjects.builtin import FOR_SCENARIOS, Settings
 from schedcheck.subjects.roles import read_roles
 from schedcheck.subjects.subject import DEFAULT_NAME, Subject
 
@@ -17,29 +18,38 @@ SubjectFor: TypeAlias = Callable[[str], Subject]
 
 
 def choose(
-    scheduler: str, *, name: str | None, rbac: Path | None, own_binaries: Path | None
+    scheduler: str,
+    *,
+    name: str | None,
+    rbac: Path | None,
+    own_binaries: Path | None,
+    settings: Settings = FOR_SCENARIOS,
 ) -> SubjectFor:
     """Raises InputError now for all that can be known to be wrong before a cluster runs."""
     if name is not None and not described.is_scheduler_name(name):
         raise InputError(f"--scheduler-name: {name!r} is not a lower-case DNS name")
-    subject_for = _named(scheduler, name, own_binaries)
+    subject_for = _named(scheduler, name, own_binaries, settings)
     if rbac is None:
         return subject_for
     roles = read_roles(rbac)
     return lambda version: dataclasses.replace(subject_for(version), roles=roles)
 
 
-def _named(scheduler: str, name: str | None, own_binaries: Path | None) -> SubjectFor:
+def _named(
+    scheduler: str, name: str | None, own_binaries: Path | None, settings: Settings
+) -> SubjectFor:
     word, pinned, wanted = scheduler.partition("@")
     if scheduler == "reference":
-        return lambda version: builtin.reference(name or DEFAULT_NAME, conda.numbers(version)[1])
+        return lambda version: builtin.reference(
+            name or DEFAULT_NAME, conda.numbers(version)[1], settings
+        )
     if word == "kube-scheduler" and pinned:
         binaries.parse_version(wanted)
-        subject = _kube_scheduler(name, binaries.fetch(wanted))
+        subject = _kube_scheduler(name, settings, binaries.fetch(wanted))
     elif word == "kube-scheduler" and own_binaries:
-        subject = _kube_scheduler(name, binaries.in_folder(own_binaries))
+        subject = _kube_scheduler(name, settings, binaries.in_folder(own_binaries))
     elif word == "kube-scheduler":
-        return lambda version: _kube_scheduler(name, _nearest_release(version))
+        return lambda version: _kube_scheduler(name, settings, _nearest_release(version))
     elif _names_a_subject_file(scheduler):
         subject = described.from_file(Path(scheduler), name)
     else:
@@ -59,6 +69,6 @@ def _nearest_release(version: str) -> binaries.Binaries:
     return binaries.fetch(version if exact else version.rpartition(".")[0])
 
 
-def _kube_scheduler(name: str | None, release: binaries.Binaries) -> Subject:
+def _kube_scheduler(name: str | None, settings: Settings, release: binaries.Binaries) -> Subject:
     program = release.path("kube-scheduler")
-    return builtin.kube_scheduler(name or DEFAULT_NAME, program, release.version)
+    return builtin.kube_scheduler(name or DEFAULT_NAME, program, release.version, settings)

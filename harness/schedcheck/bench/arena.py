@@ -1,0 +1,127 @@
+"""A cluster with one workload's nodes, which serves trial after trial."""
+
+import contextlib
+import copy
+from collections.abc import Iterable, Iterator, Sequence
+
+import aiohttp
+
+from schedcheck.background import BackgroundLoop
+from schedcheck.bench import bulk, manifests
+from schedcheck.bench.binds import Binds
+from schedcheck.bench.workloads import Workload
+from schedcheck.clusters.api import ApiError
+from schedcheck.clusters.binaries import Binaries
+from schedcheck.clusters.endpoint import Endpoint
+from schedcheck.clusters.feed import admin_session
+from schedcheck.clusters.local import LocalCluster
+from schedcheck.history.records import Obj
+from schedcheck.subjects.subject import Subject
+from schedcheck.waiting import require
+
+_QUICKER_TO_RESTART = 20_000  # than to delete so many objects
+_TRANSIENT = ("Pod", "PersistentVolumeClaim", "PersistentVolume")
+
+
+class Arena:
+    """Controllers and simulated kubelets would only take CPU, so they run only for volumes."""
+
+    def __init__(self, binaries: Binaries, workload: Workload) -> None:
+        self.workload = workload
+        self.nodes = [manifests.node(n, workload.node_cpu) for n in range(workload.nodes)]
+        self.has_controllers = workload.needs == "volumes"
+        self._binaries = binaries
+        self._made: list[Obj] = []
+        self._running: contextlib.ExitStack | None = None
+
+    def prepare(self, subject: Subject) -> None:
+        """Leaves the nodes, no pod and no leader, and adds what the subject needs."""
+        if len(self._made) > _QUICKER_TO_RESTART:
+            self.close()
+        if self._running:
+            self._clear()
+        else:
+            self._start()
+        admin = self.cluster.admin
+        admin.apply({"kind": "Namespace", "metadata": {"name": _home(subject)}})
+        for manifest, where in subject.setup:
+            try:
+                admin.apply(manifest)
+            except ApiError as error:
+                raise where.error(str(error)) from None
+
+    def create(self, objects: Sequence[Obj]) -> None:
+        self.loop.run(self.creating(objects))
+        if any(obj["kind"] == "PersistentVolume" for obj in objects):
+            require(self._volumes_are_available, "the volumes to be Available")
+
+    async def creating(self, objects: Sequence[Obj]) -> None:
+        self._made += objects
+        await bulk.create(self._session, objects)
+
+    @contextlib.contextmanager
+    def watching(self) -> Iterator[Binds]:
+        binds = Binds(self._session)
+        self.loop.run(binds.start())
+        try:
+            yield binds
+        finally:
+            self.loop.run(binds.stop())
+
+    def count(self, kind: str) -> int:
+        path = self.cluster.admin.ref(kind, "").resource.path()
+        page = self.cluster.admin.api.call("GET", f"{path}?limit=1")
+        return len(page["items"] or ()) + int(page["metadata"].get("remainingItemCount", 0))
+
+    def close(self) -> None:
+        running, self._running, self._made = self._running, None, []
+        if running:
+            running.close()
+
+    def _start(self) -> None:
+        stack = self._running = contextlib.ExitStack()
+        cluster = LocalCluster(self._binaries, bare=not self.has_controllers)
+        self.cluster = stack.enter_context(cluster)
+        self.loop = stack.enter_context(contextlib.closing(BackgroundLoop("bench")))
+        self._session = self.loop.run(_session(cluster.endpoint))
+        stack.callback(lambda: self.loop.run(self._session.close()))
+        for manifest in self.workload.classes:
+            cluster.admin.apply(manifest)
+        self.loop.run(bulk.create(self._session, self.nodes))
+
+    def _clear(self) -> None:
+        admin = self.cluster.admin
+        self.cluster.check()
+        for kind in _TRANSIENT:
+            self.loop.run(bulk.delete(self._session, (o for o in self._made if o["kind"] == kind)))
+        require(lambda: not any(map(self.count, _TRANSIENT)), "the last trial's objects to go")
+        self._made = []
+        for meta in (lease["metadata"] for lease in admin.list("Lease")):
+            if not meta["name"].startswith(("apiserver-", "kube-apiserver-")):
+                admin.delete("Lease", meta["name"], meta["namespace"])
+
+    def _volumes_are_available(self) -> bool:
+        volumes = self.cluster.admin.list("PersistentVolume")
+        return all(volume["status"].get("phase") == "Available" for volume in volumes)
+
+
+def addressed(objects: Iterable[Obj], subject: Subject) -> list[Obj]:
+    """Copies, in a namespace that the subject looks in, and with the pods marked as its own."""
+    found = [copy.copy(obj) for obj in objects]
+    for obj in found:
+        meta = obj["metadata"] = dict(obj["metadata"])
+        if obj["kind"] != "PersistentVolume":
+            meta["namespace"] = _home(subject)
+        if obj["kind"] == "Pod":
+            meta["labels"] = subject.pods.labels | meta["labels"]
+            meta["annotations"] = subject.pods.annotations
+            obj["spec"] = {**obj["spec"], "schedulerName": subject.scheduler_name}
+    return found
+
+
+def _home(subject: Subject) -> str:
+    return min(subject.namespaces or ["default"])
+
+
+async def _session(endpoint: Endpoint) -> aiohttp.ClientSession:
+    return admin_session(endpoint)

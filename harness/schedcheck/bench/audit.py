@@ -1,0 +1,78 @@
+"""Were a trial's placements legal?
+
+Binds commit in another order than they were decided in. That does no harm to any rule here but
+topology spread, which is therefore judged on the final state: no workload that spreads deletes.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from schedcheck.bench.manifests import ZONE
+from schedcheck.clusters.feed import Seen
+from schedcheck.history.records import Obj
+from schedcheck.history.state import ClusterState
+from schedcheck.rules import RULES, pod_anti_affinity, topology_spread
+from schedcheck.rules.claims import existing_claims
+from schedcheck.rules.pods import labels, name, priority
+
+_CHEAP = [rule for rule in RULES if rule not in (pod_anti_affinity.RULE, topology_spread.RULE)]
+"""The other two look at every pod, which is too dear to do for every pod."""
+
+
+def faults(version: str, objects: Iterable[Obj], changes: Sequence[Seen]) -> Iterator[str]:
+    """`objects` are the nodes, the first residents, and the claims and volumes as they ended."""
+    cluster = ClusterState(version)
+    for obj in objects:
+        cluster.put(obj.get("kind", "Pod"), obj)
+    placed = [seen.object for seen in changes if seen.event == "added"]
+    highest = max(map(priority, placed), default=0)
+    for event, _, pod in changes:
+        if event == "added" and (why := _refusal(pod, cluster)):
+            yield _misplaced(pod, why)
+        if event != "deleted":
+            cluster.put("Pod", pod)
+            continue
+        cluster.remove("Pod", pod)
+        if priority(pod) >= highest:
+            yield f"pod {name(pod)} was evicted, though no pod of a higher priority waited"
+    yield from _skews(placed, cluster)
+
+
+def _refusal(pod: Obj, cluster: ClusterState) -> str | None:
+    node = cluster.get("Node", pod["spec"]["nodeName"])
+    if node is None:
+        return "there is no such node"
+    for claim in existing_claims(pod, cluster):
+        if not claim["spec"].get("volumeName"):
+            return f"its claim {name(claim)} never got a volume"
+    for rule in _CHEAP:
+        if why := rule.refuse(pod, node, cluster):
+            return why
+    if "affinity" in pod["spec"]:
+        return pod_anti_affinity.refuse(pod, node, _only(node, cluster))
+    return None
+
+
+def _only(node: Obj, cluster: ClusterState) -> ClusterState:
+    """Enough for anti-affinity, whose domain in the workloads is one node."""
+    part = ClusterState("{}.{}".format(*cluster.version))
+    part.put("Node", node)
+    for pod in cluster.pods_on(name(node)):
+        part.put("Pod", pod)
+    return part
+
+
+def _skews(placed: Iterable[Obj], cluster: ClusterState) -> Iterator[str]:
+    """One pod stands for all of its app in its zone."""
+    samples = {
+        (labels(pod)["app"], labels(node)[ZONE]): (pod, node)
+        for pod in placed
+        if topology_spread.hard_constraints(pod)
+        and (node := cluster.get("Node", pod["spec"]["nodeName"]))
+    }
+    for pod, node in samples.values():
+        if why := topology_spread.refuse(pod, node, cluster):
+            yield _misplaced(pod, why)
+
+
+def _misplaced(pod: Obj, why: str) -> str:
+    return f"pod {name(pod)} may not be on {pod['spec']['nodeName']}: {why}"

@@ -1,0 +1,35 @@
+"""When pods got their nodes, as one watch of the apiserver tells it."""
+
+import asyncio
+import time
+
+import aiohttp
+
+from schedcheck.clusters.feed import Feed, Seen
+from schedcheck.errors import HarnessError
+
+
+class Binds:
+    def __init__(self, session: aiohttp.ClientSession) -> None:
+        self._feed = Feed(session, "/api/v1/pods", "spec.nodeName!=")
+        self.residents: list[Seen] = []  # the pods that had nodes at the start
+        self.changes: list[Seen] = []  # since then, in the order of their commits
+        self.times: dict[str, float] = {}  # by pod name, on the monotonic clock
+
+    async def start(self) -> None:
+        self.residents = await self._feed.begin()
+        self._task = asyncio.create_task(self._follow())
+
+    async def stop(self) -> None:
+        self._task.cancel()
+        await asyncio.wait([self._task])
+
+    def check(self) -> None:
+        if self._task.done():
+            raise HarnessError(f"the watch on pods broke: {self._task.exception()!r}")
+
+    async def _follow(self) -> None:
+        async for seen in self._feed.changes():
+            self.changes.append(seen)
+            if seen.event == "added":
+                self.times.setdefault(seen.object["metadata"]["name"], time.monotonic())

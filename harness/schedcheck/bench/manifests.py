@@ -1,0 +1,116 @@
+"""The objects that workloads are made of.
+
+Nodes differ in size and zones in their number of nodes, so dealing pods out evenly breaks a rule.
+"""
+
+import random
+
+from schedcheck.history.records import Obj
+
+HOST = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
+LOW, HIGH = 1, 1000
+
+_NODE_CPUS = (1, 8, 16, 32)
+_ZONES = "aaaaabbbcc"
+_POD_CPUS = ("100m", "250m", "500m", "1", "2")
+_POD_MEMORY = ("128Mi", "256Mi", "512Mi", "1Gi", "2Gi")
+_CLASS = "local"
+
+
+def node(number: int, cpu: int | None = None) -> Obj:
+    name, cpu = f"node-{number}", cpu or _NODE_CPUS[number % len(_NODE_CPUS)]
+    room = {"cpu": str(cpu), "memory": f"{4 * cpu}Gi", "pods": "110"}
+    return {
+        "kind": "Node",
+        "metadata": {"name": name, "labels": {HOST: name, ZONE: _ZONES[number % len(_ZONES)]}},
+        "status": {
+            "capacity": room,
+            "allocatable": room,
+            "conditions": [{"type": "Ready", "status": "True"}],
+        },
+    }
+
+
+def pod(name: str, cpu: str = "100m", memory: str = "128Mi", app: str = "", **spec: object) -> Obj:
+    """It has no grace period, so a victim goes at once, with no kubelet."""
+    resources = {"requests": {"cpu": cpu, "memory": memory}}
+    return {
+        "kind": "Pod",
+        "metadata": {"name": name, "labels": {"app": app} if app else {}},
+        "spec": {
+            "containers": [{"name": "main", "image": "busybox", "resources": resources}],
+            "terminationGracePeriodSeconds": 0,
+            **spec,
+        },
+    }
+
+
+def mixed_pods(count: int) -> list[Obj]:
+    dice = random.Random(0)
+    return [pod(f"pod-{n}", dice.choice(_POD_CPUS), dice.choice(_POD_MEMORY)) for n in range(count)]
+
+
+def spread_pod(name: str, app: str) -> Obj:
+    constraint = {
+        "maxSkew": 1,
+        "topologyKey": ZONE,
+        "whenUnsatisfiable": "DoNotSchedule",
+        "labelSelector": {"matchLabels": {"app": app}},
+    }
+    return pod(name, app=app, topologySpreadConstraints=[constraint])
+
+
+def solitary_pod(name: str, app: str) -> Obj:
+    term = {"topologyKey": HOST, "labelSelector": {"matchLabels": {"app": app}}}
+    shuns = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
+    return pod(name, app=app, affinity={"podAntiAffinity": shuns})
+
+
+def ranked_pod(name: str, priority: int, **spec: object) -> Obj:
+    return pod(name, "1", "128Mi", "", priorityClassName=f"priority-{priority}", **spec)
+
+
+def priority_class(priority: int) -> Obj:
+    name = f"priority-{priority}"
+    return {"kind": "PriorityClass", "metadata": {"name": name}, "value": priority}
+
+
+def pod_with_claim(name: str) -> Obj:
+    return pod(name, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": name}}])
+
+
+def storage_class() -> Obj:
+    return {
+        "kind": "StorageClass",
+        "metadata": {"name": _CLASS},
+        "provisioner": "kubernetes.io/no-provisioner",
+        "volumeBindingMode": "WaitForFirstConsumer",
+    }
+
+
+def claim(name: str) -> Obj:
+    return {
+        "kind": "PersistentVolumeClaim",
+        "metadata": {"name": name},
+        "spec": {
+            "storageClassName": _CLASS,
+            "accessModes": ["ReadWriteOnce"],
+            "resources": {"requests": {"storage": "1Gi"}},
+        },
+    }
+
+
+def volume(name: str, node_name: str) -> Obj:
+    term = {"matchExpressions": [{"key": HOST, "operator": "In", "values": [node_name]}]}
+    return {
+        "kind": "PersistentVolume",
+        "metadata": {"name": name},
+        "spec": {
+            "storageClassName": _CLASS,
+            "accessModes": ["ReadWriteOnce"],
+            "capacity": {"storage": "1Gi"},
+            "local": {"path": f"/mnt/volumes/{name}"},
+            "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
+        },
+    }

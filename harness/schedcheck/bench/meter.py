@@ -1,0 +1,43 @@
+"""The CPU and memory of a process and all its descendants."""
+
+import contextlib
+import re
+import time
+from pathlib import Path
+
+import psutil
+
+_CENSUS_EVERY = 0.5  # seconds; finding descendants means reading every process of the machine
+
+
+class Meter:
+    """Both figures only grow, so they outlast the processes."""
+
+    def __init__(self, pid: int) -> None:
+        self._root = psutil.Process(pid)
+        self._family = [self._root]
+        self._counted = -_CENSUS_EVERY
+        self.cpu = 0.0  # seconds
+        self.peak = 0  # bytes resident
+
+    def read(self, *, census: bool = False) -> None:
+        if census or time.monotonic() - self._counted >= _CENSUS_EVERY:
+            self._counted = time.monotonic()
+            with contextlib.suppress(psutil.Error):
+                self._family = [self._root, *self._root.children(recursive=True)]
+            self.peak = max(self.peak, *map(_high_water, self._family))
+        cpu, resident = 0.0, 0
+        for process in self._family:
+            with contextlib.suppress(psutil.Error):
+                cpu += sum(process.cpu_times()[:4])  # its own, and that of its ended children
+                resident += process.memory_info().rss
+        self.cpu, self.peak = max(self.cpu, cpu), max(self.peak, resident)
+
+
+def _high_water(process: psutil.Process) -> int:
+    """Linux remembers a peak that falls between two readings."""
+    with contextlib.suppress(OSError):
+        status = Path(f"/proc/{process.pid}/status").read_bytes()
+        if found := re.search(rb"^VmHWM:\s*(\d+) kB", status, re.MULTILINE):
+            return int(found[1]) * 1024
+    return 0

@@ -1,0 +1,65 @@
+"""bench.svg: for each workload a bar for each subject's median, with a dot for each round."""
+
+from typing import NamedTuple
+
+import jinja2
+
+from schedcheck.bench.entrants import LIMIT
+from schedcheck.bench.results import Results, Series
+from schedcheck.bench.tables import COLUMNS, caption, number
+
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")  # colour-blind safe
+_GREY = "#b0b0b0"
+_LONGEST_LABEL = 36
+
+
+class _Bar(NamedTuple):
+    label: str
+    colour: str
+    length: float  # this and the dots are shares of the panel's greatest figure
+    dots: list[float]
+    text: str
+
+
+def svg(results: Results) -> str:
+    measured = [series for series in results.workloads if series.trials]
+    subjects = dict.fromkeys(s for series in measured for s in series.subjects() if s != LIMIT)
+    colours = {subject: _COLOURS[n % len(_COLOURS)] for n, subject in enumerate(subjects)}
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    panels = [(series, _measure(series), _bars(series, colours)) for series in measured]
+    rows = sum(len(bars) for _, _, bars in panels)
+    template = templates.get_template("bench.svg")
+    return template.render(panels=panels, rows=rows, caption=caption(results))
+
+
+def _measure(series: Series) -> str:
+    better = "more" if series.method == "backlog" else "less"
+    return f"{COLUMNS[series.method][0].heading} ({better} is better)"
+
+
+def _bars(series: Series, colours: dict[str, str]) -> list[_Bar]:
+    name = COLUMNS[series.method][0].figure
+    figures = {subject: series.figure(subject, name) for subject in series.subjects()}
+    top = max((max(found.each) for found in figures.values() if found), default=0) or 1
+    bars = []
+    for subject, found in figures.items():
+        label, colour = _label(subject), colours.get(subject, _GREY)
+        if found:
+            dots = [value / top for value in found.each]
+            bars.append(_Bar(label, colour, found.median / top, dots, number(found.median)))
+        elif setback := series.setback(subject):
+            bars.append(_Bar(label, colour, 0, [], setback.verdict))
+    return bars
+
+
+def _label(subject: str) -> str:
+    """Commands tend to differ at their ends."""
+    text = "".join(letter if letter.isprintable() else " " for letter in subject)
+    return text if len(text) <= _LONGEST_LABEL else "…" + text[1 - _LONGEST_LABEL :]

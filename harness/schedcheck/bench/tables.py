@@ -1,0 +1,103 @@
+"""The results as Markdown tables, padded so that they also read well in a terminal."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from schedcheck.bench.results import Method, Results, Series, Spread
+
+
+class Column(NamedTuple):
+    heading: str
+    figure: str
+    ranged: bool = False  # shows the least and the most beside the median
+    ratio: bool = False
+
+
+def _compared(heading: str, figure: str) -> tuple[Column, Column]:
+    return Column(heading, figure, ranged=True), Column("ratio", figure, ranged=True, ratio=True)
+
+
+_USAGE = (Column("CPU ms/pod", "cpu_per_pod_ms"), Column("peak MiB", "peak_mib"))
+COLUMNS: Mapping[Method, Sequence[Column]] = {
+    "backlog": (
+        *_compared("pods/s", "pods_per_s"),
+        *_compared("start to last bind, s", "start_to_last_s"),
+        Column("p50 ms", "p50_ms"),
+        Column("p99 ms", "p99_ms"),
+        *_USAGE,
+        Column("events/pod", "events_per_pod"),
+    ),
+    "arrivals": (*_compared("p50 ms", "p50_ms"), Column("p99 ms", "p99_ms", ranged=True), *_USAGE),
+    "failover": (
+        *_compared("kill to first bind, s", "failover_s"),
+        Column("kill to last bind, s", "kill_to_last_s", ranged=True),
+    ),
+    "link": (
+        *_compared("first to last bind, s", "first_to_last_s"),
+        *_compared("start to last bind, s", "start_to_last_s"),
+        Column("link's CPU ms/pod", "link_cpu_per_pod_ms"),
+        Column("link's peak MiB", "link_peak_mib", ranged=True),
+    ),
+}
+"""The first of each is the headline figure."""
+
+
+def markdown(results: Results) -> str:
+    parts = [caption(results)]
+    for method, columns in COLUMNS.items():
+        if some := [each for each in results.workloads if each.method == method and each.trials]:
+            headings = ["workload", "subject", *(column.heading for column in columns)]
+            parts.append(_table([headings, *(row for each in some for row in _rows(each))]))
+    if setbacks := [line for series in results.workloads for line in _setbacks(series)]:
+        parts.append("\n".join(setbacks))
+    return "\n\n".join(parts) + "\n"
+
+
+def caption(results: Results) -> str:
+    rounds = (
+        f"Median (least-most) of {results.rounds} rounds" if results.rounds > 1 else "One round"
+    )
+    cut = "" if results.complete else " The run was cut short."
+    return f"Kubernetes {results.kubernetes}; {results.machine}. {rounds}.{cut}"
+
+
+def number(value: float) -> str:
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
+
+
+def _rows(series: Series) -> Iterator[list[str]]:
+    columns = COLUMNS[series.method]
+    for place, subject in enumerate(series.subjects()):
+        if setback := series.setback(subject):
+            cells = [setback.verdict, *[""] * (len(columns) - 1)]
+        else:
+            cells = [_cell(series, subject, column) for column in columns]
+        yield ["" if place else series.workload, _literal(subject), *cells]
+
+
+def _cell(series: Series, subject: str, column: Column) -> str:
+    found: Spread | None = (series.ratio if column.ratio else series.figure)(subject, column.figure)
+    if found is None:
+        return ""
+    text = number(found.median) + ("x" if column.ratio else "")
+    if column.ranged and len(found.each) > 1:
+        return f"{text} ({number(min(found.each))}-{number(max(found.each))})"
+    return text
+
+
+def _setbacks(series: Series) -> Iterator[str]:
+    for subject in series.subjects():
+        if trial := series.setback(subject):
+            yield _literal(f"- {series.workload}, {subject}: {trial.verdict}: {trial.reason}")
+
+
+def _table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+
+
+def _literal(text: str) -> str:
+    """An underscore inside a word means nothing to Markdown, and is common in file names."""
+    return re.sub(r"[\\`*|<\[&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,101 @@
+"""What subjects are measured on. In each, all pods fit, whichever legal choices a subject makes."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from schedcheck.bench import manifests
+from schedcheck.bench.manifests import HIGH, LOW
+from schedcheck.bench.results import Method
+from schedcheck.errors import InputError
+from schedcheck.features import Feature
+from schedcheck.history.records import Obj
+
+_FEWEST = 10  # nodes or pods, at any scale
+
+
+class Load(NamedTuple):
+    """What each trial creates, and removes again."""
+
+    pods: list[Obj]  # for the subject to place
+    scenery: Sequence[Obj] = ()  # volumes, claims, and pods that have their nodes
+
+
+def _plain(_nodes: int, pods: int) -> Load:
+    return Load(manifests.mixed_pods(pods))
+
+
+def _spread(_nodes: int, pods: int) -> Load:
+    return Load([manifests.spread_pod(f"pod-{n}", f"app-{n // 100}") for n in range(pods)])
+
+
+def _solitary(nodes: int, pods: int) -> Load:
+    size = nodes // 2
+    return Load([manifests.solitary_pod(f"pod-{n}", f"app-{n // size}") for n in range(pods)])
+
+
+def _volumes(nodes: int, pods: int) -> Load:
+    """Every other node has volumes, and there are a third more than are needed."""
+    names = [f"pod-{n}" for n in range(pods)]
+    homes = (f"node-{2 * n % nodes}" for n in range(pods * 4 // 3))
+    volumes = [manifests.volume(f"volume-{n}", home) for n, home in enumerate(homes)]
+    claims = map(manifests.claim, names)
+    return Load([manifests.pod_with_claim(name) for name in names], [*volumes, *claims])
+
+
+def _preemption(nodes: int, pods: int) -> Load:
+    """Each node is full, with two pods that may be evicted and one that may not."""
+    residents = [
+        manifests.ranked_pod(f"resident-{n}-{seat}", priority, nodeName=f"node-{n}")
+        for n in range(nodes)
+        for seat, priority in enumerate((HIGH, LOW, LOW))
+    ]
+    return Load([manifests.ranked_pod(f"pod-{n}", HIGH) for n in range(pods)], residents)
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    nodes: int
+    pods: int
+    build: Callable[[int, int], Load] = _plain
+    needs: Feature = "resources"
+    method: Method = "backlog"
+    rate: float = 0  # of arrivals, in pods a second
+    node_cpu: int | None = None  # None: mixed
+    classes: Sequence[Obj] = ()
+    by_default: bool = True
+
+    def load(self) -> Load:
+        return self.build(self.nodes, self.pods)
+
+    def scaled(self, scale: float) -> "Workload":
+        nodes, pods = (max(_FEWEST, round(n * scale)) for n in (self.nodes, self.pods))
+        return dataclasses.replace(self, nodes=nodes, pods=pods)
+
+
+_PRIORITIES = [manifests.priority_class(LOW), manifests.priority_class(HIGH)]
+
+WORKLOADS = (
+    Workload("plain", 500, 3000),
+    Workload("spread", 500, 1000, _spread, "spread"),
+    Workload("anti-affinity", 500, 1000, _solitary, "pod-affinity"),
+    Workload("volumes", 500, 300, _volumes, "volumes", classes=[manifests.storage_class()]),
+    Workload("preemption", 500, 300, _preemption, "preemption", node_cpu=3, classes=_PRIORITIES),
+    Workload("5000-nodes", 5000, 5000),
+    Workload("idle", 500, 30, method="arrivals", rate=10),
+    Workload("steady", 500, 300, method="arrivals", rate=100),
+    Workload("failover", 500, 100, needs="leader-election", method="failover"),
+    Workload("link", 500, 3000, method="link", by_default=False),
+    Workload("50000-pods", 5000, 50_000, by_default=False),
+)
+
+
+def selected(names: Sequence[str], scale: float) -> list[Workload]:
+    known = {workload.name: workload for workload in WORKLOADS}
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no workload {name!r}; choose from {', '.join(known)}")
+    names = names or [workload.name for workload in WORKLOADS if workload.by_default]
+    return [known[name].scaled(scale) for name in dict.fromkeys(names)]

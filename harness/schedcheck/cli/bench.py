@@ -1,0 +1,95 @@
+"""`schedcheck bench`: progress goes to standard error, and the tables to standard output."""
+
+import argparse
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from schedcheck.bench import machine, plot, tables, workloads
+from schedcheck.bench.arena import Arena
+from schedcheck.bench.entrants import Field
+from schedcheck.bench.results import Results, Series, Trial
+from schedcheck.bench.trials import interleaved
+from schedcheck.clusters import binaries
+from schedcheck.errors import InputError
+from schedcheck.options import MAX_REPEAT
+
+_MAX_SCALE = 10
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if not 1 <= arguments.repeat <= MAX_REPEAT:
+        raise InputError(f"--repeat must be between 1 and {MAX_REPEAT}")
+    if not 0 < arguments.scale <= _MAX_SCALE:
+        raise InputError(f"--scale must be above 0 and at most {_MAX_SCALE}")
+    chosen = workloads.selected(arguments.workloads, arguments.scale)
+    own, name, out = (
+        arguments.schedcheck_binaries,
+        arguments.schedcheck_scheduler_name,
+        arguments.out,
+    )
+    release = binaries.in_folder(own) if own else binaries.fetch(arguments.schedcheck_k8s)
+    field = Field(arguments.scheduler or [], name, own, release.version)
+    with _writing_to(out):
+        (logs := out / "bench-logs").mkdir(parents=True, exist_ok=True)
+    results = Results(
+        kubernetes=release.version, machine=machine.description(), rounds=arguments.repeat
+    )
+    with _reported(results, out):
+        for workload in chosen:
+            series = Series(
+                workload=workload.name,
+                method=workload.method,
+                nodes=workload.nodes,
+                pods=workload.pods,
+            )
+            results.workloads.append(series)
+            with contextlib.closing(Arena(release, workload)) as arena:
+                for trial in interleaved(arena, field.entrants(workload), results.rounds, logs):
+                    series.trials.append(trial)
+                    _save(results, out)
+                    print(_progress(series, trial), file=sys.stderr, flush=True)
+        results.complete = True
+    verdicts = {trial.verdict for series in results.workloads for trial in series.trials}
+    return 1 if verdicts & {"disqualified", "unfinished"} else 0
+
+
+@contextlib.contextmanager
+def _reported(results: Results, out: Path) -> Iterator[None]:
+    """However the run ends. One that measured nothing leaves an earlier run's files alone."""
+    try:
+        yield
+    finally:
+        if any(series.trials for series in results.workloads):
+            _save(results, out)
+            print(f"Wrote bench.md, bench.svg and bench.json in {out}\n", file=sys.stderr)
+            print(tables.markdown(results), end="")
+
+
+def _save(results: Results, out: Path) -> None:
+    files = {
+        "bench.json": results.encoded(),
+        "bench.md": tables.markdown(results).encode(),
+        "bench.svg": plot.svg(results).encode(),
+    }
+    with _writing_to(out):
+        for name, content in files.items():
+            (out / name).write_bytes(content)
+
+
+@contextlib.contextmanager
+def _writing_to(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"--out: cannot write in {out}: {error.strerror}") from None
+
+
+def _progress(series: Series, trial: Trial) -> str:
+    column = tables.COLUMNS[series.method][0]
+    if trial.verdict == "measured":
+        outcome = f"{column.heading}: {tables.number(trial.figures[column.figure])}"
+    else:
+        outcome = f"{trial.verdict}: {trial.reason}"
+    return f"{series.workload}, round {trial.round}, {trial.subject}: {outcome}"
