@@ -7,11 +7,16 @@ from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.records import Obj
 from schedcheck.waiting import eventually, require
 
-_KILL = """
-for process in $(grep -lsE "$1" /proc/[0-9]*/cgroup | cut -d/ -f3); do
-  kill -KILL "$process" || :
+_KILL_ALL_BUT = """
+for pod in $(ls /var/lib/kubelet/pods | grep -e - | grep -vxE "$1" | sed 's/-/[-_]/g'); do
+  for process in $(grep -lsE "pod$pod" /proc/[0-9]*/cgroup | cut -d/ -f3); do
+    echo "$process"
+    kill -KILL "$process" || :
+  done
 done
 """
+"""Prints the processes that it found. A static pod's UID has no dash."""
+
 _HOPELESS = {
     "ImagePullBackOff",
     "InvalidImageName",
@@ -54,14 +59,16 @@ def running_pods(admin: Admin) -> dict[str, list[str]]:
 
 
 def end_deleted_pods(admin: Admin, containers: Containers) -> None:
-    """A kubelet that has begun a grace period sits it out, even after a forced deletion."""
+    """A kubelet that has begun a grace period sits it out, even after a forced deletion.
+
+    Its list of running pods is a cache that can miss a new one for seconds, so the node's
+    processes are looked at too.
+    """
 
     def idle() -> bool:
-        running = running_pods(admin)
-        for node, uids in running.items():
-            cgroups = "|".join(f"pod{uid}".replace("-", "[-_]") for uid in uids)
-            containers.shell(containers.workers[node], _KILL, cgroups)
-        return not running
+        kept = "|".join(pod["metadata"]["uid"] for pod in admin.list("Pod"))
+        found = [containers.shell(one, _KILL_ALL_BUT, kept) for one in containers.workers.values()]
+        return not any(found) and not running_pods(admin)
 
     if not eventually(idle, within=60, every=0.3):
         raise HarnessError("the kubelets did not stop the last scenario's pods")

@@ -130,7 +130,10 @@ def test_a_pod_writes_to_its_device_and_the_reset_leaves_no_loop_device(kind):
     assert kind.volume_path("node-2", "disk", block=True) != path
 
 
-def test_the_reset_ends_a_pod_that_is_in_a_long_grace_period(kind):
+@pytest.mark.parametrize("kubelet_lists_it", [True, False])
+def test_the_reset_ends_a_pod_that_is_in_a_long_grace_period(kind, monkeypatch, kubelet_lists_it):
+    if not kubelet_lists_it:
+        monkeypatch.setattr(kubelets, "running_pods", lambda _: {})
     kind.add_node(node("node-1"))
     container = {"name": "main", "image": kind.pod_image, "command": ["sleep", "601"]}
     spec = {"nodeName": "node-1", "containers": [container], "terminationGracePeriodSeconds": 600}
@@ -140,6 +143,16 @@ def test_the_reset_ends_a_pod_that_is_in_a_long_grace_period(kind):
     assert eventually(lambda: "Killing" in str(kind.admin.list("Event", "default")), within=60)
     kind.reset()
     assert "sleep\x00601" not in on_node(kind, "node-1", "cat /proc/[0-9]*/cmdline || :")
+
+
+def test_the_reset_leaves_the_clusters_own_pods_running(kind):
+    def proxy():
+        return on_node(kind, "node-1", "grep -lsx kube-proxy /proc/[0-9]*/comm || :")
+
+    assert eventually(proxy, within=60)
+    before = proxy()
+    kind.reset()
+    assert proxy() == before
 
 
 def test_the_apiserver_is_a_new_process_after_a_restart_and_pods_run_again(kind):
