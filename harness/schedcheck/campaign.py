@@ -70,14 +70,20 @@ class Campaign:
                 result, verdict="inconclusive", reasons=[str(error)], bad_input=bad_input
             )
 
+    def subject(self, backend: str) -> Subject:
+        return self._subject_for(self.backends.version(backend))
+
+    def is_stuck(self, backend: str) -> bool:
+        """Whether the subject or the cluster could not start, so that nothing more will run."""
+        return backend in self._dead_ends
+
     def close(self) -> None:
         self.backends.close()
 
     def _attempt(
         self, scenario: Scenario, result: Result, checks: Sequence[own_checks.Check]
     ) -> Result:
-        version = self.backends.version(result.backend)
-        subject = self._subject_for(version)
+        version, subject = self.backends.version(result.backend), self.subject(result.backend)
         result = replace(result, subject=subject.title, kubernetes=version)
         if reason := _unmet(scenario, subject, version):
             return replace(result, reasons=[reason])
@@ -110,22 +116,20 @@ class Campaign:
         try:
             play(scenario, cluster, subject, history)
         except InputError as error:
-            return replace(result, verdict="inconclusive", reasons=[str(error)], bad_input=True)
-        judgement = own_checks.judge_with(checks, read(history))
-        if judgement.verdict != "pass":
+            # It may be the subject's doing, as when it has evicted a pod that a step names.
+            judged = result.with_judgement(own_checks.judge_with(checks, read(history)))
+            return replace(judged, reasons=[str(error)], bad_input=True)
+        result = result.with_judgement(own_checks.judge_with(checks, read(history)))
+        if result.verdict != "pass":
             cluster.save_logs(history.with_suffix(".cluster"))
         return replace(
             result,
-            verdict=judgement.verdict,
             seconds=round(time.monotonic() - began, 2),
             logs=[
                 str(log)
                 for r in REPLICAS[: scenario.replicas]
                 if (log := log_path(history, r)).exists()
             ],
-            violations=judgement.violations,
-            notes=judgement.notes,
-            reasons=judgement.doubts,
         )
 
     def _history(self, scenario_id: str) -> Path:

@@ -7,7 +7,7 @@ The plugin loads this in every pytest process, so it imports nothing heavy.
 import argparse
 import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -99,8 +99,10 @@ _DECLARED: dict[str, dict[str, Any]] = {
 }
 
 
-def declare(add: Callable[..., object], prefix: str = "") -> None:
+def declare(add: Callable[..., object], prefix: str = "", without: Collection[str] = ()) -> None:
     for name, details in _DECLARED.items():
+        if name in without:
+            continue
         default = os.environ.get(f"SCHEDCHECK_{name.upper()}") or Options._field_defaults[name]
         if details.get("action") == "store_true":
             default = str(default).lower() not in ("0", "false", "no")
@@ -108,7 +110,8 @@ def declare(add: Callable[..., object], prefix: str = "") -> None:
 
 
 def parsed(arguments: argparse.Namespace) -> Options:
-    options = Options(**{name: getattr(arguments, f"schedcheck_{name}") for name in _DECLARED})
+    given = {name: getattr(arguments, f"schedcheck_{name}", None) for name in _DECLARED}
+    options = Options()._replace(**{k: value for k, value in given.items() if value is not None})
     if options.backend not in BACKENDS:
         raise InputError(f"SCHEDCHECK_BACKEND must be one of {', '.join(BACKENDS)}")
     if not 1 <= options.repeat <= MAX_REPEAT:

@@ -6,6 +6,8 @@ from schedcheck.checks import story
 from schedcheck.history.records import Process, Trouble
 from schedcheck.history.whole import History
 
+NEVER_FIRED = "a fault never fired"
+
 
 def doubts(history: History, *, failed: bool) -> Iterator[str]:
     troubles = history.all(Trouble)
@@ -16,7 +18,7 @@ def doubts(history: History, *, failed: bool) -> Iterator[str]:
     yield from _never_started(history)
     if history.complete:
         for fault in history.replay.faults.never_fired():
-            yield f"a fault never fired: {fault.text or fault.kind}"
+            yield f"{NEVER_FIRED}: {fault.text or fault.kind}"
     elif not any(trouble.gap for trouble in troubles):
         yield f"the history was cut short at {history.end:.2f}s"
 

@@ -30,6 +30,11 @@ def parser() -> argparse.ArgumentParser:
     _paths(command("validate", "find mistakes in scenario, subject and known-failure files"))
     command("schema", "print the scenario format as JSON Schema, for editors")
 
+    add = command("explore", "generate scenarios, and shrink those that a scheduler fails")
+    add("--seed", metavar="N", type=int, help="the same one gives the same scenarios")
+    add("--budget", metavar="SECONDS", type=float, default=600, help="how long (default: 600)")
+    options.declare(add, without=("known", "repeat"))
+
     add = command("check", "judge saved histories again, with no cluster")
     add("histories", nargs="+", metavar="HISTORY", type=Path)
     add("--checks", metavar="FILE", type=Path, help="a Python file of check_* functions")

@@ -25,12 +25,5 @@ def main(arguments: argparse.Namespace) -> int:
 def _judged(path: Path, checks: Sequence[own_checks.Check]) -> Result:
     records = read(path)
     start = next(record for record in records if isinstance(record, Start))
-    judgement = own_checks.judge_with(checks, records)
-    return Result(
-        id=start.scenario,
-        backend=start.backend,
-        verdict=judgement.verdict,
-        violations=judgement.violations,
-        notes=judgement.notes,
-        reasons=judgement.doubts,
-    )
+    unjudged = Result(id=start.scenario, backend=start.backend, verdict="skipped")
+    return unjudged.with_judgement(own_checks.judge_with(checks, records))

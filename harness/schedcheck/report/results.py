@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import msgspec
 
-from schedcheck.checks.findings import Finding
+from schedcheck.checks.findings import Finding, Judgement
 from schedcheck.errors import InputError
 
 FORMAT = 1
@@ -33,6 +33,15 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     bad_input: bool = False  # a step could not be carried out as written
     known: dict[str, str] = {}  # the reason for each failed check that is a known failure
     fixed: list[str] = []  # the checks that were known to fail, and did not
+
+    def with_judgement(self, judgement: Judgement) -> Self:
+        return msgspec.structs.replace(
+            self,
+            verdict=judgement.verdict,
+            violations=judgement.violations,
+            notes=judgement.notes,
+            reasons=judgement.doubts,
+        )
 
     @property
     def scenario(self) -> str:

@@ -12,7 +12,8 @@ from schedcheck.scenario.values import Count, Duration, Name, seconds
 Who: TypeAlias = Literal["leader", "old-leader", "follower", "all", "a", "b", "c", "d", "e"]
 RbacVerb: TypeAlias = Literal["get", "list", "watch", "create", "update", "patch", "delete"]
 Verb: TypeAlias = Literal[RbacVerb, "bind", "evict", "read", "write"]
-Resource: TypeAlias = Annotated[str, Meta(pattern="^[a-z0-9-]+s(/[a-z]+)?$")]
+RESOURCE = "^[a-z0-9-]+s(/[a-z]+)?$"
+Resource: TypeAlias = Annotated[str, Meta(pattern=RESOURCE)]
 
 REPLICAS = "abcde"
 

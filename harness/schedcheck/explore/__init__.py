@@ -1,0 +1,10 @@
+"""Generates scenarios, runs them, and shrinks those that fail.
+
+What is generated is an ordinary scenario file, run by the ordinary campaign. Nothing here judges,
+and nothing reads the catalogue.
+
+    mixes     fault-free scenarios, from the `aspects` that the subject claims
+    survey    one fault-free run, to learn which requests the subject makes
+    aim       the next pair of fault and request, from `moves` and `baits`
+    search    takes turns between those, and `shrinking` what has been `found`
+"""

@@ -1,0 +1,102 @@
+"""Pods that mind which other pods are near."""
+
+from collections.abc import Iterable
+
+from schedcheck.explore.aspects.aspect import Aspect
+from schedcheck.explore.aspects.nodes import REQUIRED
+from schedcheck.explore.draft import Step
+from schedcheck.explore.pool import ZONE
+from schedcheck.history.records import Obj
+from schedcheck.scenario.objects import HOSTNAME
+
+
+class HostPorts(Aspect):
+    word = "proxy"
+    needs = ("host-ports",)
+    since = (1, 29)
+
+    def trait(self) -> Obj:
+        address = self.dice.one({}, {}, {"hostIP": "127.0.0.1"}, {"protocol": "UDP"})
+        ports = [{"containerPort": 8080, "hostPort": 8080, **address}]
+        if self.deal("sidecar", [False, True]) and not self.scope.real_nodes:
+            sidecar = self.container("proxy", restartPolicy="Always", ports=ports)
+            return {"spec": {"initContainers": [sidecar]}}
+        return {"container": {"ports": ports}}
+
+
+class _ByLabel(Aspect):
+    family = "company"
+
+    def setup(self) -> Iterable[Step]:
+        self.pool.give_zones()
+        self.first, self.second = ({"app": self.pool.name("app")} for _ in range(2))
+        return ()
+
+    def change(self) -> Iterable[Step]:
+        for pod in [pod for pod in self.pool.pods if "app" in pod.get("labels", ())][:1]:
+            if self.deal("change", ["relabel", "delete"]) == "delete":
+                yield self.pool.deletion(pod)
+            else:
+                other = self.second if pod["labels"] == self.first else self.first
+                yield from self.pool.patch(pod, {"metadata": {"labels": other}})
+
+    def term(self, kind: str, labels: Obj) -> Obj:
+        key = self.dice.one(HOSTNAME, ZONE)
+        term = {"topologyKey": key, "labelSelector": {"matchLabels": labels}}
+        return {"spec": {"affinity": {kind: {REQUIRED: [term]}}}}
+
+
+class Affinity(_ByLabel):
+    word = "friend"
+    needs = ("pod-affinity",)
+
+    def trait(self) -> Obj:
+        seeking = self.term("podAffinity", self.first)
+        partner = {"labels": self.first, "count": 1}
+        return self.deal("pod", [partner, seeking, {"labels": self.first, **seeking}])
+
+
+class AntiAffinity(_ByLabel):
+    word = "loner"
+    needs = ("pod-affinity",)
+
+    def trait(self) -> Obj:
+        shunning = self.term("podAntiAffinity", self.first)
+        choices = [
+            {"labels": self.first},
+            {"labels": self.second, "count": 1, **shunning},
+            {"labels": self.first, **shunning},
+        ]
+        return self.deal("pod", choices)
+
+
+class Spread(_ByLabel):
+    word = "spread"
+    needs = ("spread",)
+    since = (1, 27)
+    nodes = 3
+
+    def setup(self) -> Iterable[Step]:
+        super().setup()
+        if self.deal("zoneless", [False, True]):
+            del self.pool.nodes[next(iter(self.pool.nodes))]["labels"][ZONE]
+        return ()
+
+    def trait(self) -> Obj:
+        variant: Obj = self.deal(
+            "variant",
+            [
+                {},
+                {"topologyKey": HOSTNAME},
+                {"labelSelector": {}},
+                self.dice.one({"maxSkew": 2}, {"minDomains": 3}, {"nodeTaintsPolicy": "Honor"}),
+            ],
+        )
+        constraint = {
+            "maxSkew": 1,
+            "topologyKey": ZONE,
+            "whenUnsatisfiable": "DoNotSchedule",
+            "labelSelector": {"matchLabels": self.first},
+        }
+        spec = {"topologySpreadConstraints": [constraint | variant]}
+        return {"count": self.dice.one(4, 5), "labels": self.first, "spec": spec}

@@ -1,0 +1,51 @@
+"""Pods that are not simply created in the default namespace, bound and run."""
+
+from collections.abc import Iterable
+
+from schedcheck.explore.aspects.aspect import Aspect
+from schedcheck.explore.draft import Step
+from schedcheck.explore.pool import Scope
+from schedcheck.history.records import Obj
+
+
+class Gates(Aspect):
+    word = "gated"
+    needs = ("gates",)
+    since = (1, 27)
+
+    def trait(self) -> Obj:
+        return {"count": 1, "spec": {"schedulingGates": [{"name": "example.com/wait"}]}}
+
+    def change(self) -> Iterable[Step]:
+        for pod in self.pool.pods:
+            if "schedulingGates" in pod.get("spec", ()):
+                yield from self.pool.patch(pod, {"spec": {"schedulingGates": None}})
+
+
+class SlowStarts(Aspect):
+    """Pods that are updated while they are bound and still Pending."""
+
+    word = "slow"
+
+    def trait(self) -> Obj:
+        return {"count": 1, "stay": "starting"}
+
+    def change(self) -> Iterable[Step]:
+        for pod in self.pool.pods:
+            if pod.get("stay") == "starting":
+                labels = {"revision": self.pool.name("r")}
+                yield from self.pool.patch(pod, {"metadata": {"labels": labels}})
+
+
+class Namespaces(Aspect):
+    word = "tenant"
+
+    @classmethod
+    def within(cls, scope: Scope) -> bool:
+        return scope.all_namespaces
+
+    def trait(self) -> Obj:
+        elsewhere = {pod["name"] for pod in self.pool.pods if "namespace" in pod}
+        namesakes = [pod["name"] for pod in self.pool.pods if pod["name"] not in elsewhere]
+        name = {"name": namesakes[-1]} if namesakes else {}
+        return {"namespace": "shop", "count": 1, **name}

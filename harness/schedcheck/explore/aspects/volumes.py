@@ -1,0 +1,119 @@
+"""Volumes that are scarce, or that only some nodes can reach."""
+
+from collections.abc import Iterable
+
+from schedcheck.explore.aspects.aspect import Aspect
+from schedcheck.explore.draft import Step
+from schedcheck.explore.pool import ZONE, manifest
+from schedcheck.history.records import Obj
+
+_STORAGE = "storage.k8s.io/v1"
+
+
+class _Volumes(Aspect):
+    needs = ("volumes",)
+    family = "volumes"
+
+    def bound_claim(self, name: str, mode: str, source: Obj, labels: Obj) -> list[Obj]:
+        shared, size = {"accessModes": [mode], "storageClassName": ""}, {"storage": "1Gi"}
+        volume = manifest("v1", "PersistentVolume", name, spec=shared | source | {"capacity": size})
+        volume["metadata"] |= {"labels": labels} if labels else {}
+        claim = shared | {"volumeName": name, "resources": {"requests": size}}
+        return [volume, manifest("v1", "PersistentVolumeClaim", name, spec=claim)]
+
+    def mounting(self, claim: str) -> Obj:
+        volume = {"name": "data", "persistentVolumeClaim": {"claimName": claim}}
+        return {"spec": {"volumes": [volume]}}
+
+
+class LocalVolumes(_Volumes):
+    word = "db"
+
+    def setup(self) -> Iterable[Step]:
+        return [self._volumes_on(node) for node in self.pool.nodes]
+
+    def trait(self) -> Obj:
+        return {"claim": self.dice.one("1Gi", "1Gi", "2Gi")}
+
+    def change(self) -> Iterable[Step]:
+        return [self._volumes_on(self.pool.any_node())]
+
+    def _volumes_on(self, node: str) -> Step:
+        size, count = self.dice.one("1Gi", "2Gi"), self.dice.one(1, 2)
+        return {"local-volumes": {"node": node, "size": size, "count": count}}
+
+
+class EphemeralVolumes(LocalVolumes):
+    word = "scratch"
+    since = (1, 23)
+
+    def trait(self) -> Obj:
+        claim = {
+            "accessModes": ["ReadWriteOnce"],
+            "storageClassName": "local",
+            "resources": {"requests": {"storage": "1Gi"}},
+        }
+        source = {"ephemeral": {"volumeClaimTemplate": {"spec": claim}}}
+        names = self.dice.one(["data"], ["data", "logs"])
+        return {"spec": {"volumes": [{"name": name, **source} for name in names]}}
+
+
+class BoundVolumes(_Volumes):
+    """Claims that already have a volume: one in a zone, and one for a single pod."""
+
+    word = "reader"
+    simulated = True
+    since = (1, 29)
+
+    def setup(self) -> Iterable[Step]:
+        self.pool.give_zones()
+        self._claims = zonal, single = self.pool.name("zonal"), self.pool.name("single")
+        source, zone = {"hostPath": {"path": "/mnt/data"}}, {ZONE: self.dice.one("a", "b")}
+        yield {"apply": self.bound_claim(zonal, "ReadWriteMany", source, zone)}
+        yield {"apply": self.bound_claim(single, "ReadWriteOncePod", source, {})}
+
+    def trait(self) -> Obj:
+        return self.mounting(self.deal("claim", self._claims))
+
+
+class Provisioning(_Volumes):
+    word = "cloud"
+    simulated = True
+
+    def setup(self) -> Iterable[Step]:
+        self.pool.give_zones()
+        self._class = self.pool.name("zonal")
+        allowed = [{"matchLabelExpressions": [{"key": ZONE, "values": [self.dice.one("a", "b")]}]}]
+        return [{"apply": provisioned_class(self._class) | {"allowedTopologies": allowed}}]
+
+    def trait(self) -> Obj:
+        return {"claim": "1Gi", "storage-class": self._class}
+
+
+class AttachLimits(_Volumes):
+    """Each node takes one disk, and may have one left attached."""
+
+    word = "mounter"
+    simulated = True
+
+    def setup(self) -> Iterable[Step]:
+        driver = f"{self.pool.name('disk')}.example.com"
+        *self._disks, spare = (self.pool.name("disk") for _ in range(4))
+        for node in self.pool.nodes:
+            drivers = [{"name": driver, "nodeID": node, "allocatable": {"count": 1}}]
+            yield {"apply": manifest(_STORAGE, "CSINode", node, spec={"drivers": drivers})}
+        for disk in (*self._disks, spare):
+            source = {"csi": {"driver": driver, "volumeHandle": disk}}
+            yield {"apply": self.bound_claim(disk, "ReadWriteMany", source, {})}
+        if self.deal("attached", [False, True]):
+            spec = {"attacher": driver, "nodeName": self.pool.any_node()}
+            attached = spec | {"source": {"persistentVolumeName": spare}}
+            yield {"apply": manifest(_STORAGE, "VolumeAttachment", spare, spec=attached)}
+
+    def trait(self) -> Obj:
+        return {"count": self.dice.one(1, 2), **self.mounting(self.deal("disk", self._disks))}
+
+
+def provisioned_class(name: str) -> Obj:
+    keys = {"provisioner": "disk.example.com", "volumeBindingMode": "WaitForFirstConsumer"}
+    return manifest(_STORAGE, "StorageClass", name, **keys)

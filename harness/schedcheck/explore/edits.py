@@ -1,0 +1,86 @@
+"""The smaller versions of a draft, the boldest first."""
+
+import dataclasses
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from schedcheck.explore.draft import Draft, Line
+
+_NAME = re.compile(r"\b[a-z]+\d+\b")  # of a group of pods, or of a claim
+_NODE = re.compile(r"\bnode-\d+\b")
+_KEPT_WHOLE = ("apply", "patch", "delete", "await", "heal")
+_IDENTITY = ("name", "names", "verb", "resource", "replica", "size", "delay", "at")
+
+
+def guesses(draft: Draft, clue: str, taken: int) -> Iterator[Callable[[Draft], Draft]]:
+    """From one failure: `clue` is its message, and `taken` steps had begun by its time."""
+    names = {*_NAME.findall(clue)} or {*_NODE.findall(clue)}
+    blamed = {line.part for line in draft.lines if names & _names(line)}
+    late = draft.lines[taken:]
+
+    def in_blamed_part(line: Line) -> bool:
+        return not line.part or not blamed or line.part in blamed
+
+    def in_time(line: Line) -> bool:
+        return not any(line is other for other in late)
+
+    def no_bystander(line: Line) -> bool:
+        return line.word != "pods" or bool(names & _names(line))
+
+    for tests in [(in_blamed_part, in_time), (in_blamed_part,), (in_time,), (no_bystander,)]:
+        yield lambda now, tests=tests: _with(  # type: ignore[misc]
+            now, [line for line in now.lines if all(test(line) for test in tests)]
+        )
+    yield lambda now: dataclasses.replace(now, replicas=1)
+
+
+def without(draft: Draft, start: int, count: int) -> Draft:
+    """Less those steps, and the later ones that only served them."""
+    gone, kept = draft.lines[start : start + count], list(draft.lines[:start])
+    lost = {name for line in gone if line.word == "pods" for name in _names(line)}
+    for line in draft.lines[start + count :]:
+        orphan = line.word in ("patch", "delete") and lost & _names(line)
+        idle = line.word in ("await", "heal", "grant") and not any(x.is_fault for x in kept)
+        if not (orphan or idle):
+            kept.append(line)
+    return _with(draft, kept)
+
+
+def simpler(draft: Draft, index: int) -> Iterator[Draft]:
+    """With fewer objects, or fewer keys, in one step."""
+    line = draft.lines[index]
+    value = line.step[line.word]
+    if line.word in _KEPT_WHOLE and not isinstance(value, list):
+        return
+    for less in _less(value, depth=0 if line.word == "apply" else 2):
+        step = Line({line.word: less}, line.part)
+        yield _with(draft, [*draft.lines[:index], step, *draft.lines[index + 1 :]])
+
+
+def _less(value: Any, depth: int) -> Iterator[Any]:
+    if isinstance(value, list) and len(value) > 1:
+        yield from (value[:n] + value[n + 1 :] for n in reversed(range(len(value))))
+    if isinstance(value, dict) and depth:
+        for key, part in value.items():
+            if key == "count":
+                counts = dict.fromkeys([1, part // 2, part - 1])
+                yield from (value | {key: count} for count in counts if 0 < count < part)
+            elif key not in _IDENTITY:
+                yield {other: value[other] for other in value if other != key}
+                if isinstance(part, dict) and len(part) > 1:
+                    yield from (value | {key: less} for less in _less(part, depth - 1))
+
+
+def _names(line: Line) -> set[str]:
+    """Of what the step makes, or acts on."""
+    value = line.step[line.word]
+    if line.word == "nodes":
+        return {*_NODE.findall(json.dumps(value))}
+    name = value.get("name", "") if isinstance(value, dict) else str(value)
+    return {*_NAME.findall(name)}
+
+
+def _with(draft: Draft, lines: Sequence[Line]) -> Draft:
+    return dataclasses.replace(draft, lines=list(lines))

@@ -1,0 +1,122 @@
+"""The distinct findings, each kept on disk in its smallest form so far."""
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from schedcheck.campaign import file_name
+from schedcheck.checks.findings import Finding
+from schedcheck.errors import InputError
+from schedcheck.explore.draft import Draft
+from schedcheck.report.results import Result
+
+_GIST = 10
+
+
+class Symptom(NamedTuple):
+    check: str
+    gist: str  # how its message begins, less the names and numbers
+
+    @classmethod
+    def of(cls, violation: Finding) -> "Symptom":
+        words = (word.strip(",:;") for word in violation.message.split())
+        plain = [word for word in words if word.isalpha() and len(word) > 1]
+        return cls(violation.check, " ".join(plain[:_GIST]))
+
+
+@dataclass(eq=False)
+class Found:
+    path: Path
+    symptom: Symptom
+    origin: str  # how it was come upon
+    draft: Draft
+    result: Result  # the latest failure of that draft
+    shrunk: bool = False  # as far as it goes
+    replays: int = 0  # of that draft, after it was settled on
+    failures: int = 0
+
+    def violation(self, result: Result) -> Finding | None:
+        """That of a run which shows this finding again."""
+        return next((v for v in result.violations if Symptom.of(v) == self.symptom), None)
+
+    def covers(self, symptom: Symptom, draft: Draft) -> bool:
+        """More faults do not make a new finding; other faults do."""
+        return symptom == self.symptom and self.draft.faults <= draft.faults
+
+    @property
+    def reported(self) -> Result:
+        """Its latest failure, under the name of its file."""
+        return replace(self.result, id=self.path.stem, file=str(self.path), theme="found")
+
+    @property
+    def standing(self) -> str:
+        size = f"{len(self.draft.lines)} steps{'' if self.shrunk else ', not fully shrunk'}"
+        if not self.replays:
+            return f"{size}; seen to fail, but not replayed"
+        return f"{size}; failed {self.failures} of {self.replays} replays"
+
+    def save(self) -> None:
+        """In one move, so that an interrupt leaves a whole file."""
+        violation = self.violation(self.result)
+        assert violation
+        about = f"Fails {violation.check}: {violation.message}"
+        text = dataclasses.replace(self.draft, about=about).text()
+        heading = "".join(f"# {' '.join(line.split())}\n" for line in (self.origin, self.standing))
+        new = self.path.with_suffix(".new")
+        try:
+            self.path.parent.mkdir(exist_ok=True)
+            new.write_text(heading + text, encoding="utf-8")
+            new.replace(self.path)
+        except OSError as error:
+            raise InputError(f"--out: cannot write {self.path}: {error.strerror}") from None
+
+
+class Findings:
+    def __init__(self, folder: Path, origin: str) -> None:
+        self._folder, self._origin = folder, origin
+        self.all: list[Found] = []
+
+    def take(self, draft: Draft, result: Result) -> Iterator[Found]:
+        """Saves and yields what is new in a run: at most one finding for each check."""
+        checks = set()
+        for violation in _causes(result):
+            symptom = Symptom.of(violation)
+            if symptom.check not in checks and not any(f.covers(symptom, draft) for f in self.all):
+                checks.add(symptom.check)
+                origin = f"Found by {self._origin}, in {result.id}."
+                found = Found(self._free_path(symptom.check), symptom, origin, draft, result)
+                found.save()
+                self.all.append(found)
+                yield found
+
+    def drop_twins(self, found: Found) -> None:
+        """Shrinking can show that two findings were one all along. The older one stays."""
+        for other in list(self.all):
+            if other is not found and found.covers(other.symptom, other.draft):
+                self._drop(found if other.shrunk and other.covers(*_key(found)) else other)
+
+    def _drop(self, found: Found) -> None:
+        if found in self.all:
+            self.all.remove(found)
+            found.path.unlink(missing_ok=True)
+
+    def _free_path(self, check: str) -> Path:
+        """What an earlier search found is never overwritten."""
+        number = 1
+        while (path := self._folder / f"{file_name(check)}-{number}.yaml").exists():
+            number += 1
+        return path
+
+
+def _key(found: Found) -> tuple[Symptom, Draft]:
+    return found.symptom, found.draft
+
+
+def _causes(result: Result) -> list[Finding]:
+    """Less the line that sums up the rest, and a wait that failed for another violation."""
+    whole = [each for each in result.violations if not each.message.startswith("and ")]
+    return [each for each in whole if each.check != "expectation"] or whole

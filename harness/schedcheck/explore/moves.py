@@ -1,0 +1,188 @@
+"""The ways of placing a fault around a request. Each gives the steps that follow the setup."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from schedcheck.explore.baits import Bait
+from schedcheck.explore.draft import SETTLE, START, Step
+from schedcheck.explore.survey import Target
+from schedcheck.history.records import Obj
+
+_FIRED: Step = {"await": "fault"}
+_SUCCEEDED: Step = {"await": "new-leader"}
+_HEAL: Step = {"heal": "all"}
+
+
+@dataclass(frozen=True)
+class Scene:
+    target: Target
+    bait: Bait
+
+    def fault(self, word: str, **keys: object) -> Step:
+        """One that acts on the request itself."""
+        return {word: self._request() | keys}
+
+    def at(self, word: str, *, after: bool, **keys: object) -> Step:
+        """One that the request sets off."""
+        return {word: {"at": self._request() | ({"after": True} if after else {}), **keys}}
+
+    def sprung(self, *faults: Step) -> list[Step]:
+        """Until the faults have fired. Lists are made at the start, whatever the bait."""
+        armed = [*faults, START] if self.target.verb == "list" else [START, *faults]
+        return [*armed, self.bait.pods(), _FIRED]
+
+    def _request(self) -> dict[str, object]:
+        return self.target.keys | (
+            {"replica": "leader"} if self.target.resource == "leases" else {}
+        )
+
+
+def _rejected(*statuses: int) -> Callable[[Scene], list[Step]]:
+    def steps(scene: Scene) -> list[Step]:
+        dice = scene.bait.dice
+        fault = scene.fault("reject", status=dice.choice(statuses), times=dice.one(1, 1, 2))
+        return [*scene.sprung(fault), SETTLE, scene.bait.crowd()]
+
+    return steps
+
+
+def _reply_lost(scene: Scene) -> list[Step]:
+    """With its watch behind as well, the subject has no way to learn that the write landed."""
+    written, lose = scene.target.resource.partition("/")[0], scene.fault("lose-reply")
+    if written not in ("pods", "bindings", "persistentvolumes", "persistentvolumeclaims"):
+        return [*scene.sprung(lose), scene.bait.rivals()]
+    blind = {
+        "stall-watch": {"resource": written.replace("bindings", "pods"), "at": lose["lose-reply"]}
+    }
+    backlog = [scene.bait.pods(), {"pods": scene.bait.pods()["pods"] | {"name": "twin1"}}]
+    return [*backlog, lose, blind, START, _FIRED, SETTLE, _HEAL]
+
+
+def _held(meddle: Callable[[Bait], list[Step]]) -> Callable[[Scene], list[Step]]:
+    def steps(scene: Scene) -> list[Step]:
+        return [*scene.sprung(scene.fault("hold")), *meddle(scene.bait), _HEAL]
+
+    return steps
+
+
+def _delayed(scene: Scene) -> list[Step]:
+    fault = scene.fault("latency", delay=scene.bait.dice.one("300ms", "1s"), times=4)
+    return [*scene.sprung(fault), scene.bait.rivals(), SETTLE]
+
+
+def _killed(*, after: bool) -> Callable[[Scene], list[Step]]:
+    return lambda scene: [*scene.sprung(scene.at("kill", after=after)), scene.bait.rivals()]
+
+
+def _restarted(scene: Scene) -> list[Step]:
+    fault = scene.at("restart-apiserver", after=scene.bait.dice.chance(0.5))
+    return [*scene.sprung(fault), scene.bait.rivals()]
+
+
+def _revoked(scene: Scene) -> list[Step]:
+    resource = scene.target.resource
+    return [{"revoke": resource}, START, scene.bait.pods(), SETTLE, {"grant": resource}]
+
+
+def _paused(*, after: bool) -> Callable[[Scene], list[Step]]:
+    def steps(scene: Scene) -> list[Step]:
+        pause = scene.sprung(scene.at("pause", after=after))
+        return [*pause, scene.bait.rivals(), _SUCCEEDED, _HEAL, scene.bait.crowd()]
+
+    return steps
+
+
+def _cut_off(scene: Scene) -> list[Step]:
+    """From its lease alone, or from everything."""
+    dice, bait = scene.bait.dice, scene.bait
+    reach: Obj = dice.deal("partition", [{"resource": "leases"}, dice.one({}, {"silent": True})])
+    partition = scene.sprung(scene.at("partition", after=dice.chance(0.5), **reach))
+    return [*partition, _SUCCEEDED, bait.crowd(), SETTLE, _HEAL, bait.rivals()]
+
+
+def _outlived(scene: Scene) -> list[Step]:
+    """The write lands after its sender's successor has given away what it was about."""
+    bait = scene.bait
+    fall = {bait.dice.one("kill", "partition"): "leader"}
+    moot = bait.withdrawal() if scene.target.verb == "evict" else [bait.rivals()]
+    witness = {"pods": "witness1"}
+    return [*scene.sprung(scene.fault("hold")), fall, *moot, witness, _SUCCEEDED, SETTLE, _HEAL]
+
+
+def _unseen(word: str) -> Callable[[Scene], list[Step]]:
+    """Every node is full. That changes while the watch is away, and again once it is back."""
+
+    def steps(scene: Scene) -> list[Step]:
+        bait, resource = scene.bait, scene.target.resource
+        residents = [{"name": f"resident-{n}", "node": n, **bait.asking(60)} for n in bait.nodes]
+        leaving = [{"delete": {"kind": "Pod", "name": each["name"]}} for each in residents]
+        away = [{word: resource}]
+        if word == "expire-watch":
+            away = [{"hold": {"verb": "read", "resource": resource, "times": "all"}}, *away, _FIRED]
+        before = [*({"pods": each} for each in residents), START, SETTLE, *away]
+        replaced = [leaving[0], {"pods": residents[0]}, *leaving[1:]]
+        return [*before, *replaced, *_closing(scene), _HEAL, SETTLE, leaving[0], bait.pods()]
+
+    return steps
+
+
+def _closing(scene: Scene) -> list[Step]:
+    scope, node = scene.bait.scope, scene.bait.nodes[-1]
+    ways: list[Step] = [{"cordon": node}] * scope.claims("cordon")
+    if not scope.real_nodes:
+        ways += [{"delete": {"kind": "Node", "name": node}}] * 2
+    return [scene.bait.dice.choice(ways)] if ways and scene.target.resource == "nodes" else []
+
+
+class Move(NamedTuple):
+    name: str
+    suits: Callable[[Target], bool]
+    steps: Callable[[Scene], list[Step]]
+    deposes: bool = False  # the leader, so it needs an election
+
+
+def _call(target: Target) -> bool:
+    return target.verb != "watch"
+
+
+def _work(target: Target) -> bool:
+    return target.verb not in ("watch", "list")
+
+
+def _write(target: Target) -> bool:
+    return target.is_write
+
+
+def _placing(target: Target) -> bool:
+    return target.is_write and target.resource not in ("leases", "events")
+
+
+def _list(target: Target) -> bool:
+    return target.verb == "list"
+
+
+def _watch(target: Target) -> bool:
+    return target.verb == "watch"
+
+
+MOVES = (
+    Move("conflict", _write, _rejected(409)),
+    Move("server error", _call, _rejected(429, 500, 503)),
+    Move("reply lost", _write, _reply_lost),
+    Move("delayed", _call, _delayed),
+    Move("held, rivals arrive", _call, _held(lambda bait: [bait.rivals(), SETTLE])),
+    Move("held, pod deleted", _placing, _held(lambda bait: [*bait.withdrawal(), bait.rivals()])),
+    Move("held, pod replaced", _placing, _held(Bait.impostors)),
+    Move("killed before", _work, _killed(after=False)),
+    Move("killed after", _write, _killed(after=True)),
+    Move("apiserver restarts", _placing, _restarted),
+    Move("permission revoked", _list, _revoked),
+    Move("watch stalled", _watch, _unseen("stall-watch")),
+    Move("watch cut", _watch, _unseen("cut-watch")),
+    Move("watch expired", _watch, _unseen("expire-watch")),
+    Move("held past failover", _placing, _outlived, deposes=True),
+    Move("paused before, past failover", _work, _paused(after=False), deposes=True),
+    Move("paused after, past failover", _work, _paused(after=True), deposes=True),
+    Move("cut off, past failover", _work, _cut_off, deposes=True),
+)

@@ -1,0 +1,120 @@
+"""A few nodes, and the pods that compete for them.
+
+A run mostly waits, so one scenario holds several pools. A node selector keeps each pod in its own.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from schedcheck.explore.dice import Dice
+from schedcheck.explore.draft import Step
+from schedcheck.features import Feature
+from schedcheck.history.records import Obj
+from schedcheck.scenario.objects import HOSTNAME
+from schedcheck.scenario.steps import numbered
+
+ZONE = "topology.kubernetes.io/zone"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What the subject and its cluster can be asked for."""
+
+    features: frozenset[Feature]
+    version: tuple[int, ...]
+    real_nodes: bool = False
+    all_namespaces: bool = True
+
+    def claims(self, *features: Feature) -> bool:
+        return self.features.issuperset(features)
+
+    def size(self, resource: str, percent: int) -> str:
+        """That share of a node's cpu or memory."""
+        if self.real_nodes:
+            return f"{percent}%"
+        return f"{80 * percent}m" if resource == "cpu" else f"{32 * 1024 * percent // 100}Mi"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Keeps names apart across the pools of a scenario."""
+
+    nodes: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+    others: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+
+class Pool:
+    def __init__(self, dice: Dice, scope: Scope, numbers: Numbers, label: str = "") -> None:
+        """With no label, it is the whole cluster."""
+        self.dice, self.scope = dice, scope
+        self._numbers = numbers
+        self._labels = {"pool": label} if label else {}
+        self.nodes: dict[str, Obj] = {}  # by name, the keys of its `nodes` step
+        self.pods: list[Obj] = []  # the keys of a `pods` step for each one alone
+        self.may_evict = False  # then no pod is sure to be there still
+
+    def name(self, word: str) -> str:
+        return f"{word}{next(self._numbers.others)}"
+
+    def add_node(self) -> str:
+        name = f"node-{next(self._numbers.nodes)}"
+        self.nodes[name] = {"labels": dict(self._labels)} if self._labels else {}
+        return name
+
+    def any_node(self) -> str:
+        return self.dice.choice(list(self.nodes))
+
+    def mark(self, node: str, keys: Obj) -> None:
+        self.nodes[node] = merged(self.nodes[node], keys)
+
+    def give_zones(self) -> None:
+        """The last node has a zone to itself."""
+        *first, last = self.nodes
+        for node in self.nodes:
+            self.mark(node, {"labels": {ZONE: "b" if node == last and first else "a"}})
+
+    def registration(self, node: str) -> Step:
+        return {"nodes": {"names": node, **self.nodes[node]} if self.nodes[node] else node}
+
+    def pinned(self, node: str) -> Obj:
+        """Keys that keep a pod to that node, if the subject can tell."""
+        if not self.scope.claims("node-selection"):
+            return {}
+        return {"spec": {"nodeSelector": {HOSTNAME: node}}}
+
+    def group(self, word: str, keys: Obj) -> Step:
+        """A `pods` step. Its name is new, unless `keys` has one."""
+        keys = {"name": self.name(word)} | keys
+        if self._labels and "node" not in keys:
+            keys = merged(keys, {"spec": {"nodeSelector": self._labels}})
+        if keys.get("count") == 1:
+            del keys["count"]
+        each = {key: value for key, value in keys.items() if key != "count"}
+        self.pods += [each | {"name": name} for name in numbered(keys["name"], keys.get("count"))]
+        return {"pods": keys}
+
+    def deletion(self, pod: Obj) -> Step:
+        self.pods.remove(pod)
+        return {"delete": _reference(pod)}
+
+    def patch(self, pod: Obj, merge: Obj, **keys: str) -> list[Step]:
+        return [] if self.may_evict else [{"patch": _reference(pod) | keys | {"merge": merge}}]
+
+
+def merged(first: Any, second: Any) -> Any:
+    """Mappings are merged and lists joined; otherwise the second wins."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first | {key: merged(first.get(key), value) for key, value in second.items()}
+    if isinstance(first, list) and isinstance(second, list):
+        return first + second
+    return second
+
+
+def manifest(api: str, kind: str, name: str, **rest: Any) -> Obj:
+    return {"apiVersion": api, "kind": kind, "metadata": {"name": name}, **rest}
+
+
+def _reference(pod: Obj) -> Obj:
+    return {"kind": "Pod"} | {key: pod[key] for key in ("name", "namespace") if key in pod}

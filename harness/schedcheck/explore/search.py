@@ -1,0 +1,141 @@
+"""Takes turns between new scenarios and shrinking, until it is interrupted."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator
+
+from schedcheck.campaign import Campaign
+from schedcheck.checks.doubts import NEVER_FIRED
+from schedcheck.clusters.conda import numbers
+from schedcheck.explore import survey, trials
+from schedcheck.explore.aim import Aim, Pair
+from schedcheck.explore.draft import Draft, lines
+from schedcheck.explore.found import Findings, Found
+from schedcheck.explore.mixes import mixes
+from schedcheck.explore.pool import Scope
+from schedcheck.explore.shrinking import REPLAYS, Runs, Shrinking
+from schedcheck.report.results import Result
+
+FIRST = Draft(about="One plain pod.", lines=lines([{"nodes": "node-1"}, {"pods": "web1"}]))
+_AIMED_PER_MIX = 2
+_SHRINKING_SHARE = 3  # seconds for each one of searching, while there is something to shrink
+_SLOW_TO_SHOW = ("progress", "expectation")  # each failure sits out a deadline
+
+
+class Search:
+    def __init__(
+        self, campaign: Campaign, backend: str, *, seed: int, end: float, say: Callable[[str], None]
+    ) -> None:
+        """`end` is on the monotonic clock."""
+        self._campaign, self._backend = campaign, backend
+        self._seed, self._end, self._say = seed, end, say
+        self._trials = trials.Trials(campaign, seed)
+        self._shrinking: dict[Found, tuple[Runs[None], Draft]] = {}
+        self._credit = 0.0  # seconds that shrinking may take before the next new scenario
+        self.findings = Findings(campaign.out / "found", f"schedcheck explore --seed {seed}")
+        self.results: list[Result] = []  # of the new scenarios
+        self.aim: Aim | None = None
+
+    def run(self) -> None:
+        """Returns only if the subject or the cluster cannot work at all."""
+        for _ in self._new_scenarios():
+            if self._campaign.is_stuck(self._backend):
+                return
+            while self._shrinking and (self._credit > 0 or self._is_closing()):
+                self._shrink_once()
+                self.tidy()
+            self.tidy()
+
+    def tidy(self) -> None:
+        self._trials.keep_only([*self.doubtful, *(found.result for found in self.findings.all)])
+
+    @property
+    def doubtful(self) -> list[Result]:
+        """A fault that found no request to fire on is a miss of the aim, and no doubt."""
+        return [
+            result
+            for result in self.results
+            if result.verdict == "inconclusive" and not _only_missed(result)
+        ]
+
+    def _new_scenarios(self) -> Iterator[None]:
+        self._try(FIRST)
+        yield
+        scope = self._scope()
+        surveyed = self._try(survey.draft(scope))
+        self.aim = aim = Aim(self._seed, scope, survey.targets(scope, trials.records(surveyed)))
+        yield
+        for mix in mixes(self._seed, scope):
+            self._try(mix)
+            yield
+            for _ in itertools.repeat(None, _AIMED_PER_MIX if aim.pairs else 0):
+                self._try_aimed(aim, *aim.next())
+                yield
+
+    def _scope(self) -> Scope:
+        subject = self._campaign.subject(self._backend)
+        return Scope(
+            features=subject.features,
+            version=numbers(self._campaign.backends.version(self._backend))[:2],
+            real_nodes=self._backend == "kind",
+            all_namespaces=subject.namespaces is None,
+        )
+
+    def _try_aimed(self, aim: Aim, pair: Pair, draft: Draft) -> None:
+        result = self._try(draft)
+        if result.verdict in ("pass", "fail") and not result.reasons:
+            aim.fired.add(pair)
+
+    def _try(self, draft: Draft) -> Result:
+        result = self._trials.run(draft)
+        self.results.append(result)
+        outcome = "missed" if _only_missed(result) else result.verdict
+        self._say(f"{result.id}  {outcome:<12} {draft.about}")
+        for found in self.findings.take(draft, result):
+            self._say(f"found {found.path.name}")
+            self._begin_shrinking(found)
+        self._credit = self._credit + _SHRINKING_SHARE * result.seconds if self._shrinking else 0
+        return result
+
+    def _begin_shrinking(self, found: Found) -> None:
+        violation = found.violation(found.result)
+        shown_at = violation.evidence[-1].t if violation and violation.evidence else math.inf
+        taken = trials.steps_by(found.result, shown_at)
+        runs = Shrinking(found, taken, hurried=self._is_closing).runs()
+        self._shrinking[found] = runs, next(runs)
+
+    def _shrink_once(self) -> None:
+        found = min(self._shrinking, key=self._turn)
+        runs, draft = self._shrinking[found]
+        began = time.monotonic()
+        result = self._trials.run_version(draft)
+        self._credit -= time.monotonic() - began
+        if self._campaign.is_stuck(self._backend):
+            self.results.append(result)
+            self._shrinking.clear()
+            return
+        try:
+            self._shrinking[found] = runs, runs.send(result)
+        except StopIteration:
+            del self._shrinking[found]
+            self._say(f"shrank {found.path.name}: {found.standing}")
+            self.findings.drop_twins(found)
+            self._shrinking = {f: s for f, s in self._shrinking.items() if f in self.findings.all}
+
+    def _turn(self, found: Found) -> tuple[int, bool]:
+        """The oldest first. At the close, the replays are shared out."""
+        return found.replays * self._is_closing(), found.symptom.check in _SLOW_TO_SHOW
+
+    def _is_closing(self) -> bool:
+        """Whether what is left of the budget is needed for the replays of one finding."""
+        longest = max((found.result.seconds for found in self._shrinking), default=0)
+        return self._end - time.monotonic() < (REPLAYS + 1) * longest
+
+
+def _only_missed(result: Result) -> bool:
+    missed = [reason for reason in result.reasons if reason.startswith(NEVER_FIRED)]
+    cut_short = [reason for reason in result.reasons if reason.startswith("the steps ended early")]
+    return result.verdict == "inconclusive" and 0 < len(missed) >= len(result.reasons) - len(
+        cut_short
+    )

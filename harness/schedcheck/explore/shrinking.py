@@ -1,0 +1,130 @@
+"""Cuts a finding down while it still shows the same symptom, then counts how often it does.
+
+A race may pass once and still be a good version, or fail once and be a poor one. So a version is
+kept only on a second failure, where there is a race to fear; and when the current version is seen
+to pass, each later one gets more tries.
+"""
+
+import dataclasses
+from collections.abc import Callable, Generator
+from typing import TypeAlias, TypeVar
+
+from schedcheck.errors import InputError
+from schedcheck.explore import edits
+from schedcheck.explore.draft import Draft, Line
+from schedcheck.explore.found import Found
+from schedcheck.report.results import Result
+
+T = TypeVar("T")
+Runs: TypeAlias = Generator[Draft, Result, T]
+"""Yields each draft that it wants run, and is sent the result."""
+
+REPLAYS = 5
+_MOST_TRIES = 3
+_DOUBT_AFTER = 6  # versions in a row that did not fail
+
+
+class Shrinking:
+    def __init__(self, found: Found, steps_taken: int, hurried: Callable[[], bool]) -> None:
+        """Once `hurried`, it leaves the rest of the time to the replays."""
+        self._found, self._steps_taken, self._hurried = found, steps_taken, hurried
+        self._tries, self._misses = 1, 0
+        self._refused: set[str] = set()
+        self._patience = round(found.result.seconds) + 2
+
+    def runs(self) -> Runs[None]:
+        found = self._found
+        violation = found.violation(found.result)
+        assert violation
+        for guess in edits.guesses(found.draft, violation.message, self._steps_taken):
+            yield from self._adopts(guess(found.draft))
+        while True:
+            tries = self._tries
+            yield from self._fewer_steps()
+            yield from self._simpler_steps()
+            if self._tries == tries:
+                break
+        found.shrunk = not self._hurried()
+        found.save()
+        while found.replays < REPLAYS:
+            result = yield found.draft
+            found.replays += 1
+            if found.violation(result):
+                found.failures, found.result = found.failures + 1, result
+            found.save()
+
+    def _fewer_steps(self) -> Runs[None]:
+        """From the end, so that a step goes before those that it rests on."""
+        size = len(self._found.draft.lines) // 4
+        while True:
+            size, end = max(size, 1), len(self._found.draft.lines)
+            while end > 0:
+                start = max(0, end - size)
+                yield from self._adopts(edits.without(self._found.draft, start, end - start))
+                end = min(start, len(self._found.draft.lines))
+            if size == 1:
+                return
+            size //= 2
+
+    def _simpler_steps(self) -> Runs[None]:
+        for index in reversed(range(len(self._found.draft.lines))):
+            while (yield from self._adopts_a_simpler(index)):
+                pass
+
+    def _adopts_a_simpler(self, index: int) -> Runs[bool]:
+        for draft in edits.simpler(self._found.draft, index):
+            if (yield from self._adopts(draft)):
+                return True
+        return False
+
+    def _adopts(self, draft: Draft) -> Runs[bool]:
+        found = self._found
+        if draft == found.draft or self._hurried() or not self._is_worth_a_run(draft):
+            return False
+        result = yield from self._failure(draft, self._tries)
+        if result and (self._tries > 1 or draft.replicas > 1):
+            result = yield from self._failure(draft, self._tries + 1)
+        if not result:
+            self._refused.add(draft.text())
+            yield from self._doubt()
+            return False
+        found.draft, found.result, self._misses = draft, result, 0
+        found.save()
+        return True
+
+    def _failure(self, draft: Draft, tries: int) -> Runs[Result | None]:
+        for _ in range(tries):
+            result = yield self._impatient(draft)
+            if result.bad_input:
+                break
+            if self._found.violation(result):
+                return result
+        return None
+
+    def _doubt(self) -> Runs[None]:
+        self._misses += 1
+        if self._misses == _DOUBT_AFTER and self._tries < _MOST_TRIES:
+            self._misses = 0
+            if not (yield from self._failure(self._found.draft, self._tries)):
+                self._tries += 1
+                self._refused.clear()
+
+    def _is_worth_a_run(self, draft: Draft) -> bool:
+        """A wait that failed would go on failing without the fault that it waits on."""
+        if self._found.symptom.check == "expectation" and draft.faults != self._found.draft.faults:
+            return False
+        try:
+            draft.scenario("version")
+        except InputError:
+            return False
+        return draft.text() not in self._refused
+
+    def _impatient(self, draft: Draft) -> Draft:
+        """A version may await what will never come. No wait took longer than the whole failure."""
+        lines = [
+            Line({"await": {"event": line.step["await"], "within": self._patience}})
+            if line.word == "await"
+            else line
+            for line in draft.lines
+        ]
+        return dataclasses.replace(draft, lines=lines)

@@ -1,0 +1,54 @@
+"""Runs drafts, and keeps the files of only those runs that are still wanted."""
+
+import itertools
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+from schedcheck.campaign import Campaign
+from schedcheck.errors import InputError
+from schedcheck.explore.draft import Draft
+from schedcheck.history.file import read
+from schedcheck.history.records import Record, Step
+from schedcheck.report.results import Result
+
+
+class Trials:
+    def __init__(self, campaign: Campaign, seed: int) -> None:
+        self._campaign, self._seed = campaign, seed
+        self._numbers = {"try": itertools.count(1), "shrink": itertools.count(1)}
+        self._on_disk: set[str] = set()
+
+    def run(self, draft: Draft) -> Result:
+        """A generated scenario is saved first, so that it can be run again by name."""
+        name = self._name("try")
+        path = self._campaign.out / "tried" / f"{name}.yaml"
+        try:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(draft.text(), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"--out: cannot write {path}: {error.strerror}") from None
+        return self._campaign.run(draft.scenario(name))
+
+    def run_version(self, draft: Draft) -> Result:
+        return self._campaign.run(draft.scenario(self._name("shrink")))
+
+    def keep_only(self, results: Collection[Result]) -> None:
+        """An hour's histories and logs would fill a disk."""
+        for name in self._on_disk - {result.id for result in results}:
+            for path in self._campaign.out.glob(f"{name}.*"):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            self._on_disk.remove(name)
+
+    def _name(self, purpose: str) -> str:
+        name = f"seed{self._seed}-{purpose}{next(self._numbers[purpose]):03}"
+        self._on_disk.add(name)
+        return name
+
+
+def records(result: Result) -> list[Record]:
+    return read(Path(result.history)) if result.history else []
+
+
+def steps_by(result: Result, t: float) -> int:
+    return sum(isinstance(record, Step) and record.t <= t for record in records(result))
