@@ -1,6 +1,7 @@
 """The volumes that no claim has yet, as a table that finds the best one for every node at once."""
 
 from collections.abc import Hashable
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -117,10 +118,10 @@ class FreeVolumes:
             self._pair_reaches = self._pair_rows = np.zeros(0, np.int64)
         if self._paired < len(self._reaches):
             new = list(self._reaches)[self._paired :]
-            rows = [np.flatnonzero(reach.nodes(self._nodes)) for reach in new]
-            numbers = np.repeat([self._reaches[reach] for reach in new], [len(r) for r in rows])
+            rows = [reach.rows(self._nodes) for reach in new]
+            numbers = np.repeat(np.arange(self._paired, len(self._reaches)), list(map(len, rows)))
             self._pair_reaches = np.concatenate([self._pair_reaches, numbers])
-            self._pair_rows = np.concatenate([self._pair_rows, *rows])
+            self._pair_rows = np.append(self._pair_rows, np.fromiter(chain(*rows), np.int64))
             self._paired = len(self._reaches)
         return self._pair_reaches, self._pair_rows
 

@@ -106,6 +106,10 @@ class Nodes:
             self._invalidate()
         return change
 
+    def labelled(self, key: str) -> dict[str, list[int]]:
+        """For each value of the label, the rows that carry it."""
+        return self.memo(("labelled", key), lambda: self._labelled(key))
+
     def domains(self, key: str) -> Domains:
         return self.memo(("domains", key), lambda: self._domains(key))
 
@@ -115,6 +119,13 @@ class Nodes:
             floats = {name: np.maximum(column, 1.0) for name, column in columns.items()}
             self._divisors = Divisors(floats, (columns["cpu"] > 0) & (columns["memory"] > 0))
         return self._divisors
+
+    def _labelled(self, key: str) -> dict[str, list[int]]:
+        rows: dict[str, list[int]] = {}
+        for row, node in self:
+            if (value := node.metadata.labels.get(key)) is not None:
+                rows.setdefault(value, []).append(row)
+        return rows
 
     def _domains(self, key: str) -> Domains:
         numbers: dict[str, int] = {}

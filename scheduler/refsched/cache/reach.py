@@ -8,7 +8,7 @@ from refsched.cache.columns import Mask
 from refsched.cache.node_selection import matching, with_labels
 from refsched.cache.nodes import Nodes
 from refsched.objects import PersistentVolume
-from refsched.objects.meta import NodeSelector, Requirement
+from refsched.objects.meta import NodeSelector, NodeSelectorTerm, Requirement
 
 # Each label, and the one that stands in for it on a node that lacks it.
 _ZONE_LABELS = {
@@ -33,6 +33,13 @@ class Reach(NamedTuple):
 
     def nodes(self, nodes: Nodes) -> Mask:
         return matching(nodes, self.affinity) & in_zones(nodes, self.zones)
+
+    def rows(self, nodes: Nodes) -> list[int]:
+        """The rows that `nodes` marks. A local volume's are looked up, and not searched for."""
+        match self.affinity, self.zones:
+            case NodeSelector([NodeSelectorTerm([Requirement(key, "In", [value])], [])]), []:
+                return nodes.labelled(key).get(value, [])
+        return np.flatnonzero(self.nodes(nodes)).tolist()
 
 
 def in_zones(nodes: Nodes, zones: Zones) -> Mask:
