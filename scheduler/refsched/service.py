@@ -72,7 +72,7 @@ class Replica:
         finally:
             if self._lease and self._permissions:
                 await self._lease.release()
-        await self.events.flush(within=1)
+        await self.events.flush(patience=1)
 
     def problems(self) -> list[str]:
         """Why this replica is not ready. One that stands by and could take over is ready."""
@@ -127,6 +127,7 @@ class Replica:
             yield self._mirror
         finally:
             self._mirror = None
+            self.events.resume()
 
     async def _lead(self, mirror: Mirror, gate: Gate, minor: int) -> None:
         name, started = self._settings.scheduler_name, time.monotonic()

@@ -1,11 +1,15 @@
-"""Kubernetes events about pods, sent in the background so that no placement waits for one."""
+"""Kubernetes events about pods, sent in the background so that no placement waits for one.
+
+An event costs the apiserver about as much as a bind. So while pods queue for their turn to be
+written, events give way, though only for so long and only while there is room to keep them.
+"""
 
 import asyncio
 import contextlib
 import logging
 import time
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
 from refsched.api.backoff import persist
 from refsched.api.client import Client
@@ -15,64 +19,103 @@ from refsched.objects import Pod
 
 log = logging.getLogger(__name__)
 
-_BACKLOG = 50_000
-_SENDERS = 8
+BACKLOG = 50_000
+LONGEST_DEFERRAL = 30.0
+_SENDERS = 32
 _LONGEST_MESSAGE = 1024
+
+
+class _Event(NamedTuple):
+    pod: Pod
+    type: str
+    reason: str
+    message: str
+    when: int  # nanoseconds since 1970
 
 
 class Events:
     def __init__(self, client: Client, scheduler_name: str) -> None:
         self._client = client
         self._source = scheduler_name
-        self._backlog: asyncio.Queue[dict[str, Any]] = asyncio.Queue(_BACKLOG)
+        self._backlog: asyncio.Queue[_Event] = asyncio.Queue(BACKLOG)
+        self._clear_to_send = asyncio.Event()
+        self._clear_to_send.set()
+        self._deferral: asyncio.TimerHandle | None = None
 
     def normal(self, pod: Pod, reason: str, message: str) -> None:
-        self._record(pod, "Normal", reason, message)
+        self._record(_Event(pod, "Normal", reason, message, time.time_ns()))
 
     def warning(self, pod: Pod, reason: str, message: str) -> None:
-        self._record(pod, "Warning", reason, message)
+        self._record(_Event(pod, "Warning", reason, message, time.time_ns()))
+
+    def give_way(self) -> None:
+        """Until `resume`. A deferral that has run out is not renewed before then."""
+        if self._deferral is None:
+            self._clear_to_send.clear()
+            loop = asyncio.get_running_loop()
+            self._deferral = loop.call_later(LONGEST_DEFERRAL, self._clear_to_send.set)
+
+    def resume(self) -> None:
+        if self._deferral:
+            self._deferral.cancel()
+        self._deferral = None
+        self._clear_to_send.set()
 
     async def run(self) -> None:
         await asyncio.gather(*(self._keep_sending() for _ in range(_SENDERS)))
 
-    async def flush(self, within: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._backlog.join(), within)
+    async def flush(self, patience: float) -> None:
+        """Waits until all are sent, or none has been for `patience` seconds."""
+        self.resume()
+        waiting = None
+        while waiting != (waiting := self._backlog.qsize()):
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._backlog.join(), patience)
+                return
 
-    def _record(self, pod: Pod, type: str, reason: str, message: str) -> None:
-        if self._backlog.full():
-            log.warning("too many events are waiting, dropping: %s %s", pod.key, message)
-            return
-        now, name = timestamp(), f"{pod.name[:230].rstrip('.-')}.{time.time_ns():x}"
-        event = {
-            "metadata": {"name": name, "namespace": pod.namespace},
-            "involvedObject": {"kind": "Pod", **reference(pod)},
-            "type": type,
-            "reason": reason,
-            "message": message[:_LONGEST_MESSAGE],
-            "source": {"component": self._source},
-            "reportingComponent": self._source,
-            "firstTimestamp": now,
-            "lastTimestamp": now,
-            "count": 1,
-        }
-        self._backlog.put_nowait({"apiVersion": "v1", "kind": "Event", **event})
+    def _record(self, event: _Event) -> None:
+        if self._backlog.qsize() >= BACKLOG // 2:
+            self._clear_to_send.set()
+        try:
+            self._backlog.put_nowait(event)
+        except asyncio.QueueFull:
+            log.warning("too many events wait, dropping: %s %s", event.pod.key, event.message)
 
     async def _keep_sending(self) -> None:
         while True:
-            await self._deliver(await self._backlog.get())
+            event = await self._backlog.get()
+            await self._clear_to_send.wait()
+            await self._deliver(event)
             self._backlog.task_done()
 
-    async def _deliver(self, event: dict[str, Any]) -> None:
+    async def _deliver(self, event: _Event) -> None:
         """The event keeps its name, so that a retry after a lost reply cannot double it."""
-        path = f"/api/v1/namespaces/{event['metadata']['namespace']}/events"
+        path = f"/api/v1/namespaces/{event.pod.namespace}/events"
 
         async def send() -> None:
             try:
-                await self._client.request("POST", path, event)
+                await self._client.request("POST", path, self._manifest(event))
             except Refused as error:
                 settled = error.status in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND)
                 if not settled and not error.is_about_the_object:
                     raise
 
         await persist("record an event", send)
+
+    def _manifest(self, event: _Event) -> dict[str, Any]:
+        pod, when = event.pod, timestamp(event.when / 1e9)
+        name = f"{pod.name[:230].rstrip('.-')}.{event.when:x}"
+        return {
+            "apiVersion": "v1",
+            "kind": "Event",
+            "metadata": {"name": name, "namespace": pod.namespace},
+            "involvedObject": {"kind": "Pod", **reference(pod)},
+            "type": event.type,
+            "reason": event.reason,
+            "message": event.message[:_LONGEST_MESSAGE],
+            "source": {"component": self._source},
+            "reportingComponent": self._source,
+            "firstTimestamp": when,
+            "lastTimestamp": when,
+            "count": 1,
+        }

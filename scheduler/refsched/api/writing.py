@@ -4,7 +4,7 @@ Each names the UID and resourceVersion of the object it is given, so the apiserv
 on that version or not at all.
 """
 
-from datetime import UTC, datetime
+import time
 from typing import Any, TypeVar
 
 from refsched.api.client import Client
@@ -75,8 +75,8 @@ def reference(obj: Object) -> dict[str, str]:
     return {"apiVersion": "v1", "namespace": obj.namespace, "name": obj.name, **_exactly(obj)}
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def timestamp(seconds: float | None = None) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def _exactly(obj: Object) -> dict[str, str]:

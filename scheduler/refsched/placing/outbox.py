@@ -38,6 +38,10 @@ class Outbox:
         self._freed = asyncio.Event()
         self._quiet_until = 0.0
 
+    @property
+    def is_full(self) -> bool:
+        return self._sending >= WIDTH
+
     async def room(self) -> int:
         """Waits until it is a good moment to decide, and says for how many pods."""
         while True:
@@ -45,7 +49,7 @@ class Outbox:
                 await self._mirror.whole()
             elif (quiet := self._quiet_until - time.monotonic()) > 0:
                 await asyncio.sleep(quiet)
-            elif self._sending >= WIDTH:
+            elif self.is_full:
                 self._freed.clear()
                 await self._freed.wait()
             else:
@@ -79,13 +83,10 @@ class Outbox:
 
     async def settle(self, target: Object, after: float = 0.0) -> None:
         """Mostly the watch tells. If it does not, the write is fenced off."""
-        if await self.sees_change(target, within=max(_WATCH_LAG, after)):
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._mirror.moves_past(target), max(_WATCH_LAG, after))
+        if not self._mirror.holds(target):
             return
         now = await outdate(self.client, target)
         if now is None or now.version != target.version:
             await self._mirror.moves_past(target)
-
-    async def sees_change(self, target: Object, *, within: float) -> bool:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self._mirror.moves_past(target), within)
-        return not self._mirror.holds(target)

@@ -55,7 +55,10 @@ class Scheduler:
             while True:
                 if self._decide_some(await self._outbox.room()):
                     await asyncio.sleep(0)
+                    if self._outbox.is_full:
+                        self._events.give_way()
                 else:
+                    self._events.resume()
                     await self._rest()
 
     def _resume_partly_bound(self) -> None:

@@ -1,3 +1,4 @@
+from refsched.placing.outbox import WIDTH
 from tests.scheduler.running.rig import ALONE
 
 WAITING = {
@@ -47,6 +48,19 @@ def test_a_pod_is_told_why_it_waits_and_is_bound_when_that_changes(rig):
     [event] = rig.until(lambda: rig.events(pod, "Scheduled"))
     assert event["message"] == "Successfully assigned default/big to large"
     assert rig.admin.get("Pod", "not-ours")["metadata"] == other["metadata"]
+
+
+def test_every_pod_of_a_backlog_gets_one_event(rig):
+    def announced():
+        events = rig.admin.list("Event", "default")
+        return [uid for e in events if (uid := e["involvedObject"].get("uid")) in uids]
+
+    rig.node("n1")
+    uids = {rig.pod(f"p{n}", cpu="1m")["metadata"]["uid"] for n in range(WIDTH + 40)}
+    rig.start(ALONE)
+
+    rig.until(lambda: set(announced()) == uids)
+    assert len(announced()) == len(uids)
 
 
 def test_a_pod_follows_its_local_volume(rig):
