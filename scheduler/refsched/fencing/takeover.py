@@ -23,8 +23,8 @@ async def fenced_list(client: Client, kind: Kind, scheduler_name: str) -> Listin
     targets = [obj for obj in listing.objects if could_be_hit(obj, scheduler_name)]
     if not targets:
         return listing
-    del listing
     shared = iter(targets)
+    del listing, targets  # or two versions of every object would be in memory at once
     await asyncio.gather(*(_outdate_each(client, shared) for _ in range(_TOUCHES_IN_FLIGHT)))
     return await listed()
 

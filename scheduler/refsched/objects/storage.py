@@ -131,7 +131,6 @@ class AttachmentSource(Part, frozen=True):
 
 
 class AttachmentSpec(Part, frozen=True):
-    attacher: str = ""
     node_name: str = ""
     source: AttachmentSource = AttachmentSource()
 
