@@ -1,4 +1,4 @@
-"""A cluster with one workload's nodes, which serves trial after trial."""
+"""A cluster with one workload's nodes: emptied for each trial, or replaced if that is quicker."""
 
 import contextlib
 import copy
@@ -19,7 +19,7 @@ from schedcheck.history.records import Obj
 from schedcheck.subjects.subject import Subject
 from schedcheck.waiting import require
 
-_QUICKER_TO_RESTART = 20_000  # than to delete so many objects
+_BOOT = 2000  # a cluster starts in the time that it takes to delete so many objects
 _TRANSIENT = ("Pod", "PersistentVolumeClaim", "PersistentVolume")
 
 
@@ -36,7 +36,7 @@ class Arena:
 
     def prepare(self, subject: Subject) -> None:
         """Leaves the nodes, no pod and no leader, and adds what the subject needs."""
-        if len(self._made) > _QUICKER_TO_RESTART:
+        if len(self._made) > _BOOT + len(self.nodes):
             self.close()
         if self._running:
             self._clear()

@@ -26,7 +26,7 @@ class Entrant:
     subject: Subject
     against: str | None = None
     linked: bool = False
-    once: bool = False  # its rate limit sets its pace, so more rounds would tell nothing
+    once: bool = False  # a yardstick, which is not worth the time of more rounds
 
 
 class Field:
@@ -61,8 +61,8 @@ class Field:
             found.append(
                 Entrant(f"{_STOCK}, default QPS", self._throttled, self._baseline, once=True)
             )
-        if workload.method != "failover":
-            found.append(Entrant(LIMIT, _binder(), self._baseline))
+        if workload.has_limit:
+            found.append(Entrant(LIMIT, _binder(), self._baseline, once=True))
         return found
 
 

@@ -18,7 +18,9 @@ from schedcheck.subjects.subject import Subject
 
 Figures = dict[str, float]
 _MIB = 2**20
-_SLOWEST_START = 100  # objects a second: a subject may read, or fence, all before it binds one
+_SLOWEST = 100  # objects a second, of a subject that reads or fences them all, or reports on them
+_SILENCE = 1.0  # seconds with no new event, after which none is expected
+_COUNTED_PER_SECOND = 100_000  # at most: counting events takes CPU from their writer
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Heat:
 
     def await_first_bind(self) -> None:
         size, deadlines = len(self.pods) + len(self.arena.nodes), self.subject.deadlines
-        self.replicas.await_binds(self.binds, 1, patience=deadlines.start + size / _SLOWEST_START)
+        self.replicas.await_binds(self.binds, 1, patience=deadlines.start + size / _SLOWEST)
 
     def await_binds(self, count: int) -> None:
         """Twice the deadline for progress, as here the subject is never short of work."""
@@ -43,6 +45,19 @@ class Heat:
         self.arena.create(addressed([manifests.pod("warm-up")], self.subject))
         self.replicas.start("a")
         self.await_first_bind()
+
+    def await_events(self) -> float:
+        """A subject may put its events off until it has bound all. Returns when the last came."""
+        last, count = max(self.binds.times.values()), self.arena.count("Event")
+        began = changed = time.monotonic()
+        longest = self.subject.deadlines.recovery + len(self.pods) / _SLOWEST
+        while time.monotonic() < min(changed + _SILENCE, began + longest):
+            time.sleep(max(0.1, count / _COUNTED_PER_SECOND))
+            self.replicas.look()
+            asked = time.monotonic()
+            if (now := self.arena.count("Event")) > count:
+                count, last, changed = now, asked, asked
+        return last
 
     def usage(self, cpu_before: float = 0) -> Figures:
         """A container is no descendant of the harness, so it has no such figures."""
@@ -58,12 +73,14 @@ def backlog(heat: Heat) -> Figures:
     started = heat.replicas.start("a")
     heat.await_first_bind()
     heat.await_binds(len(heat.pods))
-    heat.replicas.kill("a")
+    done = heat.await_events()
     times = list(heat.binds.times.values())
     binding = max(times) - min(times)
     figures = {
         "pods_per_s": (len(times) - 1) / binding,
+        "with_events_pods_per_s": (len(times) - 1) / (done - min(times)),
         "first_to_last_s": binding,
+        "start_to_last_event_s": done - started,
         "start_to_last_s": max(times) - started,
         **_latencies(each - started for each in times),
         **heat.usage(),
@@ -83,6 +100,7 @@ def arrivals(heat: Heat) -> Figures:
     cpu = heat.replicas.meters["a"].cpu
     sent = heat.arena.loop.run(_trickle(heat.arena, heat.pods))
     heat.await_binds(1 + len(heat.pods))
+    heat.await_events()
     return _latencies(heat.binds.times[pod] - at for pod, at in sent.items()) | heat.usage(cpu)
 
 

@@ -6,7 +6,7 @@ import jinja2
 
 from schedcheck.bench.entrants import LIMIT
 from schedcheck.bench.results import Results, Series
-from schedcheck.bench.tables import COLUMNS, caption, number
+from schedcheck.bench.tables import caption, headline, number
 
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")  # colour-blind safe
 _GREY = "#b0b0b0"
@@ -41,11 +41,11 @@ def svg(results: Results) -> str:
 
 def _measure(series: Series) -> str:
     better = "more" if series.method == "backlog" else "less"
-    return f"{COLUMNS[series.method][0].heading} ({better} is better)"
+    return f"{headline(series).heading} ({better} is better)"
 
 
 def _bars(series: Series, colours: dict[str, str]) -> list[_Bar]:
-    name = COLUMNS[series.method][0].figure
+    name = headline(series).figure
     figures = {subject: series.figure(subject, name) for subject in series.subjects()}
     top = max((max(found.each) for found in figures.values() if found), default=0) or 1
     bars = []

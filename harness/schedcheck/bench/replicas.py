@@ -69,7 +69,7 @@ class Replicas:
         """Waits for as long as no `patience` seconds pass without a bind."""
         bound, since = len(binds.times), time.monotonic()
         while len(binds.times) < count:
-            self._look()
+            self.look()
             binds.check()
             if len(binds.times) > bound:
                 bound, since = len(binds.times), time.monotonic()
@@ -86,11 +86,12 @@ class Replicas:
         while time.monotonic() < deadline:
             before = meter.cpu
             time.sleep(_REST)
-            self._look()
+            self.look()
             if meter.cpu - before < _RESTING_CPU:
                 return
 
-    def _look(self) -> None:
+    def look(self) -> None:
+        """Reads the meters, and raises if a process has exited."""
         self._cluster.check()
         for meter in self.meters.values():
             meter.read()

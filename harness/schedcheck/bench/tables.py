@@ -1,7 +1,7 @@
 """The results as Markdown tables, padded so that they also read well in a terminal."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from schedcheck.bench.results import Method, Results, Series, Spread
@@ -19,36 +19,58 @@ def _compared(heading: str, figure: str) -> tuple[Column, Column]:
 
 
 _USAGE = (Column("CPU ms/pod", "cpu_per_pod_ms"), Column("peak MiB", "peak_mib"))
-COLUMNS: Mapping[Method, Sequence[Column]] = {
-    "backlog": (
-        *_compared("pods/s", "pods_per_s"),
-        *_compared("start to last bind, s", "start_to_last_s"),
-        Column("p50 ms", "p50_ms"),
-        Column("p99 ms", "p99_ms"),
-        *_USAGE,
-        Column("events/pod", "events_per_pod"),
+_TABLES: Sequence[tuple[Method, Sequence[Column]]] = (
+    (
+        "backlog",
+        (
+            *_compared("pods/s to last bind", "pods_per_s"),
+            *_compared("pods/s to last event", "with_events_pods_per_s"),
+            *_compared("start to last bind, s", "start_to_last_s"),
+        ),
     ),
-    "arrivals": (*_compared("p50 ms", "p50_ms"), Column("p99 ms", "p99_ms", ranged=True), *_USAGE),
-    "failover": (
-        *_compared("kill to first bind, s", "failover_s"),
-        Column("kill to last bind, s", "kill_to_last_s", ranged=True),
+    (
+        "backlog",
+        (
+            *_compared("start to last event, s", "start_to_last_event_s"),
+            Column("p50 ms", "p50_ms"),
+            Column("p99 ms", "p99_ms"),
+            *_USAGE,
+            Column("events/pod", "events_per_pod"),
+        ),
     ),
-    "link": (
-        *_compared("first to last bind, s", "first_to_last_s"),
-        *_compared("start to last bind, s", "start_to_last_s"),
-        Column("link's CPU ms/pod", "link_cpu_per_pod_ms"),
-        Column("link's peak MiB", "link_peak_mib", ranged=True),
+    (
+        "arrivals",
+        (*_compared("p50 ms", "p50_ms"), Column("p99 ms", "p99_ms", ranged=True), *_USAGE),
     ),
-}
-"""The first of each is the headline figure."""
+    (
+        "failover",
+        (
+            *_compared("kill to first bind, s", "failover_s"),
+            Column("kill to last bind, s", "kill_to_last_s", ranged=True),
+        ),
+    ),
+    (
+        "link",
+        (
+            *_compared("first to last bind, s", "first_to_last_s"),
+            *_compared("start to last event, s", "start_to_last_event_s"),
+            Column("link's CPU ms/pod", "link_cpu_per_pod_ms"),
+            Column("link's peak MiB", "link_peak_mib", ranged=True),
+        ),
+    ),
+)
+
+
+def headline(series: Series) -> Column:
+    return next(columns[0] for method, columns in _TABLES if method == series.method)
 
 
 def markdown(results: Results) -> str:
     parts = [caption(results)]
-    for method, columns in COLUMNS.items():
-        if some := [each for each in results.workloads if each.method == method and each.trials]:
-            headings = ["workload", "subject", *(column.heading for column in columns)]
-            parts.append(_table([headings, *(row for each in some for row in _rows(each))]))
+    for method, columns in _TABLES:
+        some = (series for series in results.workloads if series.method == method)
+        if rows := [row for series in some for row in _rows(series, columns)]:
+            parts.append(_table([["workload", "subject", *(c.heading for c in columns)], *rows]))
     if setbacks := [line for series in results.workloads for line in _setbacks(series)]:
         parts.append("\n".join(setbacks))
     return "\n\n".join(parts) + "\n"
@@ -66,8 +88,7 @@ def number(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
-def _rows(series: Series) -> Iterator[list[str]]:
-    columns = COLUMNS[series.method]
+def _rows(series: Series, columns: Sequence[Column]) -> Iterator[list[str]]:
     for place, subject in enumerate(series.subjects()):
         if setback := series.setback(subject):
             cells = [setback.verdict, *[""] * (len(columns) - 1)]

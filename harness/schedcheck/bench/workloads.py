@@ -66,6 +66,7 @@ class Workload:
     node_cpu: int | None = None  # None: mixed
     classes: Sequence[Obj] = ()
     by_default: bool = True
+    has_limit: bool = True  # whether the binder is measured too
 
     def load(self) -> Load:
         return self.build(self.nodes, self.pods)
@@ -81,14 +82,14 @@ WORKLOADS = (
     Workload("plain", 500, 3000),
     Workload("spread", 500, 1000, _spread, "spread"),
     Workload("anti-affinity", 500, 1000, _solitary, "pod-affinity"),
-    Workload("volumes", 500, 300, _volumes, "volumes", classes=[manifests.storage_class()]),
-    Workload("preemption", 500, 300, _preemption, "preemption", node_cpu=3, classes=_PRIORITIES),
-    Workload("5000-nodes", 5000, 5000),
+    Workload("volumes", 100, 200, _volumes, "volumes", classes=[manifests.storage_class()]),
+    Workload("preemption", 200, 200, _preemption, "preemption", node_cpu=3, classes=_PRIORITIES),
     Workload("idle", 500, 30, method="arrivals", rate=10),
     Workload("steady", 500, 300, method="arrivals", rate=100),
-    Workload("failover", 500, 100, needs="leader-election", method="failover"),
-    Workload("link", 500, 3000, method="link", by_default=False),
-    Workload("50000-pods", 5000, 50_000, by_default=False),
+    Workload("failover", 500, 100, needs="leader-election", method="failover", has_limit=False),
+    Workload("5000-nodes", 5000, 5000, by_default=False),
+    Workload("link", 500, 3000, method="link", by_default=False, has_limit=False),
+    Workload("50000-pods", 5000, 50_000, by_default=False, has_limit=False),
 )
 
 

@@ -80,8 +80,8 @@ def _bench(add: _Add) -> None:
         "workloads",
         nargs="*",
         metavar="WORKLOAD",
-        help="plain, spread, anti-affinity, volumes, preemption, 5000-nodes, idle, steady and"
-        " failover (default: all these); link, 50000-pods",
+        help="plain, spread, anti-affinity, volumes, preemption, idle, steady and"
+        " failover (default: all these); 5000-nodes, link, 50000-pods",
     )
     add(
         "--scheduler",

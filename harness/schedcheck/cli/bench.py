@@ -87,7 +87,7 @@ def _writing_to(out: Path) -> Iterator[None]:
 
 
 def _progress(series: Series, trial: Trial) -> str:
-    column = tables.COLUMNS[series.method][0]
+    column = tables.headline(series)
     if trial.verdict == "measured":
         outcome = f"{column.heading}: {tables.number(trial.figures[column.figure])}"
     else:
