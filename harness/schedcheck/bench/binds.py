@@ -1,6 +1,7 @@
 """When pods got their nodes, as one watch of the apiserver tells it."""
 
 import asyncio
+import math
 import time
 
 import aiohttp
@@ -15,6 +16,7 @@ class Binds:
         self.residents: list[Seen] = []  # the pods that had nodes at the start
         self.changes: list[Seen] = []  # since then, in the order of their commits
         self.times: dict[str, float] = {}  # by pod name, on the monotonic clock
+        self.first_change = math.inf  # the first bind, or the first sign of an eviction
 
     async def start(self) -> None:
         self.residents = await self._feed.begin()
@@ -30,6 +32,8 @@ class Binds:
 
     async def _follow(self) -> None:
         async for seen in self._feed.changes():
+            now = time.monotonic()
             self.changes.append(seen)
+            self.first_change = min(self.first_change, now)
             if seen.event == "added":
-                self.times.setdefault(seen.object["metadata"]["name"], time.monotonic())
+                self.times.setdefault(seen.object["metadata"]["name"], now)

@@ -67,7 +67,10 @@ class Heat:
 
 
 def backlog(heat: Heat) -> Figures:
-    """All pods wait before the subject starts, so a pod's latency counts from that start."""
+    """All pods wait before the subject starts, so a pod's latency counts from that start.
+
+    Rates count from the first eviction, if any: a subject may evict for all before it binds one.
+    """
     heat.arena.create(heat.pods)
     events = heat.arena.count("Event")
     started = heat.replicas.start("a")
@@ -75,10 +78,10 @@ def backlog(heat: Heat) -> Figures:
     heat.await_binds(len(heat.pods))
     done = heat.await_events()
     times = list(heat.binds.times.values())
-    binding = max(times) - min(times)
+    binding = max(times) - heat.binds.first_change
     figures = {
         "pods_per_s": (len(times) - 1) / binding,
-        "with_events_pods_per_s": (len(times) - 1) / (done - min(times)),
+        "with_events_pods_per_s": (len(times) - 1) / (done - heat.binds.first_change),
         "first_to_last_s": binding,
         "start_to_last_event_s": done - started,
         "start_to_last_s": max(times) - started,

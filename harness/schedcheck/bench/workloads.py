@@ -82,7 +82,7 @@ WORKLOADS = (
     Workload("plain", 500, 3000),
     Workload("spread", 500, 1000, _spread, "spread"),
     Workload("anti-affinity", 500, 1000, _solitary, "pod-affinity"),
-    Workload("volumes", 100, 200, _volumes, "volumes", classes=[manifests.storage_class()]),
+    Workload("volumes", 50, 150, _volumes, "volumes", classes=[manifests.storage_class()]),
     Workload("preemption", 200, 200, _preemption, "preemption", node_cpu=3, classes=_PRIORITIES),
     Workload("idle", 500, 30, method="arrivals", rate=10),
     Workload("steady", 500, 300, method="arrivals", rate=100),
