@@ -26,7 +26,7 @@ _LONGEST_MESSAGE = 1024
 
 
 class _Event(NamedTuple):
-    pod: Pod
+    pod: dict[str, str]  # only a reference: a backlog must not keep old versions alive
     type: str
     reason: str
     message: str
@@ -43,10 +43,10 @@ class Events:
         self._deferral: asyncio.TimerHandle | None = None
 
     def normal(self, pod: Pod, reason: str, message: str) -> None:
-        self._record(_Event(pod, "Normal", reason, message, time.time_ns()))
+        self._record(pod, "Normal", reason, message)
 
     def warning(self, pod: Pod, reason: str, message: str) -> None:
-        self._record(_Event(pod, "Warning", reason, message, time.time_ns()))
+        self._record(pod, "Warning", reason, message)
 
     def give_way(self) -> None:
         """Until `resume`. A deferral that has run out is not renewed before then."""
@@ -73,13 +73,13 @@ class Events:
                 await asyncio.wait_for(self._backlog.join(), patience)
                 return
 
-    def _record(self, event: _Event) -> None:
+    def _record(self, pod: Pod, type: str, reason: str, message: str) -> None:
         if self._backlog.qsize() >= BACKLOG // 2:
             self._clear_to_send.set()
         try:
-            self._backlog.put_nowait(event)
+            self._backlog.put_nowait(_Event(reference(pod), type, reason, message, time.time_ns()))
         except asyncio.QueueFull:
-            log.warning("too many events wait, dropping: %s %s", event.pod.key, event.message)
+            log.warning("too many events wait, dropping: %s %s", pod.key, message)
 
     async def _keep_sending(self) -> None:
         while True:
@@ -90,7 +90,7 @@ class Events:
 
     async def _deliver(self, event: _Event) -> None:
         """The event keeps its name, so that a retry after a lost reply cannot double it."""
-        path = f"/api/v1/namespaces/{event.pod.namespace}/events"
+        path = f"/api/v1/namespaces/{event.pod['namespace']}/events"
 
         async def send() -> None:
             try:
@@ -104,12 +104,12 @@ class Events:
 
     def _manifest(self, event: _Event) -> dict[str, Any]:
         pod, when = event.pod, timestamp(event.when / 1e9)
-        name = f"{pod.name[:230].rstrip('.-')}.{event.when:x}"
+        name = f"{pod['name'][:230].rstrip('.-')}.{event.when:x}"
         return {
             "apiVersion": "v1",
             "kind": "Event",
-            "metadata": {"name": name, "namespace": pod.namespace},
-            "involvedObject": {"kind": "Pod", **reference(pod)},
+            "metadata": {"name": name, "namespace": pod["namespace"]},
+            "involvedObject": {"kind": "Pod", **pod},
             "type": event.type,
             "reason": event.reason,
             "message": event.message[:_LONGEST_MESSAGE],
