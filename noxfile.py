@@ -66,6 +66,27 @@ def regressions(session: nox.Session) -> None:
 
 
 @nox.session
+def explore(session: nox.Session) -> None:
+    """Generated scenarios. Arguments go to `schedcheck explore`: --seed, --budget, --scheduler."""
+    session.install("-e", ".")
+    session.run("schedcheck", "explore", *session.posargs, env=_own_images())
+
+
+@nox.session
+def flaws(session: nox.Session) -> None:
+    """Each one-flaw scheduler against the scenario that must catch it. Arguments go to pytest."""
+    session.install("-e", ".[test]")
+    session.run("pytest", "tests/flawed", "-m", "sweep or not sweep", *session.posargs)
+
+
+@nox.session(name="explore-flaws")
+def explore_flaws(session: nox.Session) -> None:
+    """How soon a search finds each one-flaw scheduler. Arguments name flaws, or give --seed."""
+    session.install("-e", ".")
+    session.run("python", "-m", "tests.flawed.explored", *session.posargs)
+
+
+@nox.session
 def browser(session: nox.Session) -> None:
     """The tests of the HTML report, which need Chromium and chromedriver."""
     session.install("-e", ".[test]")
@@ -120,10 +141,3 @@ def _own_images() -> dict[str, str]:
     """A machine that reaches no registry names its images in KIND_NODE_IMAGE and KIND_POD_IMAGE."""
     found = {name: os.environ.get(f"KIND_{name}") for name in ("NODE_IMAGE", "POD_IMAGE")}
     return {f"SCHEDCHECK_{name}": image for name, image in found.items() if image}
-
-
-@nox.session
-def flaws(session: nox.Session) -> None:
-    """Each one-flaw scheduler against the scenario that must catch it. Arguments go to pytest."""
-    session.install("-e", ".[test]")
-    session.run("pytest", "tests/flawed", "-m", "sweep or not sweep", *session.posargs)

@@ -38,6 +38,11 @@ class Options(NamedTuple):
             if value != self._field_defaults[name]:
                 yield _flag(name, prefix) + ("" if value is True else f"={value}")
 
+    def pinned(self, kubernetes: str) -> "Options":
+        """To the release that a run had, unless these options already settle it."""
+        settled = self.k8s or self.node_image or self.binaries
+        return self if settled else self._replace(k8s=kubernetes or None)
+
     def command(self, *arguments: str) -> str:
         flags = (word for flag in self.given() for word in flag.split("=", 1))
         return shlex.join(["schedcheck", "run", *arguments, *flags])

@@ -45,8 +45,7 @@ def main(arguments: argparse.Namespace) -> int:
         search = Search(campaign, given.backend, seed=seed, end=began + arguments.budget, say=say)
         spent = _search(search, arguments.budget)
     reported = _save(search, campaign)
-    again = given._replace(out=campaign.out, keep=False)
-    print(*summary(search, again), sep="\n")
+    print(*summary(search, given._replace(out=campaign.out)), sep="\n")
     return _status(search, reported, spent=spent)
 
 

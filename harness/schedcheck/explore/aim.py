@@ -25,7 +25,6 @@ _STAKES = {
 }
 """How many turns later than a bind a request comes up. Those that place pods go first."""
 _SIDELINE = 4.0
-_FAILOVER_LEAD = 1.0
 
 
 class Pair(NamedTuple):
@@ -56,7 +55,7 @@ class Aim:
         move, target = pair
         luck = Dice(f"{self._seed} {move.name} {target} {self._planned[pair]}").random()
         stake = _STAKES.get(target.resource, _SIDELINE) + (target.verb == "list")
-        return self._planned[pair], self._turns[move] + stake + luck - _FAILOVER_LEAD * move.deposes
+        return self._planned[pair], self._turns[move] + move.turn + stake + luck
 
     def _draft(self, pair: Pair) -> Draft:
         (move, target), scope, dice = pair, self._scope, self._dice

@@ -10,7 +10,7 @@ from schedcheck.explore.draft import Draft, Line
 
 _NAME = re.compile(r"\b[a-z]+\d+\b")  # of a group of pods, or of a claim
 _NODE = re.compile(r"\bnode-\d+\b")
-_KEPT_WHOLE = ("apply", "patch", "delete", "await", "heal")
+_KEPT_WHOLE = ("apply", "patch", "delete", "await", "heal", "expect")
 _IDENTITY = ("name", "names", "verb", "resource", "replica", "size", "delay", "at")
 
 
@@ -41,11 +41,17 @@ def without(draft: Draft, start: int, count: int) -> Draft:
     gone, kept = draft.lines[start : start + count], list(draft.lines[:start])
     lost = {name for line in gone if line.word == "pods" for name in _names(line)}
     for line in draft.lines[start + count :]:
-        orphan = line.word in ("patch", "delete") and lost & _names(line)
-        idle = line.word in ("await", "heal", "grant") and not any(x.is_fault for x in kept)
-        if not (orphan or idle):
+        orphan = line.word in ("patch", "delete", "expect") and lost & _names(line)
+        if not (orphan or _is_idle(line, kept)):
             kept.append(line)
     return _with(draft, kept)
+
+
+def _is_idle(line: Line, earlier: Sequence[Line]) -> bool:
+    faults = {each.word for each in earlier if each.is_fault}
+    if line.step == {"await": "new-leader"}:
+        return not faults & {"pause", "kill", "partition"}
+    return line.word in ("await", "heal", "grant") and not faults
 
 
 def simpler(draft: Draft, index: int) -> Iterator[Draft]:
@@ -78,7 +84,7 @@ def _names(line: Line) -> set[str]:
     value = line.step[line.word]
     if line.word == "nodes":
         return {*_NODE.findall(json.dumps(value))}
-    name = value.get("name", "") if isinstance(value, dict) else str(value)
+    name = value.get("name", value.get("pods", "")) if isinstance(value, dict) else str(value)
     return {*_NAME.findall(name)}
 
 

@@ -1,7 +1,6 @@
 """The distinct findings, each kept on disk in its smallest form so far."""
 
 import dataclasses
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -14,18 +13,22 @@ from schedcheck.errors import InputError
 from schedcheck.explore.draft import Draft
 from schedcheck.report.results import Result
 
-_GIST = 10
+_GIST = 5
+_ONE_WAY = ("rbac", "stays-alive", "single-leader", "no-double-binding", "progress", "expectation")
+"""Their messages differ by circumstance. Those of the other checks name the rule that broke."""
 
 
 class Symptom(NamedTuple):
     check: str
-    gist: str  # how its message begins, less the names and numbers
+    gist: str  # how its message ends, less the names and numbers
 
     @classmethod
     def of(cls, violation: Finding) -> "Symptom":
+        if violation.check in _ONE_WAY:
+            return cls(violation.check, "")
         words = (word.strip(",:;") for word in violation.message.split())
         plain = [word for word in words if word.isalpha() and len(word) > 1]
-        return cls(violation.check, " ".join(plain[:_GIST]))
+        return cls(violation.check, " ".join(plain[-_GIST:]))
 
 
 @dataclass(eq=False)
@@ -44,13 +47,16 @@ class Found:
         return next((v for v in result.violations if Symptom.of(v) == self.symptom), None)
 
     def covers(self, symptom: Symptom, draft: Draft) -> bool:
-        """More faults do not make a new finding; other faults do."""
-        return symptom == self.symptom and self.draft.faults <= draft.faults
+        """What fails along with it is nothing new, nor is the same under more faults."""
+        own = map(Symptom.of, self.result.violations)
+        return symptom in own and self.draft.faults <= draft.faults
 
     @property
     def reported(self) -> Result:
         """Its latest failure, under the name of its file."""
-        return replace(self.result, id=self.path.stem, file=str(self.path), theme="found")
+        own = [each for each in self.result.violations if Symptom.of(each) == self.symptom]
+        named = replace(self.result, id=self.path.stem, file=str(self.path), theme="found")
+        return replace(named, violations=own[:1], notes=[])
 
     @property
     def standing(self) -> str:
@@ -80,24 +86,25 @@ class Findings:
         self._folder, self._origin = folder, origin
         self.all: list[Found] = []
 
-    def take(self, draft: Draft, result: Result) -> Iterator[Found]:
-        """Saves and yields what is new in a run: at most one finding for each check."""
-        checks = set()
-        for violation in _causes(result):
-            symptom = Symptom.of(violation)
-            if symptom.check not in checks and not any(f.covers(symptom, draft) for f in self.all):
-                checks.add(symptom.check)
+    def take(self, draft: Draft, result: Result) -> Found | None:
+        """Saves the first thing that is new in a run. Causes come before their effects."""
+        for symptom in map(Symptom.of, _causes(result)):
+            if not any(found.covers(symptom, draft) for found in self.all):
                 origin = f"Found by {self._origin}, in {result.id}."
                 found = Found(self._free_path(symptom.check), symptom, origin, draft, result)
                 found.save()
                 self.all.append(found)
-                yield found
+                return found
+        return None
 
     def drop_twins(self, found: Found) -> None:
-        """Shrinking can show that two findings were one all along. The older one stays."""
+        """Shrinking can show that two findings were one all along."""
         for other in list(self.all):
-            if other is not found and found.covers(other.symptom, other.draft):
-                self._drop(found if other.shrunk and other.covers(*_key(found)) else other)
+            if other is not found and other.symptom == found.symptom:
+                if other.shrunk and other.covers(found.symptom, found.draft):
+                    self._drop(found)
+                elif found.covers(other.symptom, other.draft):
+                    self._drop(other)
 
     def _drop(self, found: Found) -> None:
         if found in self.all:
@@ -110,10 +117,6 @@ class Findings:
         while (path := self._folder / f"{file_name(check)}-{number}.yaml").exists():
             number += 1
         return path
-
-
-def _key(found: Found) -> tuple[Symptom, Draft]:
-    return found.symptom, found.draft
 
 
 def _causes(result: Result) -> list[Finding]:

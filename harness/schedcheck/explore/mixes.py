@@ -13,29 +13,31 @@ from schedcheck.explore.dice import Dice
 from schedcheck.explore.draft import SETTLE, START, Draft, Line, Step, lines
 from schedcheck.explore.pool import Numbers, Pool, Scope, merged
 
-_POOLS = 4
+_POOLS = 6
 _GROUPS = 2  # for each aspect, in each wave
 
 
 def mixes(seed: int, scope: Scope) -> Iterator[Draft]:
     """Endless, and a function of its arguments alone."""
     dice = Dice(f"mixes {seed}")
-    kinds = [kind for kind in ASPECTS if kind.within(scope)]
+    pairs = _pairs(dice, [kind for kind in ASPECTS if kind.within(scope)])
     apart = scope.claims("node-selection") and not scope.real_nodes
     while True:
         numbers = Numbers()
         labels = string.ascii_lowercase[:_POOLS] if apart else [""]
-        parts = {x: _Part(Pool(dice, scope, numbers, x), _pair(dice, kinds)) for x in labels}
+        parts = {x: _Part(Pool(dice, scope, numbers, x), next(pairs)) for x in labels}
         yield _mix(dice, scope, parts)
 
 
-def _pair(dice: Dice, kinds: Sequence[type[Aspect]]) -> list[type[Aspect]]:
-    first = dice.deal("first aspect", kinds)
-    for _ in kinds:
-        second = dice.deal("second aspect", kinds)
-        if (second.family or second) != (first.family or first):
-            return [first, second]
-    return [first]
+def _pairs(dice: Dice, kinds: Sequence[type[Aspect]]) -> Iterator[list[type[Aspect]]]:
+    """Every aspect has its turn before any has another. One that is left over goes alone."""
+    while True:
+        left = dice.sample(kinds, len(kinds))
+        while left:
+            first = left.pop()
+            second = [kind for kind in left if not first.family or kind.family != first.family][:1]
+            left = [kind for kind in left if kind not in second]
+            yield [first, *second]
 
 
 class _Part:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from schedcheck.explore.baits import Bait
 from schedcheck.explore.draft import SETTLE, START, Step
 from schedcheck.explore.survey import Target
-from schedcheck.history.records import Obj
 
 _FIRED: Step = {"await": "fault"}
 _SUCCEEDED: Step = {"await": "new-leader"}
@@ -93,12 +92,13 @@ def _paused(*, after: bool) -> Callable[[Scene], list[Step]]:
     return steps
 
 
-def _cut_off(scene: Scene) -> list[Step]:
-    """From its lease alone, or from everything."""
-    dice, bait = scene.bait.dice, scene.bait
-    reach: Obj = dice.deal("partition", [{"resource": "leases"}, dice.one({}, {"silent": True})])
-    partition = scene.sprung(scene.at("partition", after=dice.chance(0.5), **reach))
-    return [*partition, _SUCCEEDED, bait.crowd(), SETTLE, _HEAL, bait.rivals()]
+def _cut_off(**reach: object) -> Callable[[Scene], list[Step]]:
+    def steps(scene: Scene) -> list[Step]:
+        bait = scene.bait
+        partition = scene.sprung(scene.at("partition", after=bait.dice.chance(0.5), **reach))
+        return [*partition, _SUCCEEDED, bait.crowd(), SETTLE, _HEAL, bait.rivals()]
+
+    return steps
 
 
 def _outlived(scene: Scene) -> list[Step]:
@@ -140,6 +140,7 @@ class Move(NamedTuple):
     suits: Callable[[Target], bool]
     steps: Callable[[Scene], list[Step]]
     deposes: bool = False  # the leader, so it needs an election
+    turn: float = 0  # how late it first comes up: those that leave the most in doubt go first
 
 
 def _call(target: Target) -> bool:
@@ -167,22 +168,24 @@ def _watch(target: Target) -> bool:
 
 
 MOVES = (
+    Move("held past failover", _placing, _outlived, deposes=True, turn=-1.5),
+    Move("paused before, past failover", _work, _paused(after=False), deposes=True, turn=-0.5),
+    Move("paused after, past failover", _work, _paused(after=True), deposes=True, turn=1.5),
+    Move("cut off from the lease", _work, _cut_off(resource="leases"), deposes=True),
+    Move("cut off", _work, _cut_off(), deposes=True, turn=1.5),
+    Move("cut off silently", _work, _cut_off(silent=True), deposes=True, turn=1.5),
     Move("conflict", _write, _rejected(409)),
-    Move("server error", _call, _rejected(429, 500, 503)),
+    Move("server error", _call, _rejected(429, 500, 503), turn=0.5),
     Move("reply lost", _write, _reply_lost),
-    Move("delayed", _call, _delayed),
-    Move("held, rivals arrive", _call, _held(lambda bait: [bait.rivals(), SETTLE])),
+    Move("delayed", _call, _delayed, turn=1.5),
     Move("held, pod deleted", _placing, _held(lambda bait: [*bait.withdrawal(), bait.rivals()])),
     Move("held, pod replaced", _placing, _held(Bait.impostors)),
-    Move("killed before", _work, _killed(after=False)),
-    Move("killed after", _write, _killed(after=True)),
-    Move("apiserver restarts", _placing, _restarted),
-    Move("permission revoked", _list, _revoked),
-    Move("watch stalled", _watch, _unseen("stall-watch")),
-    Move("watch cut", _watch, _unseen("cut-watch")),
-    Move("watch expired", _watch, _unseen("expire-watch")),
-    Move("held past failover", _placing, _outlived, deposes=True),
-    Move("paused before, past failover", _work, _paused(after=False), deposes=True),
-    Move("paused after, past failover", _work, _paused(after=True), deposes=True),
-    Move("cut off, past failover", _work, _cut_off, deposes=True),
+    Move("held, rivals arrive", _call, _held(lambda bait: [bait.rivals(), SETTLE]), turn=1.5),
+    Move("killed before", _work, _killed(after=False), turn=1.5),
+    Move("killed after", _write, _killed(after=True), turn=0.5),
+    Move("apiserver restarts", _placing, _restarted, turn=2),
+    Move("permission revoked", _list, _revoked, turn=-1.5),
+    Move("watch expired", _watch, _unseen("expire-watch"), turn=-1.5),
+    Move("watch cut", _watch, _unseen("cut-watch"), turn=1),
+    Move("watch stalled", _watch, _unseen("stall-watch"), turn=1),
 )

@@ -1,9 +1,9 @@
 """Takes turns between new scenarios and shrinking, until it is interrupted."""
 
-import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from schedcheck.campaign import Campaign
 from schedcheck.checks.doubts import NEVER_FIRED
@@ -18,9 +18,17 @@ from schedcheck.explore.shrinking import REPLAYS, Runs, Shrinking
 from schedcheck.report.results import Result
 
 FIRST = Draft(about="One plain pod.", lines=lines([{"nodes": "node-1"}, {"pods": "web1"}]))
-_AIMED_PER_MIX = 2
+_AIMED_PER_MIX = 3
 _SHRINKING_SHARE = 3  # seconds for each one of searching, while there is something to shrink
 _SLOW_TO_SHOW = ("progress", "expectation")  # each failure sits out a deadline
+
+
+@dataclass
+class _Job:
+    runs: Runs[None]
+    version: Draft  # the one to run next
+    first_draft: Draft
+    first_result: Result
 
 
 class Search:
@@ -31,7 +39,7 @@ class Search:
         self._campaign, self._backend = campaign, backend
         self._seed, self._end, self._say = seed, end, say
         self._trials = trials.Trials(campaign, seed)
-        self._shrinking: dict[Found, tuple[Runs[None], Draft]] = {}
+        self._shrinking: dict[Found, _Job] = {}
         self._credit = 0.0  # seconds that shrinking may take before the next new scenario
         self.findings = Findings(campaign.out / "found", f"schedcheck explore --seed {seed}")
         self.results: list[Result] = []  # of the new scenarios
@@ -48,7 +56,9 @@ class Search:
             self.tidy()
 
     def tidy(self) -> None:
-        self._trials.keep_only([*self.doubtful, *(found.result for found in self.findings.all)])
+        latest = (found.result for found in self.findings.all)
+        first = (job.first_result for job in self._shrinking.values())
+        self._trials.keep_only([*self.doubtful, *latest, *first])
 
     @property
     def doubtful(self) -> list[Result]:
@@ -69,7 +79,7 @@ class Search:
         for mix in mixes(self._seed, scope):
             self._try(mix)
             yield
-            for _ in itertools.repeat(None, _AIMED_PER_MIX if aim.pairs else 0):
+            for _ in range(_AIMED_PER_MIX if aim.pairs else 0):
                 self._try_aimed(aim, *aim.next())
                 yield
 
@@ -92,36 +102,40 @@ class Search:
         self.results.append(result)
         outcome = "missed" if _only_missed(result) else result.verdict
         self._say(f"{result.id}  {outcome:<12} {draft.about}")
-        for found in self.findings.take(draft, result):
-            self._say(f"found {found.path.name}")
-            self._begin_shrinking(found)
+        self._look_into(draft, result)
         self._credit = self._credit + _SHRINKING_SHARE * result.seconds if self._shrinking else 0
         return result
 
-    def _begin_shrinking(self, found: Found) -> None:
-        violation = found.violation(found.result)
+    def _look_into(self, draft: Draft, result: Result) -> None:
+        if not (found := self.findings.take(draft, result)):
+            return
+        self._say(f"found {found.path.name}")
+        violation = found.violation(result)
         shown_at = violation.evidence[-1].t if violation and violation.evidence else math.inf
-        taken = trials.steps_by(found.result, shown_at)
-        runs = Shrinking(found, taken, hurried=self._is_closing).runs()
-        self._shrinking[found] = runs, next(runs)
+        runs = Shrinking(found, trials.steps_by(result, shown_at), self._is_closing).runs()
+        self._shrinking[found] = _Job(runs, next(runs), draft, result)
 
     def _shrink_once(self) -> None:
         found = min(self._shrinking, key=self._turn)
-        runs, draft = self._shrinking[found]
-        began = time.monotonic()
-        result = self._trials.run_version(draft)
+        job, began = self._shrinking[found], time.monotonic()
+        result = self._trials.run_version(job.version)
         self._credit -= time.monotonic() - began
         if self._campaign.is_stuck(self._backend):
             self.results.append(result)
             self._shrinking.clear()
             return
         try:
-            self._shrinking[found] = runs, runs.send(result)
+            job.version = job.runs.send(result)
         except StopIteration:
-            del self._shrinking[found]
-            self._say(f"shrank {found.path.name}: {found.standing}")
-            self.findings.drop_twins(found)
-            self._shrinking = {f: s for f, s in self._shrinking.items() if f in self.findings.all}
+            self._finish(found)
+
+    def _finish(self, found: Found) -> None:
+        """What failed in the first run, and does not in the last, is another finding."""
+        job = self._shrinking.pop(found)
+        self._say(f"shrank {found.path.name}: {found.standing}")
+        self._look_into(job.first_draft, job.first_result)
+        self.findings.drop_twins(found)
+        self._shrinking = {f: job for f, job in self._shrinking.items() if f in self.findings.all}
 
     def _turn(self, found: Found) -> tuple[int, bool]:
         """The oldest first. At the close, the replays are shared out."""

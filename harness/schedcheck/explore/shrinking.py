@@ -28,6 +28,7 @@ class Shrinking:
     def __init__(self, found: Found, steps_taken: int, hurried: Callable[[], bool]) -> None:
         """Once `hurried`, it leaves the rest of the time to the replays."""
         self._found, self._steps_taken, self._hurried = found, steps_taken, hurried
+        self._cut_short = False
         self._tries, self._misses = 1, 0
         self._refused: set[str] = set()
         self._patience = round(found.result.seconds) + 2
@@ -44,7 +45,7 @@ class Shrinking:
             yield from self._simpler_steps()
             if self._tries == tries:
                 break
-        found.shrunk = not self._hurried()
+        found.shrunk = not self._cut_short
         found.save()
         while found.replays < REPLAYS:
             result = yield found.draft
@@ -55,7 +56,7 @@ class Shrinking:
 
     def _fewer_steps(self) -> Runs[None]:
         """From the end, so that a step goes before those that it rests on."""
-        size = len(self._found.draft.lines) // 4
+        size = len(self._found.draft.lines) // 8
         while True:
             size, end = max(size, 1), len(self._found.draft.lines)
             while end > 0:
@@ -79,7 +80,10 @@ class Shrinking:
 
     def _adopts(self, draft: Draft) -> Runs[bool]:
         found = self._found
-        if draft == found.draft or self._hurried() or not self._is_worth_a_run(draft):
+        if self._cut_short or draft == found.draft or not self._is_worth_a_run(draft):
+            return False
+        if self._hurried():
+            self._cut_short = True
             return False
         result = yield from self._failure(draft, self._tries)
         if result and (self._tries > 1 or draft.replicas > 1):
@@ -110,8 +114,8 @@ class Shrinking:
                 self._refused.clear()
 
     def _is_worth_a_run(self, draft: Draft) -> bool:
-        """A wait that failed would go on failing without the fault that it waits on."""
-        if self._found.symptom.check == "expectation" and draft.faults != self._found.draft.faults:
+        """An expectation would go on failing without its grounds, so it is not shrunk."""
+        if self._found.symptom.check == "expectation":
             return False
         try:
             draft.scenario("version")

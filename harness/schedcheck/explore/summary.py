@@ -2,24 +2,28 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from schedcheck.explore.aim import Aim
 from schedcheck.explore.search import Search
 from schedcheck.options import Options
 from schedcheck.report import page, terminal
+from schedcheck.report.results import Result
 
 
 def summary(search: Search, options: Options) -> Iterator[str]:
     if search.aim:
         yield from _coverage(search.aim)
     for result in search.doubtful:
-        again = options.command(terminal.short(options.out / "tried" / f"{result.id}.yaml"))
+        again = _again(options, result, options.out / "tried" / f"{result.id}.yaml")
         yield f"\n{terminal.describe(result, again=again)}"
     for found in search.findings.all:
         result, file = found.reported, terminal.short(found.path)
         timeline = f"{terminal.short(options.out / page.NAME)}#{page.anchor(result)}"
         yield f"\n{file}: {found.standing}"
-        yield terminal.describe(result, timeline=timeline, again=options.command(file))
+        yield terminal.describe(
+            result, timeline=timeline, again=_again(options, result, found.path)
+        )
     counts = {
         "scenarios": len(search.results),
         "failed": sum(result.verdict == "fail" for result in search.results),
@@ -27,6 +31,15 @@ def summary(search: Search, options: Options) -> Iterator[str]:
         "distinct findings": len(search.findings.all),
     }
     yield "\n" + ", ".join(f"{what}: {count}" for what, count in counts.items())
+
+
+def _again(options: Options, result: Result, file: Path) -> str:
+    """Not into the same folder, where it would replace the search's results."""
+    return (
+        options.pinned(result.kubernetes)
+        ._replace(out=options.out / "again")
+        .command(terminal.short(file))
+    )
 
 
 def _coverage(aim: Aim) -> Iterator[str]:

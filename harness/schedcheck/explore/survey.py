@@ -43,7 +43,9 @@ def draft(scope: Scope) -> Draft:
     steps = lines([{"nodes": _NODE}, START, SETTLE])
     for kind in baits.within(scope):
         bait = kind(Dice("survey"), scope, [_NODE])
-        steps += lines([*bait.setup(), bait.pods(), SETTLE, *bait.withdrawal()], kind.word)
+        state = "pending" if kind is baits.Oversized else "bound"
+        outcome = {"expect": {"pods": f"{kind.word}-*", "state": state}}
+        steps += lines([*bait.setup(), bait.pods(), outcome, *bait.withdrawal()], kind.word)
     return Draft(
         about="No fault: each kind of pod in turn.",
         lines=steps,
@@ -61,7 +63,8 @@ def targets(scope: Scope, history: Iterable[Record]) -> dict[Target, type[Bait]]
     for part, request in asked:
         recurs = part or request.verb in ("list", "watch")
         if recurs and request.process in leaders and _can_be_aimed_at(request):
-            found.setdefault(_target(request), kinds.get(part, Bait))
+            untimely = request.resource in ("leases", "events")
+            found.setdefault(_target(request), Bait if untimely else kinds.get(part, Bait))
     return dict(sorted(found.items(), key=lambda item: item[0]))
 
 

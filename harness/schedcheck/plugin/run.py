@@ -85,9 +85,7 @@ class Run:
             pytest.xfail("; ".join(f"{check}: {why}" for check, why in result.known.items()))
 
     def _again(self, item: pytest.Item, result: Result) -> str:
-        pinned = self.options.k8s or self.options.node_image or self.options.binaries
-        k8s = self.options.k8s if pinned else result.kubernetes or None
-        given = self.options._replace(k8s=k8s, repeat=1)
+        given = self.options.pinned(result.kubernetes)._replace(repeat=1)
         file, name = terminal.short(item.path), item.name.partition("#")[0]
         if isinstance(item, pytest.Function):
             test = file + item.nodeid[item.nodeid.index("::") :]

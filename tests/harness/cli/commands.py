@@ -1,8 +1,13 @@
 """Runs the `schedcheck` command as a user would."""
 
 import json
+import signal
 import subprocess
 import sys
+
+import psutil
+
+from schedcheck.waiting import eventually
 
 COMMAND = [sys.executable, "-m", "schedcheck"]
 
@@ -26,3 +31,23 @@ def results(folder):
     found = json.loads((folder / "out" / "results.json").read_text())
     assert found["format"] == 1
     return {scenario["id"]: scenario for scenario in found["scenarios"]}
+
+
+def started(folder, *arguments, **options):
+    """In the background, where it heeds Ctrl-C even if this process was told to ignore that."""
+    return psutil.Popen(
+        [*COMMAND, *arguments],
+        cwd=folder,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        **options,
+    )
+
+
+def all_end(processes):
+    def alive(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return eventually(lambda: not any(map(alive, processes)), within=60)

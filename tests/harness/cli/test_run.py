@@ -3,11 +3,10 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-import psutil
 import pytest
 
 from schedcheck.waiting import eventually
-from tests.harness.cli.commands import COMMAND, ONE_POD, results, schedcheck
+from tests.harness.cli.commands import ONE_POD, all_end, results, schedcheck, started
 
 LOCAL = ("--backend", "local", "--k8s", "1.34")
 
@@ -100,26 +99,14 @@ def test_a_missing_role_is_named_once_with_the_rule_to_add(tmp_path):
 def test_a_signal_leaves_no_process(tmp_path, number):
     (tmp_path / "long.yaml").write_text(ONE_POD + "  - pause: leader\n  - wait: 10m\n")
     history = tmp_path / "out" / "long.jsonl"
-    run = psutil.Popen(
-        [*COMMAND, "run", "long.yaml", *LOCAL],
-        cwd=tmp_path,
-        stdout=subprocess.DEVNULL,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    run = started(tmp_path, "run", "long.yaml", *LOCAL, stdout=subprocess.DEVNULL)
     try:
         assert eventually(
             lambda: history.exists() and "wait: 10m" in history.read_text(), within=300
         )
-        started = run.children(recursive=True)
-        assert {"etcd", "kube-apiserver"} <= {process.name() for process in started}
+        family = run.children(recursive=True)
+        assert {"etcd", "kube-apiserver"} <= {process.name() for process in family}
     finally:
         run.send_signal(number)
     assert run.wait(120) == (-number if number == signal.SIGKILL else 3)
-
-    def alive(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    assert eventually(lambda: not any(map(alive, started)), within=60)
+    assert all_end(family)

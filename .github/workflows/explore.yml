@@ -1,0 +1,31 @@
+name: explore
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  refsched:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        search: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install nox
+      - run: nox -s explore -- --seed "${GITHUB_RUN_NUMBER}${{ matrix.search }}" --budget 1800
+      - name: Upload the findings, with their histories and logs
+        if: ${{ failure() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: search-${{ matrix.search }}
+          path: out

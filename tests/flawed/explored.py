@@ -1,0 +1,64 @@
+"""How soon `schedcheck explore` finds each one-flaw scheduler: `nox -s explore-flaws`.
+
+A search is ended once it has saved a finding under the flaw's own check. The toy with
+no flaw gets the same seed and the whole budget, and must be clean.
+"""
+
+import argparse
+import shutil
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from schedcheck.processes import Child
+from schedcheck.waiting import eventually
+from tests.flawed.subject import subject_file
+from tests.flawed.table import ROWS
+
+TARGET = 0.8
+
+
+def explore(flaw, checks, options):
+    """The seconds until it was found, or None; and the exit status."""
+    out = options.out / (flaw or "no-flaw")
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir(parents=True)
+    (out / "toy.yaml").write_text(subject_file(*([f"--flaw={flaw}"] if flaw else [])))
+    flags = {"scheduler": out / "toy.yaml", "seed": options.seed, "budget": options.budget}
+    flags |= {"out": out, "backend": "local", "k8s": "1.34"}
+    command = [sys.executable, "-m", "schedcheck", "explore"]
+
+    def found():
+        return any(file for check in checks for file in out.glob(f"found/{check}-*.yaml"))
+
+    began = time.monotonic()
+    with Child([*command, *(f"--{k}={v}" for k, v in flags.items())], log=out / "log") as child:
+        eventually(lambda: found() or child.poll() is not None, within=options.budget * 2, every=1)
+        seconds = time.monotonic() - began if found() else None
+        child.terminate()
+        status = child.wait(120)
+    print(f"{flaw or 'no flaw':<40}{'-' if seconds is None else f'{seconds:.0f}s':>6}", flush=True)
+    return seconds, status
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("flaws", nargs="*", help="default: all")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--budget", type=int, default=300)
+    parser.add_argument("-n", type=int, default=3, help="searches at a time")
+    parser.add_argument("--out", type=Path, default=Path("out/explore-flaws"))
+    options = parser.parse_args()
+    rows = [row for row in ROWS if row.flaw in options.flaws or not options.flaws]
+    jobs = [(None, ()), *((row.flaw, (row.check, *row.also)) for row in rows)]
+    with ThreadPoolExecutor(options.n) as pool:
+        (_, control), *ends = pool.map(lambda job: explore(*job, options), jobs)
+    times = sorted(seconds for seconds, _ in ends if seconds is not None)
+    median = f", half of them within {times[len(times) // 2]:.0f}s" if times else ""
+    print(f"found {len(times)} of {len(rows)}{median}; with no flaw it exited {control}")
+    return 0 if control == 0 and len(times) >= TARGET * len(rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,86 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.flawed.subject import subject_file
+from tests.harness.cli.commands import all_end, results, schedcheck, started
+
+SEARCH = ("explore", "--k8s=1.34", "--seed=1", "--scheduler=toy.yaml")
+
+
+def toy(folder, *options, features):
+    described = json.loads(subject_file(*options)) | {"features": features}
+    del described["lease"]
+    (folder / "toy.yaml").write_text(json.dumps(described))
+
+
+def search_until(folder, words, ending):
+    """Sends the signal once the words are printed. Returns the exit status and the output."""
+    with started(folder, *SEARCH, "--budget=400", stdout=subprocess.PIPE, text=True) as search:
+        output = ""
+        while words not in output and (line := search.stdout.readline()):
+            output += line
+        family = search.children(recursive=True)
+        search.send_signal(ending)
+        output += search.stdout.read()
+    assert all_end(family)
+    return search.returncode, output
+
+
+def test_a_flaw_is_found_shrunk_kept_through_ctrl_c_and_replayed_by_run(tmp_path):
+    toy(tmp_path, "--flaw=ignores-cordon", features=["cordon"])
+
+    status, output = search_until(tmp_path, "shrank", signal.SIGINT)
+
+    assert status == 1, output
+    assert "out/found/legal-placement-1.yaml: 2 steps; failed 5 of 5 replays" in output
+    assert results(tmp_path)["legal-placement-1"]["verdict"] == "fail"
+    assert "legal-placement-1" in (tmp_path / "out" / "report.html").read_text()
+    again = schedcheck(
+        tmp_path, *output.partition("again:    schedcheck ")[2].split("\n")[0].split()
+    )
+    assert again.returncode == 1
+    assert "FAIL legal-placement" in again.stdout
+
+
+def test_a_sound_subject_exits_0_with_its_coverage_when_the_budget_ends(tmp_path):
+    toy(tmp_path, features=[])
+
+    status, output = search_until(tmp_path, "try004", signal.SIGALRM)
+
+    assert status == 0, output
+    assert "Tried 1 of " in output
+    assert not list(tmp_path.glob("out/*.jsonl"))
+    assert schedcheck(tmp_path, "validate", "out/tried").returncode == 0
+
+
+def test_a_budget_too_short_to_search_is_inconclusive(tmp_path):
+    toy(tmp_path, features=[])
+    done = schedcheck(tmp_path, *SEARCH, "--budget=0.5")
+    assert (done.returncode, done.stderr) == (3, "")
+    assert "The budget ran out before the search began" in done.stdout
+
+
+def test_a_subject_that_cannot_start_ends_the_search_with_its_log(tmp_path):
+    command = f"{sys.executable} -c 'exit(\"no licence\")'"
+    done = schedcheck(tmp_path, "explore", "--k8s=1.34", "--scheduler", command)
+    assert done.returncode == 3
+    assert "no licence" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--budget=0", "--budget must be above 0"),
+        ("--budget=nan", "--budget must be above 0"),
+        ("--seed=-1", "--seed must be a whole number from 0 up"),
+        ("--scheduler=no-such-program", "no command 'no-such-program'"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(tmp_path, flag, message):
+    done = schedcheck(tmp_path, "explore", flag)
+    assert done.returncode == 2
+    assert message in done.stderr

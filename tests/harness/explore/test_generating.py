@@ -1,0 +1,104 @@
+import itertools
+import os
+import subprocess
+import sys
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from schedcheck.clusters.kind.containers import WORKERS
+from schedcheck.explore import baits, survey
+from schedcheck.explore.aim import Aim
+from schedcheck.explore.aspects import ASPECTS
+from schedcheck.explore.mixes import mixes
+from schedcheck.explore.pool import Scope
+from schedcheck.explore.survey import Target
+from schedcheck.history.file import read
+from schedcheck.runner.play import play
+from schedcheck.scenario import needs
+from schedcheck.scenario.load import load
+from schedcheck.scenario.namespaces import pod_namespaces
+from schedcheck.scenario.realism import why_simulated
+from schedcheck.subjects.described import from_file
+from tests.flawed.subject import subject_file
+from tests.harness.explore.scopes import FULL, scopes, targets
+
+
+def drafts(seed, scope, count):
+    aim = Aim(seed, scope, targets(scope))
+    aimed = [aim.next()[1] for _ in range(3 * count)]
+    return [survey.draft(scope), *itertools.islice(mixes(seed, scope), count), *aimed]
+
+
+def texts(seed):
+    return "".join(draft.text() for draft in drafts(seed, FULL, 3))
+
+
+def test_a_seed_gives_the_same_scenarios_in_any_process_and_another_seed_others():
+    program = "from tests.harness.explore.test_generating import texts; print(texts(7), end='')"
+    environment = os.environ | {"PYTHONHASHSEED": "123"}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed == texts(7) != texts(8)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.integers(0, 1000), scopes)
+def test_every_scenario_is_valid_and_within_what_the_subject_and_cluster_can_do(seed, scope):
+    for draft in drafts(seed, scope, 6):
+        scenario = draft.scenario("any")
+        assert needs.features(scenario) <= scope.features
+        assert needs.unmet_version(scenario, scope.version) is None
+        assert scope.all_namespaces or pod_namespaces(scenario) == {"default"}
+        assert not scope.real_nodes or why_simulated(scenario, WORKERS) is None
+
+
+def test_a_written_scenario_loads_as_the_one_that_was_run(tmp_path):
+    for draft in drafts(1, FULL, 8):
+        (tmp_path / "one.yaml").write_text(draft.text())
+        (loaded,), run = load(tmp_path / "one.yaml"), draft.scenario("one")
+        assert [step.text for step in loaded.steps] == [step.text for step in run.steps]
+        assert (loaded.replicas, loaded.needs, loaded.since) == (run.replicas, run.needs, run.since)
+
+
+def test_a_few_mixes_bring_up_every_aspect():
+    written = "".join(draft.text() for draft in itertools.islice(mixes(1, FULL), 3))
+    assert [kind.word for kind in ASPECTS if f"name: {kind.word}" not in written] in (
+        [],
+        ["tenant"],
+    )
+    assert "namespace: shop" in written
+
+
+def test_no_pair_is_planned_again_while_another_is_untried():
+    aim = Aim(1, FULL, targets(FULL))
+    assert {aim.next()[0] for _ in aim.pairs} == set(aim.pairs)
+
+
+def test_a_bind_is_aimed_at_long_before_a_request_that_places_nothing():
+    aim = Aim(1, FULL, targets(FULL) | {Target("list", "services"): baits.Bait})
+    first = [aim.next()[0].target.resource for _ in range(20)]
+    assert "pods/binding" in first[:3]
+    assert "services" not in first
+
+
+def test_no_leader_is_deposed_if_there_is_no_election():
+    scope = Scope(features=FULL.features - {"leader-election"}, version=FULL.version)
+    assert not any(pair.move.deposes for pair in Aim(1, scope, targets(scope)).pairs)
+
+
+def test_the_survey_tells_which_bait_draws_each_request(cluster, tmp_path):
+    (tmp_path / "toy.yaml").write_text(subject_file("--bindings"))
+    subject, history = from_file(tmp_path / "toy.yaml", None), tmp_path / "history.jsonl"
+    play(survey.draft(FULL).scenario("survey"), cluster, subject, history)
+    found = survey.targets(FULL, read(history))
+    expected = {
+        Target("bind", "bindings"): baits.Bait,
+        Target("watch", "nodes"): baits.Bait,
+        Target("patch", "pods/status"): baits.Oversized,
+        Target("patch", "persistentvolumes"): baits.LocalClaims,
+        Target("patch", "persistentvolumeclaims"): baits.ProvisionedClaims,
+        Target("patch", "pods/status", "victim1*"): baits.Preemptors,
+        Target("evict", "pods"): baits.Preemptors,
+    }
+    assert expected.items() <= found.items()
+    assert Target("create", "leases") not in found  # it comes once, before any step could aim
