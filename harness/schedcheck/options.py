@@ -38,6 +38,11 @@ class Options(NamedTuple):
             if value != self._field_defaults[name]:
                 yield _flag(name, prefix) + ("" if value is True else f"={value}")
 
+    @property
+    def suffixes(self) -> list[str]:
+        """One for each run of a scenario, to end its id."""
+        return [f"#{n}" for n in range(1, self.repeat + 1)] if self.repeat > 1 else [""]
+
     def pinned(self, kubernetes: str) -> "Options":
         """To the release that a run had, unless these options already settle it."""
         settled = self.k8s or self.node_image or self.binaries

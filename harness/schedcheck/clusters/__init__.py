@@ -2,3 +2,6 @@
 
 Nothing here knows of scenarios, subjects or verdicts.
 """
+
+STAY = "schedcheck/stay"
+"""A pod with this annotation is not started by a simulated node."""

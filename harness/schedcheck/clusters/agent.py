@@ -13,13 +13,13 @@ from collections.abc import Callable
 
 import aiohttp
 
+from schedcheck.clusters import STAY
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.feed import Feed, admin_session
 from schedcheck.clusters.provisioner import volume_for
 from schedcheck.history.records import Obj
 from schedcheck.rules import unreachable
 
-STAY = "schedcheck/stay"
 _DEFAULT_GRACE = 30
 
 

@@ -59,10 +59,9 @@ class ScenarioFile(pytest.File):
             scenarios = load(self.path)
         except InputError as error:
             raise self.CollectError(str(error)) from None
-        repeat = self._run.options.repeat
         for scenario in scenarios:
             unique = self._run.unique_id(scenario.id, self.path)
-            for suffix in [f"#{n}" for n in range(1, repeat + 1)] if repeat > 1 else [""]:
+            for suffix in self._run.options.suffixes:
                 again = dataclasses.replace(scenario, id=unique + suffix)
                 name = scenario.id + suffix
                 yield ScenarioItem.from_parent(self, name=name, scenario=again, run=self._run)

@@ -57,8 +57,7 @@ class Runner:
             (scenario,) = from_document(document, where, name=self._id())
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        repeat = self._run.options.repeat
-        for suffix in [f"#{n}" for n in range(1, repeat + 1)] if repeat > 1 else [""]:
+        for suffix in self._run.options.suffixes:
             again = dataclasses.replace(scenario, id=scenario.id + suffix)
             result = self._run.result(item, again, checks)
             self._run.conclude(item, result)

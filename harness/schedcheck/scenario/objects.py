@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
+from schedcheck.clusters import STAY
 from schedcheck.history.records import Obj
 from schedcheck.scenario.steps import LocalVolumes, Nodes, Pods
 
 HOSTNAME = "kubernetes.io/hostname"
-STAY = "schedcheck/stay"
-LOCAL_CLASS = "local"
 
 _NODE_SIZE = {"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi", "pods": "110"}
 _LONG_GRACE = 600

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from fractions import Fraction
 from typing import Any
 
+from schedcheck.clusters import STAY
 from schedcheck.history.records import Obj
 from schedcheck.rules import parse_quantity
 from schedcheck.scenario import objects, steps
@@ -95,7 +96,7 @@ def _of_programs(manifest: Obj, *, must_run: bool) -> Iterator[str]:
         grace = pod["spec"].get("terminationGracePeriodSeconds")
         if isinstance(grace, int) and grace > _DEFAULT_GRACE:
             yield "it counts on a written pod taking its whole grace period"
-        if objects.STAY in _mapping(_mapping(pod.get("metadata")).get("annotations")):
+        if STAY in _mapping(_mapping(pod.get("metadata")).get("annotations")):
             yield "it keeps a written pod starting"
     if must_run and (pod or manifest["kind"] == "PersistentVolume"):
         yield "it expects running pods, but writes its own pods or volumes"
