@@ -32,11 +32,12 @@ class Arena:
         self.has_controllers = workload.needs == "volumes"
         self._binaries = binaries
         self._made: list[Obj] = []
+        self._customised = False  # by a subject's `setup`, which the next must not meet
         self._running: contextlib.ExitStack | None = None
 
     def prepare(self, subject: Subject) -> None:
         """Leaves the nodes, no pod and no leader, and adds what the subject needs."""
-        if len(self._made) > _BOOT + len(self.nodes):
+        if self._customised or len(self._made) > _BOOT + len(self.nodes):
             self.close()
         if self._running:
             self._clear()
@@ -44,6 +45,7 @@ class Arena:
             self._start()
         admin = self.cluster.admin
         admin.apply({"kind": "Namespace", "metadata": {"name": _home(subject)}})
+        self._customised = bool(subject.setup)
         for manifest, where in subject.setup:
             try:
                 admin.apply(manifest)

@@ -40,7 +40,7 @@ async def _listed(session: aiohttp.ClientSession, path: str, query: dict[str, st
 
 
 async def _waiting_pods(session: aiohttp.ClientSession) -> AsyncIterator[_Meta]:
-    """Given a backlog, it does not even watch."""
+    """Given a backlog, which is more than the one pod of a warm-up, it does not even watch."""
     listed = await _listed(session, "/api/v1/pods", _WAITING)
     for pod in listed.items:
         yield pod.metadata

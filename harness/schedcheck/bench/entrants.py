@@ -71,7 +71,8 @@ def _is_stock(scheduler: str) -> bool:
 
 
 def _title(scheduler: str) -> str:
-    return f"{scheduler}, QPS {_FOR_SPEED.qps}" if _is_stock(scheduler) else scheduler
+    text = scheduler.encode(errors="backslashreplace").decode()  # a file name may be any bytes
+    return f"{text}, QPS {_FOR_SPEED.qps}" if _is_stock(scheduler) else text
 
 
 def _direct_and_linked(title: str, subject: Subject) -> list[Entrant]:

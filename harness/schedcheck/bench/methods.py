@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from schedcheck.bench import manifests
 from schedcheck.bench.arena import Arena, addressed
 from schedcheck.bench.binds import Binds
+from schedcheck.bench.entrants import LIMIT
 from schedcheck.bench.replicas import Replicas
 from schedcheck.bench.results import Method
 from schedcheck.history.records import Obj
@@ -49,6 +50,8 @@ class Heat:
     def await_events(self) -> float:
         """A subject may put its events off until it has bound all. Returns when the last came."""
         last, count = max(self.binds.times.values()), self.arena.count("Event")
+        if self.subject.title == LIMIT:  # it writes none, but leaves the volume controller fretting
+            return last
         began = changed = time.monotonic()
         longest = self.subject.deadlines.recovery + len(self.pods) / _SLOWEST
         while time.monotonic() < min(changed + _SILENCE, began + longest):

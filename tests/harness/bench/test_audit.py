@@ -1,0 +1,94 @@
+"""A trial's placements are judged in the order of their commits."""
+
+import pytest
+
+from schedcheck.bench import audit, manifests
+from schedcheck.bench.manifests import HIGH, LOW
+from schedcheck.bench.workloads import WORKLOADS
+from schedcheck.clusters.feed import Seen
+
+NODES = [manifests.node(n, cpu=2) for n in range(10)]  # zone a: 0-4, b: 5-7, c: 8-9
+
+
+def on(node, pod, **spec):
+    meta = pod["metadata"] | {"namespace": "default"}
+    return pod | {"metadata": meta, "spec": pod["spec"] | {"nodeName": f"node-{node}", **spec}}
+
+
+def bind(node, pod, **spec):
+    return Seen("added", 0, on(node, pod, **spec))
+
+
+def faults(*changes, objects=()):
+    return list(audit.faults("1.34.3", [*NODES, *objects], changes))
+
+
+def test_a_node_may_be_filled_but_not_overfilled():
+    pods = [bind(0, manifests.pod(f"pod-{n}", "1")) for n in range(3)]
+    assert faults(*pods[:2]) == []
+    [fault] = faults(*pods)
+    assert fault.startswith("pod pod-2 may not be on node-0: the pod asks for")
+
+
+def test_a_node_must_exist():
+    [fault] = faults(bind(99, manifests.pod("lost")))
+    assert "no such node" in fault
+
+
+def test_pods_of_one_app_may_not_share_a_node_but_those_of_two_may():
+    first = bind(0, manifests.solitary_pod("first", "web"))
+    assert faults(first, bind(0, manifests.solitary_pod("other", "db"))) == []
+    assert faults(first, bind(1, manifests.solitary_pod("second", "web"))) == []
+    [fault] = faults(first, bind(0, manifests.solitary_pod("second", "web")))
+    assert "anti-affinity" in fault
+
+
+def spread_over(*nodes):
+    return [bind(node, manifests.spread_pod(f"pod-{n}", "web")) for n, node in enumerate(nodes)]
+
+
+def test_an_even_spread_is_legal_in_whatever_order_its_binds_commit():
+    assert faults(*spread_over(0, 1, 2, 5, 6, 8, 9)) == []
+
+
+def test_pods_dealt_out_to_nodes_in_turn_are_skewed():
+    assert "maxSkew" in faults(*spread_over(*range(10)))[0]
+
+
+def preempt(victim_priority):
+    victim = on(0, manifests.pod("victim", "2"), priority=victim_priority)
+    return victim, Seen("deleted", 0, victim), bind(0, manifests.pod("new", "1"), priority=HIGH)
+
+
+def test_a_victim_must_be_gone_before_its_room_is_taken():
+    victim, evicted, bound = preempt(LOW)
+    assert faults(evicted, bound, objects=[victim]) == []
+    [fault] = faults(bound, evicted, objects=[victim])
+    assert "may not be on node-0" in fault
+
+
+def test_a_victim_must_rank_lower():
+    victim, evicted, bound = preempt(HIGH)
+    [fault] = faults(evicted, bound, objects=[victim])
+    assert "victim was evicted" in fault
+
+
+@pytest.mark.parametrize(
+    ("node", "volume", "expected"),
+    [(3, "disk", []), (4, "disk", ["needs a node with"]), (3, "", ["never got a volume"])],
+)
+def test_a_pod_must_end_up_with_a_volume_on_its_node(node, volume, expected):
+    claim = manifests.claim("db")
+    claim["metadata"]["namespace"], claim["spec"]["volumeName"] = "default", volume
+    storage = [manifests.storage_class(), manifests.volume("disk", "node-3"), claim]
+    found = faults(bind(node, manifests.pod_with_claim("db")), objects=storage)
+    assert len(found) == len(expected)
+    assert all(words in fault for words, fault in zip(expected, found, strict=True))
+
+
+@pytest.mark.parametrize("name", ["plain", "5000-nodes"])
+def test_dealing_plain_pods_out_to_nodes_in_turn_would_not_pass(name):
+    workload = next(each for each in WORKLOADS if each.name == name)
+    nodes = [manifests.node(n) for n in range(workload.nodes)]
+    binds = [bind(n % len(nodes), pod) for n, pod in enumerate(workload.load().pods)]
+    assert "the pod asks for" in next(audit.faults("1.34.3", nodes, binds))

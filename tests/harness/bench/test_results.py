@@ -1,0 +1,63 @@
+"""What is made of trials: medians, ratios, tables and the plot."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import msgspec
+from markdown_it import MarkdownIt
+
+from schedcheck.bench import plot, tables
+from schedcheck.bench.results import Results, Series, Trial
+
+
+def rounds(subject, *rates, against=None):
+    return [
+        Trial(
+            subject=subject, round=n, verdict="measured", against=against, figures={"pods_per_s": r}
+        )
+        for n, r in enumerate(rates, 1)
+    ]
+
+
+def plain(*trials):
+    return Series(workload="plain", method="backlog", nodes=10, pods=10, trials=list(trials))
+
+
+def run_of(series):
+    return Results(kubernetes="1.34.3", machine="here", rounds=3, complete=True, workloads=[series])
+
+
+def test_a_ratio_is_the_median_of_the_rounds_ratios_and_not_the_ratio_of_medians():
+    series = plain(*rounds("stock", 100, 200, 400), *rounds("mine", 300, 100, 800, against="stock"))
+    assert series.ratio("mine", "pods_per_s") == (2, [3, 0.5, 2])
+    assert "| 300 (100-800)       | 2.00x (0.50-3.00) |" in tables.markdown(run_of(series))
+
+
+def test_a_round_that_was_cut_short_gives_no_ratio():
+    series = plain(*rounds("stock", 100), *rounds("mine", 300, 900, against="stock"))
+    assert series.ratio("mine", "pods_per_s").each == [3]
+
+
+def test_one_illegal_round_voids_a_subjects_figures_and_the_ratios_to_it():
+    wrong = Trial(subject="fast", round=2, verdict="disqualified", reason="it overfilled node-1")
+    series = plain(*rounds("fast", 987), wrong, *rounds("slow", 123, 123, against="fast"))
+    assert series.ratio("slow", "pods_per_s") is None
+    for shown in (tables.markdown(run_of(series)), plot.svg(run_of(series))):
+        assert "disqualified" in shown
+        assert ">987<" not in shown
+        assert " 987 " not in shown
+        assert "123" in shown
+
+
+def test_a_subjects_command_stays_text_in_the_table_and_the_plot():
+    command = "a|b <i> *c* _d_ `e` &amp; [f](g) \\"
+    results = run_of(plain(*rounds(command, 1)))
+    tokens = MarkdownIt().enable("table").parse(tables.markdown(results))
+    cells = [[(part.type, part.content) for part in token.children or ()] for token in tokens]
+    assert [("text", command)] in cells
+    assert command in ElementTree.fromstring(plot.svg(results)).itertext()
+
+
+def test_results_of_format_1_are_still_written_as_they_were():
+    sample = Path(__file__).with_name("format-1.json").read_bytes()
+    assert msgspec.json.decode(sample, type=Results).encoded() == sample

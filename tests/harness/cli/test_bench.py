@@ -1,0 +1,115 @@
+"""`schedcheck bench` on tiny workloads. No test asks how fast anything was."""
+
+import json
+import signal
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import psutil
+import pytest
+
+from schedcheck.bench.workloads import WORKLOADS
+from tests.flawed.subject import TOY
+from tests.harness.cli.commands import COMMAND, schedcheck
+
+TINY = ("--k8s=1.34", "--scale=0.01")
+STOCK = "kube-scheduler, QPS 5000"
+
+
+def trials(folder):
+    found = json.loads((folder / "out" / "bench.json").read_text())
+    assert found["format"] == 1
+    return found, {series["workload"]: series["trials"] for series in found["workloads"]}
+
+
+def verdicts(some):
+    return [(trial["subject"], trial["verdict"]) for trial in some]
+
+
+def test_wrong_and_broken_subjects_get_no_figures_and_no_second_round(tmp_path):
+    toy = [sys.executable, "-S", str(TOY), "--kubeconfig={kubeconfig}", "--flaw=ignores-spread"]
+    (tmp_path / "wrong.yaml").write_text(json.dumps({"command": toy}))
+    (tmp_path / "modest.yaml").write_text("{command: 'false', features: [resources]}")
+    subjects = ("kube-scheduler", "wrong.yaml", "modest.yaml", "false")
+    flags = (f"--scheduler={subject}" for subject in subjects)
+
+    done = schedcheck(tmp_path, "bench", "spread", *TINY, "--repeat=2", *flags)
+
+    run, found = trials(tmp_path)
+    assert verdicts(found["spread"]) == [
+        (STOCK, "measured"),
+        ("wrong.yaml", "disqualified"),
+        ("modest.yaml", "skipped"),
+        ("false", "unfinished"),
+        ("the limit", "measured"),
+        (STOCK, "measured"),
+    ], done.output
+    assert (done.returncode, run["complete"]) == (1, True)
+    for words in ("over maxSkew 1", "does not claim spread", "exited with status 1; see out/"):
+        assert words in done.stdout
+    assert done.stdout == (tmp_path / "out" / "bench.md").read_text()
+    assert "disqualified" in ElementTree.parse(tmp_path / "out" / "bench.svg").getroot().itertext()
+    figures = found["spread"][0]["figures"]
+    assert figures["first_to_last_s"] < figures["start_to_last_s"]
+    assert figures["p50_ms"] <= figures["p99_ms"]
+    assert figures["with_events_pods_per_s"] <= figures["pods_per_s"]
+    assert figures["cpu_per_pod_ms"] > 0
+    assert figures["peak_mib"] > 10
+
+
+def test_ctrl_c_keeps_what_was_measured_and_leaves_no_process(tmp_path):
+    command = [*COMMAND, "bench", "link", *TINY, "--repeat=1000", "--scheduler=kube-scheduler"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as bench:
+        try:
+            progress = [bench.stderr.readline() for _ in range(3)]
+            family = psutil.Process(bench.pid).children(recursive=True)
+        finally:
+            bench.send_signal(signal.SIGTERM)  # as SIGINT, which a background job would ignore
+        table, said = bench.communicate()
+
+    assert (bench.returncode, said.splitlines()[-1]) == (3, "schedcheck: interrupted"), progress
+    assert "Traceback" not in said
+    assert "The run was cut short." in table
+    run, found = trials(tmp_path)
+    assert not run["complete"]
+    assert verdicts(found["link"])[:2] == [(STOCK, "measured"), (f"{STOCK}, linked", "measured")]
+    assert found["link"][1]["figures"]["link_peak_mib"] > 10
+    assert verdicts(found["link"])[2] == (f"{STOCK}, linked", "measured"), "they take turns to lead"
+    assert family
+    assert psutil.wait_procs(family, timeout=30)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("plane", "there is no workload 'plane'; choose from plain, spread,"),
+        ("--repeat=0", "--repeat must be between 1 and"),
+        ("--scale=nan", "--scale must be above 0"),
+        ("--scheduler=no-such-program", "there is no command 'no-such-program'"),
+        ("--scheduler=false --scheduler=false", "a subject is given twice"),
+        ("--out=file", "--out: cannot write in file"),
+    ],
+)
+def test_bad_input_gets_one_line(tmp_path, argument, message):
+    (tmp_path / "file").touch()
+    done = schedcheck(tmp_path, "bench", *TINY, *argument.split())
+    assert (done.returncode, done.output.count("\n")) == (2, 1)
+    assert message in done.stderr
+
+
+def test_the_help_names_every_workload(tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    shown = schedcheck(tmp_path, "bench", "--help").stdout
+    assert [workload.name for workload in WORKLOADS if workload.name not in shown] == []
+
+
+@pytest.mark.sweep
+def test_both_built_in_subjects_finish_every_workload_legally(tmp_path):
+    names = [workload.name for workload in WORKLOADS]
+    done = schedcheck(tmp_path, "bench", *names, *TINY, "--repeat=2")
+    _, found = trials(tmp_path)
+    assert list(found) == names
+    assert {trial["verdict"] for some in found.values() for trial in some} == {"measured"}
+    assert done.returncode == 0
