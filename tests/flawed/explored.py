@@ -50,6 +50,8 @@ def main():
     parser.add_argument("-n", type=int, default=3, help="searches at a time")
     parser.add_argument("--out", type=Path, default=Path("out/explore-flaws"))
     options = parser.parse_args()
+    if unknown := set(options.flaws) - {row.flaw for row in ROWS}:
+        parser.error(f"there is no flaw {min(unknown)}")
     rows = [row for row in ROWS if row.flaw in options.flaws or not options.flaws]
     jobs = [(None, ()), *((row.flaw, (row.check, *row.also)) for row in rows)]
     with ThreadPoolExecutor(options.n) as pool:

@@ -37,7 +37,7 @@ class Aim:
 
     def __init__(self, seed: int, scope: Scope, targets: Mapping[Target, type[Bait]]) -> None:
         self._seed, self._scope, self._targets = seed, scope, targets
-        self._dice = Dice(f"aim {seed}")
+        self._watched = {target.resource for target in targets if target.verb == "watch"}
         moves = [move for move in MOVES if scope.claims("leader-election") or not move.deposes]
         self.pairs = [Pair(move, t) for move in moves for t in targets if move.suits(t)]
         self._planned: Counter[Pair] = Counter()
@@ -51,23 +51,26 @@ class Aim:
         return pair, self._draft(pair)
 
     def _lateness(self, pair: Pair) -> tuple[int, float]:
-        """A pair's luck is its own, so that one more kind of request disturbs no other's."""
-        move, target = pair
-        luck = Dice(f"{self._seed} {move.name} {target} {self._planned[pair]}").random()
+        (move, target), luck = pair, self._dice(pair).random()
         stake = _STAKES.get(target.resource, _SIDELINE) + (target.verb == "list")
         return self._planned[pair], self._turns[move] + move.turn + stake + luck
 
+    def _dice(self, pair: Pair) -> Dice:
+        """A pair's luck is its own, so that one more kind of request changes no other's steps."""
+        return Dice(f"{self._seed} {pair.move.name} {pair.target} {self._planned[pair]}")
+
     def _draft(self, pair: Pair) -> Draft:
-        (move, target), scope, dice = pair, self._scope, self._dice
+        (move, target), scope, dice = pair, self._scope, self._dice(pair)
         kind = self._targets[target]
         if kind is Bait and target.verb != "watch" and dice.chance(0.3):
             kind = dice.choice([k for k in baits.within(scope) if k is not baits.Oversized])
         nodes = numbered("node", 2 if target.verb == "watch" else dice.one(1, 2, 2))
         bait = kind(dice, scope, nodes)
         elects = move.deposes or (target.resource == "leases" and scope.claims("leader-election"))
+        steps = [*bait.setup(), *move.steps(Scene(target, bait, self._watched, elects))]
         return Draft(
             about=f"A fault around the request `{target}`: {move.name}.",
-            lines=lines([{"nodes": nodes}, *bait.setup(), *move.steps(Scene(target, bait))]),
+            lines=lines([{"nodes": nodes}, *steps]),
             replicas=2 if elects else 1,
-            needs=scope.features & {"resources", *kind.needs} - {"volumes"},
+            needs=scope.features & ({"resources", *kind.needs} - {"volumes"}),
         )

@@ -85,7 +85,7 @@ def _names(line: Line) -> set[str]:
     if line.word == "nodes":
         return {*_NODE.findall(json.dumps(value))}
     name = value.get("name", value.get("pods", "")) if isinstance(value, dict) else str(value)
-    return {*_NAME.findall(name)}
+    return {*_NAME.findall(str(name))}
 
 
 def _with(draft: Draft, lines: Sequence[Line]) -> Draft:

@@ -20,15 +20,16 @@ _ONE_WAY = ("rbac", "stays-alive", "single-leader", "no-double-binding", "progre
 
 class Symptom(NamedTuple):
     check: str
-    gist: str  # how its message ends, less the names and numbers
+    gist: str  # how the reason in its message begins, less the names and numbers
 
     @classmethod
     def of(cls, violation: Finding) -> "Symptom":
         if violation.check in _ONE_WAY:
             return cls(violation.check, "")
-        words = (word.strip(",:;") for word in violation.message.split())
+        reason = violation.message.partition(": ")[2] or violation.message
+        words = (word.strip(",:;") for word in reason.split())
         plain = [word for word in words if word.isalpha() and len(word) > 1]
-        return cls(violation.check, " ".join(plain[-_GIST:]))
+        return cls(violation.check, " ".join(plain[:_GIST]))
 
 
 @dataclass(eq=False)
@@ -97,19 +98,19 @@ class Findings:
                 return found
         return None
 
-    def drop_twins(self, found: Found) -> None:
-        """Shrinking can show that two findings were one all along."""
-        for other in list(self.all):
-            if other is not found and other.symptom == found.symptom:
-                if other.shrunk and other.covers(found.symptom, found.draft):
-                    self._drop(found)
-                elif found.covers(other.symptom, other.draft):
-                    self._drop(other)
-
-    def _drop(self, found: Found) -> None:
-        if found in self.all:
-            self.all.remove(found)
-            found.path.unlink(missing_ok=True)
+    def drop_twins(self, found: Found) -> list[tuple[Found, Found]]:
+        """Shrinking can show that two findings were one. Returns each dropped with its twin."""
+        alike = [other for other in self.all if other is not found]
+        alike = [other for other in alike if other.symptom == found.symptom]
+        settled = [
+            other for other in alike if other.shrunk and other.covers(found.symptom, found.draft)
+        ]
+        twins = [(other, found) for other in alike if found.covers(other.symptom, other.draft)]
+        twins = [(found, settled[0])] if settled else twins
+        for dropped, _ in twins:
+            self.all.remove(dropped)
+            dropped.path.unlink(missing_ok=True)
+        return twins
 
     def _free_path(self, check: str) -> Path:
         """What an earlier search found is never overwritten."""

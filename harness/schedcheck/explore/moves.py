@@ -1,6 +1,6 @@
 """The ways of placing a fault around a request. Each gives the steps that follow the setup."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ _HEAL: Step = {"heal": "all"}
 class Scene:
     target: Target
     bait: Bait
+    watched: Collection[str]  # the resources that the subject watches
+    elects: bool
 
     def fault(self, word: str, **keys: object) -> Step:
         """One that acts on the request itself."""
@@ -32,9 +34,8 @@ class Scene:
         return [*armed, self.bait.pods(), _FIRED]
 
     def _request(self) -> dict[str, object]:
-        return self.target.keys | (
-            {"replica": "leader"} if self.target.resource == "leases" else {}
-        )
+        """A standby may make the same request, but only the leader's matters."""
+        return self.target.keys | ({"replica": "leader"} if self.elects else {})
 
 
 def _rejected(*statuses: int) -> Callable[[Scene], list[Step]]:
@@ -48,14 +49,13 @@ def _rejected(*statuses: int) -> Callable[[Scene], list[Step]]:
 
 def _reply_lost(scene: Scene) -> list[Step]:
     """With its watch behind as well, the subject has no way to learn that the write landed."""
-    written, lose = scene.target.resource.partition("/")[0], scene.fault("lose-reply")
-    if written not in ("pods", "bindings", "persistentvolumes", "persistentvolumeclaims"):
-        return [*scene.sprung(lose), scene.bait.rivals()]
-    blind = {
-        "stall-watch": {"resource": written.replace("bindings", "pods"), "at": lose["lose-reply"]}
-    }
-    backlog = [scene.bait.pods(), {"pods": scene.bait.pods()["pods"] | {"name": "twin1"}}]
-    return [*backlog, lose, blind, START, _FIRED, SETTLE, _HEAL]
+    bait, lose = scene.bait, scene.fault("lose-reply")
+    written = "pods" if scene.target.verb == "bind" else scene.target.resource.partition("/")[0]
+    if scene.elects or written == "events":
+        return [*scene.sprung(lose), bait.rivals()]
+    blind = [scene.at("stall-watch", after=False, resource=written)] * (written in scene.watched)
+    backlog = [bait.pods(), {"pods": bait.pods()["pods"] | {"name": "twin1"}}]
+    return [*backlog, lose, *blind, START, _FIRED, SETTLE, _HEAL]
 
 
 def _held(meddle: Callable[[Bait], list[Step]]) -> Callable[[Scene], list[Step]]:

@@ -1,21 +1,23 @@
 """Takes turns between new scenarios and shrinking, until it is interrupted."""
 
 import math
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from schedcheck.campaign import Campaign
 from schedcheck.checks.doubts import NEVER_FIRED
 from schedcheck.clusters.conda import numbers
+from schedcheck.errors import InputError
 from schedcheck.explore import survey, trials
 from schedcheck.explore.aim import Aim, Pair
+from schedcheck.explore.budget import Budget
 from schedcheck.explore.draft import Draft, lines
 from schedcheck.explore.found import Findings, Found
 from schedcheck.explore.mixes import mixes
 from schedcheck.explore.pool import Scope
 from schedcheck.explore.shrinking import REPLAYS, Runs, Shrinking
 from schedcheck.report.results import Result
+from schedcheck.runner.director import ENDED_EARLY
 
 FIRST = Draft(about="One plain pod.", lines=lines([{"nodes": "node-1"}, {"pods": "web1"}]))
 _AIMED_PER_MIX = 3
@@ -32,13 +34,10 @@ class _Job:
 
 
 class Search:
-    def __init__(
-        self, campaign: Campaign, backend: str, *, seed: int, end: float, say: Callable[[str], None]
-    ) -> None:
-        """`end` is on the monotonic clock."""
+    def __init__(self, campaign: Campaign, backend: str, *, seed: int, budget: Budget) -> None:
         self._campaign, self._backend = campaign, backend
-        self._seed, self._end, self._say = seed, end, say
-        self._trials = trials.Trials(campaign, seed)
+        self._seed, self._budget = seed, budget
+        self._trials = trials.Trials(campaign, seed, budget)
         self._shrinking: dict[Found, _Job] = {}
         self._credit = 0.0  # seconds that shrinking may take before the next new scenario
         self.findings = Findings(campaign.out / "found", f"schedcheck explore --seed {seed}")
@@ -46,7 +45,7 @@ class Search:
         self.aim: Aim | None = None
 
     def run(self) -> None:
-        """Returns only if the subject or the cluster cannot work at all."""
+        """Ends with Over. It returns only if the subject or the cluster cannot work at all."""
         for _ in self._new_scenarios():
             if self._campaign.is_stuck(self._backend):
                 return
@@ -70,7 +69,8 @@ class Search:
         ]
 
     def _new_scenarios(self) -> Iterator[None]:
-        self._try(FIRST)
+        if (first := self._try(FIRST)).verdict == "skipped":
+            raise InputError(f"there is nothing to explore: {first.reasons[0]}")
         yield
         scope = self._scope()
         surveyed = self._try(survey.draft(scope))
@@ -117,11 +117,11 @@ class Search:
 
     def _shrink_once(self) -> None:
         found = min(self._shrinking, key=self._turn)
-        job, began = self._shrinking[found], time.monotonic()
+        job, began = self._shrinking[found], self._budget.used
         result = self._trials.run_version(job.version)
-        self._credit -= time.monotonic() - began
+        self._credit -= self._budget.used - began
         if self._campaign.is_stuck(self._backend):
-            self.results.append(result)
+            self._say(f"stopped: {' '.join(result.reasons)}")
             self._shrinking.clear()
             return
         try:
@@ -134,8 +134,12 @@ class Search:
         job = self._shrinking.pop(found)
         self._say(f"shrank {found.path.name}: {found.standing}")
         self._look_into(job.first_draft, job.first_result)
-        self.findings.drop_twins(found)
+        for dropped, kept in self.findings.drop_twins(found):
+            self._say(f"removed {dropped.path.name}, which is {kept.path.name} again")
         self._shrinking = {f: job for f, job in self._shrinking.items() if f in self.findings.all}
+
+    def _say(self, text: str) -> None:
+        print(f"{self._budget.used:4.0f}s  {text}", flush=True)
 
     def _turn(self, found: Found) -> tuple[int, bool]:
         """The oldest first. At the close, the replays are shared out."""
@@ -144,12 +148,10 @@ class Search:
     def _is_closing(self) -> bool:
         """Whether what is left of the budget is needed for the replays of one finding."""
         longest = max((found.result.seconds for found in self._shrinking), default=0)
-        return self._end - time.monotonic() < (REPLAYS + 1) * longest
+        return self._budget.left < (REPLAYS + 1) * longest
 
 
 def _only_missed(result: Result) -> bool:
-    missed = [reason for reason in result.reasons if reason.startswith(NEVER_FIRED)]
-    cut_short = [reason for reason in result.reasons if reason.startswith("the steps ended early")]
-    return result.verdict == "inconclusive" and 0 < len(missed) >= len(result.reasons) - len(
-        cut_short
-    )
+    missed = any(reason.startswith(NEVER_FIRED) for reason in result.reasons)
+    nothing_else = all(reason.startswith((NEVER_FIRED, ENDED_EARLY)) for reason in result.reasons)
+    return result.verdict == "inconclusive" and missed and nothing_else

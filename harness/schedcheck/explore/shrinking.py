@@ -28,7 +28,7 @@ class Shrinking:
     def __init__(self, found: Found, steps_taken: int, hurried: Callable[[], bool]) -> None:
         """Once `hurried`, it leaves the rest of the time to the replays."""
         self._found, self._steps_taken, self._hurried = found, steps_taken, hurried
-        self._cut_short = False
+        self._cut_short = found.symptom.check == "expectation"  # it would fail with no grounds
         self._tries, self._misses = 1, 0
         self._refused: set[str] = set()
         self._patience = round(found.result.seconds) + 2
@@ -47,9 +47,14 @@ class Shrinking:
                 break
         found.shrunk = not self._cut_short
         found.save()
-        while found.replays < REPLAYS:
+        yield from self._replay()
+
+    def _replay(self) -> Runs[None]:
+        """An inconclusive run counts neither way."""
+        found = self._found
+        for _ in range(REPLAYS):
             result = yield found.draft
-            found.replays += 1
+            found.replays += result.verdict != "inconclusive"
             if found.violation(result):
                 found.failures, found.result = found.failures + 1, result
             found.save()
@@ -114,9 +119,6 @@ class Shrinking:
                 self._refused.clear()
 
     def _is_worth_a_run(self, draft: Draft) -> bool:
-        """An expectation would go on failing without its grounds, so it is not shrunk."""
-        if self._found.symptom.check == "expectation":
-            return False
         try:
             draft.scenario("version")
         except InputError:

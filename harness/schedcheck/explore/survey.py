@@ -61,7 +61,8 @@ def targets(scope: Scope, history: Iterable[Record]) -> dict[Target, type[Bait]]
     leaders = {request.process for _, request in asked if deed(request) == "bind"}
     found: dict[Target, type[Bait]] = {}
     for part, request in asked:
-        recurs = part or request.verb in ("list", "watch")
+        renewal = (request.verb, request.resource) == ("update", "leases")
+        recurs = part or renewal or request.verb in ("list", "watch")
         if recurs and request.process in leaders and _can_be_aimed_at(request):
             untimely = request.resource in ("leases", "events")
             found.setdefault(_target(request), Bait if untimely else kinds.get(part, Bait))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from schedcheck.campaign import Campaign
 from schedcheck.errors import InputError
+from schedcheck.explore.budget import Budget
 from schedcheck.explore.draft import Draft
 from schedcheck.history.file import read
 from schedcheck.history.records import Record, Step
@@ -14,8 +15,8 @@ from schedcheck.report.results import Result
 
 
 class Trials:
-    def __init__(self, campaign: Campaign, seed: int) -> None:
-        self._campaign, self._seed = campaign, seed
+    def __init__(self, campaign: Campaign, seed: int, budget: Budget) -> None:
+        self._campaign, self._seed, self._budget = campaign, seed, budget
         self._numbers = {"try": itertools.count(1), "shrink": itertools.count(1)}
         self._on_disk: set[str] = set()
 
@@ -28,10 +29,10 @@ class Trials:
             path.write_text(draft.text(), encoding="utf-8")
         except OSError as error:
             raise InputError(f"--out: cannot write {path}: {error.strerror}") from None
-        return self._campaign.run(draft.scenario(name))
+        return self._run(draft, name)
 
     def run_version(self, draft: Draft) -> Result:
-        return self._campaign.run(draft.scenario(self._name("shrink")))
+        return self._run(draft, self._name("shrink"))
 
     def keep_only(self, results: Collection[Result]) -> None:
         """An hour's histories and logs would fill a disk."""
@@ -39,6 +40,10 @@ class Trials:
             for path in self._campaign.out.glob(f"{name}.*"):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
             self._on_disk.remove(name)
+
+    def _run(self, draft: Draft, name: str) -> Result:
+        with self._budget.interruptible():
+            return self._campaign.run(draft.scenario(name))
 
     def _name(self, purpose: str) -> str:
         name = f"seed{self._seed}-{purpose}{next(self._numbers[purpose]):03}"

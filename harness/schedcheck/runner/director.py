@@ -11,6 +11,8 @@ from schedcheck.runner.world import Mistake, World, is_mistake
 from schedcheck.scenario import faults, model, steps
 from schedcheck.scenario.values import seconds
 
+ENDED_EARLY = "the steps ended early"
+
 
 class Director:
     def __init__(self, stage: Stage) -> None:
@@ -41,7 +43,7 @@ class Director:
             try:
                 if not self._take(step):
                     if not self._recorder.activity.disappointed:
-                        self._recorder.trouble(f"the steps ended early, at {step.text}")
+                        self._recorder.trouble(f"{ENDED_EARLY}, at {step.text}")
                     return
             except (Mistake, InputError, ApiError) as error:
                 if isinstance(error, ApiError) and not is_mistake(error):

@@ -81,6 +81,19 @@ def test_a_bind_is_aimed_at_long_before_a_request_that_places_nothing():
     assert "services" not in first
 
 
+def test_a_fault_that_deposes_is_never_set_off_by_a_standby():
+    aim = Aim(1, FULL, targets(FULL))
+    for pair, draft in (aim.next() for _ in aim.pairs):
+        assert not pair.move.deposes or "replica: leader" in draft.text()
+
+
+def test_a_subject_that_polls_gets_no_fault_on_a_watch_and_still_loses_replies():
+    aim = Aim(1, FULL, {t: bait for t, bait in targets(FULL).items() if t.verb != "watch"})
+    faults = {word for _ in aim.pairs for word in aim.next()[1].faults}
+    assert "lose-reply" in faults
+    assert not any(word.endswith("-watch") for word in faults)
+
+
 def test_no_leader_is_deposed_if_there_is_no_election():
     scope = Scope(features=FULL.features - {"leader-election"}, version=FULL.version)
     assert not any(pair.move.deposes for pair in Aim(1, scope, targets(scope)).pairs)

@@ -6,7 +6,7 @@ import pytest
 
 from schedcheck.checks.findings import Finding
 from schedcheck.explore.draft import SETTLE, Draft, lines
-from schedcheck.explore.found import Findings
+from schedcheck.explore.found import Findings, Symptom
 from schedcheck.explore.shrinking import REPLAYS, Shrinking
 from schedcheck.report.results import Result
 from schedcheck.scenario.load import load
@@ -84,6 +84,19 @@ def test_in_a_hurry_it_only_replays_and_says_so(tmp_path):
     found, asked = shrink(tmp_path, lambda _: result(CORDONED), hurried=lambda: True)
     assert asked == [LARGE] * REPLAYS
     assert "not fully shrunk; failed 5 of 5 replays" in found.path.read_text()
+
+
+def test_an_inconclusive_replay_counts_neither_way(tmp_path):
+    unsure = Result(id="run", backend="local", verdict="inconclusive")
+    outcomes = iter([result(CORDONED), unsure, result(), unsure, result(CORDONED)])
+    found, _ = shrink(tmp_path, lambda _: next(outcomes), hurried=lambda: True)
+    assert found.standing.endswith("failed 2 of 3 replays")
+
+
+def test_an_overcommit_of_memory_is_not_taken_for_one_of_cpu():
+    message = "pod a1 was bound to node-1: the pod asks for {}, but other pods hold 6 of the 8"
+    found = [Finding("no-overcommit", message.format(x)) for x in ("4 cpu", "5 cpu", "4Gi memory")]
+    assert Symptom.of(found[0]) == Symptom.of(found[1]) != Symptom.of(found[2])
 
 
 def with_fault(word):

@@ -1,0 +1,66 @@
+"""Ends a search when its time is up, or on Ctrl-C, but never while it is saving something."""
+
+import contextlib
+import signal
+import time
+from collections.abc import Iterator
+from typing import Self
+
+_SIGNALS = (signal.SIGALRM, signal.SIGINT, signal.SIGTERM)
+
+
+class Over(KeyboardInterrupt):
+    """Unwinds the run under way just as Ctrl-C would."""
+
+
+class Budget:
+    """Counts from entering its `with` block, in which it takes over the signals."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._ended_by: int | None = None
+        self._may_raise = False
+
+    def __enter__(self) -> Self:
+        self._began = time.monotonic()
+        self._handlers = {number: signal.signal(number, self._end) for number in _SIGNALS}
+        signal.setitimer(signal.ITIMER_REAL, self._seconds)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+
+    @property
+    def used(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def left(self) -> float:
+        return self._seconds - self.used
+
+    @property
+    def is_spent(self) -> bool:
+        return self._ended_by == signal.SIGALRM
+
+    @contextlib.contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Raises Over inside the block, or on leaving it if the block swallowed that."""
+        self._may_raise = True
+        try:
+            self._raise_if_over()
+            yield
+        finally:
+            self._may_raise = False
+        self._raise_if_over()
+
+    def _raise_if_over(self) -> None:
+        if self._ended_by is not None:
+            raise Over
+
+    def _end(self, number: int, _: object) -> None:
+        self._ended_by = self._ended_by or number
+        if self._may_raise:
+            self._may_raise = False
+            raise Over
