@@ -60,9 +60,8 @@ class Draft:
         """A step takes one line if it fits on one."""
         document = self._document()
         steps = map(_written, document.pop("steps"))
-        head = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=_WIDTH - 10)
-        if len(document) == 1 or head.startswith("{"):
-            head = yaml.safe_dump(document, sort_keys=False, width=_WIDTH - 10)
+        flow = None if "needs" in document else False  # the list on one line, but never the whole
+        head = yaml.safe_dump(document, sort_keys=False, default_flow_style=flow, width=_WIDTH - 10)
         return f"{head}steps:\n{''.join(steps)}"
 
     def _document(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ The last change stands alone. A pod that it should wake is then woken by nothing
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from schedcheck.explore.aspects import ASPECTS
 from schedcheck.explore.aspects.aspect import Aspect
@@ -76,13 +76,13 @@ class _Part:
 
 
 def _mix(dice: Dice, scope: Scope, parts: dict[str, _Part]) -> Draft:
-    def of_all(phase: str) -> list[Line]:
-        return [Line(step, x) for x, part in parts.items() for step in getattr(part, phase)()]
+    def of_all(phase: Callable[[_Part], Iterable[Step]]) -> list[Line]:
+        return [Line(step, x) for x, part in parts.items() for step in phase(part)]
 
-    setup, first = of_all("setup"), of_all("wave")
+    setup, first = of_all(_Part.setup), of_all(_Part.wave)
     opening = [*first, Line(START)] if dice.chance(0.3) else [Line(START), *first]
-    middle = [Line(SETTLE), *of_all("churn"), Line(SETTLE), *of_all("wave"), Line(SETTLE)]
-    last = of_all("free_room") if dice.chance(0.25) else _last_change(dice, parts)
+    middle = [Line(SETTLE), *of_all(_Part.churn), Line(SETTLE), *of_all(_Part.wave), Line(SETTLE)]
+    last = of_all(_Part.free_room) if dice.chance(0.25) else _last_change(dice, parts)
     aspects = [aspect for part in parts.values() for aspect in part.aspects]
     names = dict.fromkeys(re.sub(r"\B(?=[A-Z])", " ", type(one).__name__) for one in aspects)
     return Draft(

@@ -19,7 +19,7 @@ def toy(folder, *options, features):
 
 def search_until(folder, words, ending):
     """Sends the signal once the words are printed. Returns the exit status and the output."""
-    with started(folder, *SEARCH, "--budget=400", stdout=subprocess.PIPE, text=True) as search:
+    with started(folder, *SEARCH, "--budget=900", stdout=subprocess.PIPE, text=True) as search:
         output = ""
         while words not in output and (line := search.stdout.readline()):
             output += line
