@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import json
+import os
 import secrets
 import shutil
 import subprocess
@@ -24,6 +25,8 @@ def tell_reaper(*order: object) -> None:
         if _reaper is None:
             _reaper = subprocess.Popen(
                 [sys.executable, "-P", reaper.__file__],
+                # If this process is itself a Child, its reaper must outlive it to do its work.
+                env={name: value for name, value in os.environ.items() if name != reaper.MARK},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
