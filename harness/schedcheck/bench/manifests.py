@@ -6,8 +6,8 @@ Nodes differ in size and zones in their number of nodes, so dealing pods out eve
 import random
 
 from schedcheck.history.records import Obj
+from schedcheck.scenario.objects import HOSTNAME, priority_class
 
-HOST = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
 LOW, HIGH = 1, 1000
 
@@ -15,7 +15,7 @@ _NODE_CPUS = (1, 8, 16, 32)
 _ZONES = "aaaaabbbcc"
 _POD_CPUS = ("100m", "250m", "500m", "1", "2")
 _POD_MEMORY = ("128Mi", "256Mi", "512Mi", "1Gi", "2Gi")
-_CLASS = "local"
+CLASS = "local"
 
 
 def node(number: int, cpu: int | None = None) -> Obj:
@@ -23,7 +23,7 @@ def node(number: int, cpu: int | None = None) -> Obj:
     room = {"cpu": str(cpu), "memory": f"{4 * cpu}Gi", "pods": "110"}
     return {
         "kind": "Node",
-        "metadata": {"name": name, "labels": {HOST: name, ZONE: _ZONES[number % len(_ZONES)]}},
+        "metadata": {"name": name, "labels": {HOSTNAME: name, ZONE: _ZONES[number % len(_ZONES)]}},
         "status": {
             "capacity": room,
             "allocatable": room,
@@ -62,31 +62,18 @@ def spread_pod(name: str, app: str) -> Obj:
 
 
 def solitary_pod(name: str, app: str) -> Obj:
-    term = {"topologyKey": HOST, "labelSelector": {"matchLabels": {"app": app}}}
+    term = {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"app": app}}}
     shuns = {"requiredDuringSchedulingIgnoredDuringExecution": [term]}
     return pod(name, app=app, affinity={"podAntiAffinity": shuns})
 
 
 def ranked_pod(name: str, priority: int, **spec: object) -> Obj:
-    return pod(name, "1", "128Mi", "", priorityClassName=f"priority-{priority}", **spec)
-
-
-def priority_class(priority: int) -> Obj:
-    name = f"priority-{priority}"
-    return {"kind": "PriorityClass", "metadata": {"name": name}, "value": priority}
+    rank = priority_class(priority)["metadata"]["name"]
+    return pod(name, "1", "128Mi", "", priorityClassName=rank, **spec)
 
 
 def pod_with_claim(name: str) -> Obj:
     return pod(name, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": name}}])
-
-
-def storage_class() -> Obj:
-    return {
-        "kind": "StorageClass",
-        "metadata": {"name": _CLASS},
-        "provisioner": "kubernetes.io/no-provisioner",
-        "volumeBindingMode": "WaitForFirstConsumer",
-    }
 
 
 def claim(name: str) -> Obj:
@@ -94,7 +81,7 @@ def claim(name: str) -> Obj:
         "kind": "PersistentVolumeClaim",
         "metadata": {"name": name},
         "spec": {
-            "storageClassName": _CLASS,
+            "storageClassName": CLASS,
             "accessModes": ["ReadWriteOnce"],
             "resources": {"requests": {"storage": "1Gi"}},
         },
@@ -102,12 +89,12 @@ def claim(name: str) -> Obj:
 
 
 def volume(name: str, node_name: str) -> Obj:
-    term = {"matchExpressions": [{"key": HOST, "operator": "In", "values": [node_name]}]}
+    term = {"matchExpressions": [{"key": HOSTNAME, "operator": "In", "values": [node_name]}]}
     return {
         "kind": "PersistentVolume",
         "metadata": {"name": name},
         "spec": {
-            "storageClassName": _CLASS,
+            "storageClassName": CLASS,
             "accessModes": ["ReadWriteOnce"],
             "capacity": {"storage": "1Gi"},
             "local": {"path": f"/mnt/volumes/{name}"},

@@ -11,6 +11,7 @@ from schedcheck.bench.results import Method
 from schedcheck.errors import InputError
 from schedcheck.features import Feature
 from schedcheck.history.records import Obj
+from schedcheck.scenario.objects import local_class, priority_class
 
 _FEWEST = 10  # nodes or pods, at any scale
 
@@ -76,13 +77,13 @@ class Workload:
         return dataclasses.replace(self, nodes=nodes, pods=pods)
 
 
-_PRIORITIES = [manifests.priority_class(LOW), manifests.priority_class(HIGH)]
+_PRIORITIES = [priority_class(LOW), priority_class(HIGH)]
 
 WORKLOADS = (
     Workload("plain", 500, 3000),
     Workload("spread", 500, 1000, _spread, "spread"),
     Workload("anti-affinity", 500, 1000, _solitary, "pod-affinity"),
-    Workload("volumes", 50, 150, _volumes, "volumes", classes=[manifests.storage_class()]),
+    Workload("volumes", 50, 150, _volumes, "volumes", classes=[local_class(manifests.CLASS)]),
     Workload("preemption", 200, 200, _preemption, "preemption", node_cpu=3, classes=_PRIORITIES),
     Workload("idle", 500, 30, method="arrivals", rate=10),
     Workload("steady", 500, 300, method="arrivals", rate=100),

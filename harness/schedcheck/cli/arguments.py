@@ -72,10 +72,6 @@ def _running(add: _Add) -> None:
 
 
 def _bench(add: _Add) -> None:
-    def shared(flag: str, **details: object) -> None:
-        if flag in ("--scheduler-name", "--k8s", "--binaries"):
-            add(flag, **details)
-
     add(
         "workloads",
         nargs="*",
@@ -89,7 +85,7 @@ def _bench(add: _Add) -> None:
         action="append",
         help="as for `run`; give it once for each subject (default: reference and kube-scheduler)",
     )
-    options.declare(shared)
+    options.declare(add, without={*options.Options._fields} - {"scheduler_name", "k8s", "binaries"})
     add("--repeat", metavar="N", type=int, default=3, help="rounds of each workload (default: 3)")
     add("--scale", metavar="X", type=float, default=1.0, help="X times the nodes and the pods")
     add("--out", metavar="DIR", type=Path, default=Path("out"), help="default: out")

@@ -6,6 +6,7 @@ from schedcheck.bench import audit, manifests
 from schedcheck.bench.manifests import HIGH, LOW
 from schedcheck.bench.workloads import WORKLOADS
 from schedcheck.clusters.feed import Seen
+from schedcheck.scenario.objects import local_class
 
 NODES = [manifests.node(n, cpu=2) for n in range(10)]  # zone a: 0-4, b: 5-7, c: 8-9
 
@@ -80,7 +81,7 @@ def test_a_victim_must_rank_lower():
 def test_a_pod_must_end_up_with_a_volume_on_its_node(node, volume, expected):
     claim = manifests.claim("db")
     claim["metadata"]["namespace"], claim["spec"]["volumeName"] = "default", volume
-    storage = [manifests.storage_class(), manifests.volume("disk", "node-3"), claim]
+    storage = [local_class(manifests.CLASS), manifests.volume("disk", "node-3"), claim]
     found = faults(bind(node, manifests.pod_with_claim("db")), objects=storage)
     assert len(found) == len(expected)
     assert all(words in fault for words, fault in zip(expected, found, strict=True))
