@@ -13,6 +13,7 @@ T = TypeVar("T")
 class BackgroundLoop:
     def __init__(self, name: str) -> None:
         self._loop = uvloop.new_event_loop()
+        self._loop.set_exception_handler(_log_unless_given_up)
         self._thread = threading.Thread(target=self._loop.run_forever, name=name, daemon=True)
         self._thread.start()
 
@@ -25,6 +26,17 @@ class BackgroundLoop:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
+
+
+def was_given_up(context: dict[str, Any]) -> bool:
+    """uvloop goes on with a handshake that was just cancelled, and trips on the closed socket."""
+    in_tls = context["message"] == "Fatal error on SSL protocol"
+    return in_tls and str(context.get("exception")).endswith("the handler is closed")
+
+
+def _log_unless_given_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    if not was_given_up(context):
+        loop.default_exception_handler(context)
 
 
 async def _cancel_other_tasks() -> None:

@@ -13,6 +13,7 @@ from refsched.api import credentials
 from refsched.api.access import readable_kinds
 from refsched.api.backoff import persist
 from refsched.api.client import Client
+from refsched.api.errors import log_unless_given_up
 from refsched.api.events import Events
 from refsched.api.reading import minor_version
 from refsched.api.watching import Watch
@@ -35,9 +36,10 @@ log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings, found: credentials.Credentials) -> None:
-    stop = asyncio.Event()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop.set_exception_handler(log_unless_given_up)
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        loop.add_signal_handler(number, stop.set)
     client = Client(found, reload=lambda: credentials.load(settings.kubeconfig))
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(client.close)

@@ -1,6 +1,8 @@
 """The two ways a request fails. They differ in what a write may have done."""
 
+import asyncio
 from http import HTTPStatus
+from typing import Any
 
 
 class ApiError(Exception):
@@ -31,3 +33,10 @@ class Unanswered(ApiError):
     def __init__(self, message: str, *, retry_after: float = 0.0) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+def log_unless_given_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A request that is cancelled as its TLS handshake ends makes uvloop report a fatal error."""
+    cause = f"{context['message']}: {context.get('exception')}"
+    if not (cause.startswith("Fatal error on SSL") and cause.endswith("the handler is closed")):
+        loop.default_exception_handler(context)

@@ -11,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
-from schedcheck.background import BackgroundLoop
+from schedcheck.background import BackgroundLoop, was_given_up
 from schedcheck.history.records import Fault, Outcome, Request, Trouble, Watch
 from schedcheck.link import Links
 from schedcheck.waiting import eventually
@@ -95,7 +95,7 @@ class Rig:
         for connection in self._connections:
             connection.close()
         assert not others
-        assert not self.loop_errors
+        assert not [error for error in self.loop_errors if not was_given_up(error)]
         assert not self.all(Trouble)
         asked = Counter(request.id for request in self.all(Request))
         assert Counter(outcome.request for outcome in self.all(Outcome)) == asked
