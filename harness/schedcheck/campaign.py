@@ -16,6 +16,7 @@ from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.file import read
 from schedcheck.history.records import Record
 from schedcheck.options import Options
+from schedcheck.report import page, results
 from schedcheck.report.known import Known
 from schedcheck.report.results import Result
 from schedcheck.runner.play import play
@@ -53,6 +54,11 @@ class Campaign:
             raise InputError(f"--out: cannot create {self.out}: {error.strerror}") from None
         if not os.access(self.out, os.W_OK):
             raise InputError(f"--out: cannot write to {self.out}")
+
+    def remove_earlier_results(self) -> None:
+        """They must not pass for this run's."""
+        for name in (results.NAME, page.NAME):
+            (self.out / name).unlink(missing_ok=True)
 
     def run(self, scenario: Scenario, checks: Sequence[own_checks.Check] = ()) -> Result:
         choice = self.backends.choose(scenario)

@@ -6,13 +6,13 @@ topology spread, which is therefore judged on the final state: no workload that 
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from schedcheck.bench.manifests import ZONE
 from schedcheck.clusters.feed import Seen
 from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
 from schedcheck.rules import RULES, pod_anti_affinity, topology_spread
 from schedcheck.rules.claims import existing_claims
 from schedcheck.rules.pods import labels, name, priority
+from schedcheck.scenario.objects import ZONE
 
 _CHEAP = [rule for rule in RULES if rule not in (pod_anti_affinity.RULE, topology_spread.RULE)]
 """The other two look at every pod, which is too dear to do for every pod."""

@@ -6,9 +6,8 @@ Nodes differ in size and zones in their number of nodes, so dealing pods out eve
 import random
 
 from schedcheck.history.records import Obj
-from schedcheck.scenario.objects import HOSTNAME, priority_class
+from schedcheck.scenario.objects import HOSTNAME, ZONE, priority_class
 
-ZONE = "topology.kubernetes.io/zone"
 LOW, HIGH = 1, 1000
 
 _NODE_CPUS = (1, 8, 16, 32)

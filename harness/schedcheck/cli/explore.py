@@ -28,8 +28,7 @@ def main(arguments: argparse.Namespace) -> int:
     campaign = Campaign(given)
     campaign.prepare([FIRST.scenario("first")])
     print(f"{campaign.backends.header().replace(' (as asked)', '')}; seed {seed}", flush=True)
-    for earlier in ("results.json", page.NAME):
-        (campaign.out / earlier).unlink(missing_ok=True)
+    campaign.remove_earlier_results()
     with Budget(arguments.budget) as budget, contextlib.closing(campaign):
         search = Search(campaign, given.backend, seed=seed, budget=budget)
         with contextlib.suppress(Over):
@@ -43,7 +42,7 @@ def _save(search: Search, campaign: Campaign) -> None:
     search.tidy()
     reported = [*(found.reported for found in search.findings.all), *search.doubtful]
     passed = [replace(r, history=None, logs=[]) for r in search.results if r.verdict == "pass"]
-    results.write([*reported, *passed], campaign.out / "results.json")
+    results.write([*reported, *passed], campaign.out / results.NAME)
     if reported:
         page.write(reported, campaign.out / page.NAME)
 

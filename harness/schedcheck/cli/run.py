@@ -13,7 +13,6 @@ from schedcheck.campaign import Campaign
 from schedcheck.cli.paths import roots, scenario_files
 from schedcheck.errors import InputError
 from schedcheck.options import Options
-from schedcheck.report import page
 from schedcheck.report.results import Result, exit_status
 from schedcheck.scenario.load import load
 
@@ -29,8 +28,7 @@ def run(arguments: argparse.Namespace, given: Options) -> tuple[int, list[Result
     if arguments.n:  # and so does what the workers would each find out
         campaign.prepare(scenarios)
         print(campaign.backends.header(), flush=True)
-        for earlier in ("results.json", page.NAME):  # must not pass for this run's
-            (campaign.out / earlier).unlink(missing_ok=True)
+        campaign.remove_earlier_results()
     paths = roots(arguments.paths)
     for path in paths:
         if "[" in str(path) or "::" in str(path):

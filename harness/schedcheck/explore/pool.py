@@ -12,10 +12,8 @@ from schedcheck.explore.dice import Dice
 from schedcheck.explore.draft import Step
 from schedcheck.features import Feature
 from schedcheck.history.records import Obj
-from schedcheck.scenario.objects import HOSTNAME
+from schedcheck.scenario.objects import HOSTNAME, ZONE
 from schedcheck.scenario.steps import numbered
-
-ZONE = "topology.kubernetes.io/zone"
 
 
 @dataclass(frozen=True, kw_only=True)

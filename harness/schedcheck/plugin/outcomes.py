@@ -14,7 +14,7 @@ class Outcomes:
 
     def __init__(self, config: pytest.Config, out: Path) -> None:
         self._is_worker = hasattr(config, "workerinput")
-        self._file = out / "results.json"
+        self._file = out / results.NAME
         self._page = out / page.NAME
         self.results: list[Result] = []
 

@@ -11,6 +11,7 @@ from schedcheck.checks.findings import Finding, Judgement
 from schedcheck.errors import InputError
 
 FORMAT = 1
+NAME = "results.json"
 
 Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "skipped"]
 

@@ -7,6 +7,7 @@ from schedcheck.history.records import Obj
 from schedcheck.scenario.steps import LocalVolumes, Nodes, Pods
 
 HOSTNAME = "kubernetes.io/hostname"
+ZONE = "topology.kubernetes.io/zone"
 
 _NODE_SIZE = {"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi", "pods": "110"}
 _LONG_GRACE = 600

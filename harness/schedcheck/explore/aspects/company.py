@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.aspects.nodes import REQUIRED
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import ZONE
 from schedcheck.history.records import Obj
-from schedcheck.scenario.objects import HOSTNAME
+from schedcheck.scenario.objects import HOSTNAME, ZONE
 
 
 class HostPorts(Aspect):
