@@ -15,7 +15,7 @@ from schedcheck.link.injector import Injector
 from schedcheck.link.match import WRITES
 from schedcheck.link.reply import Reply
 from schedcheck.link.stream import Stream
-from schedcheck.link.triggers import Triggers
+from schedcheck.link.triggers import Action, Triggers
 from schedcheck.link.upstream import Connection, Upstream
 from schedcheck.link.wire import LAST_CHUNK, chunk
 
@@ -69,7 +69,7 @@ class Proxy:
         return exchange
 
     async def carry(self, exchange: Exchange) -> None:
-        await self._set_off(self.before, exchange)
+        await self.before.set_off(exchange.request, self._perform)
         if not await admit(exchange, self._injector) or await self._refused(exchange):
             return
         with contextlib.ExitStack() as borrowed:
@@ -77,7 +77,7 @@ class Proxy:
                 return
             connection, reply = sent
             exchange.delivered.set()
-            await self._set_off(self.after, exchange)
+            await self.after.set_off(exchange.request, self._perform)
             if exchange.caught_by(LoseReply):
                 await exchange.until(lambda: not exchange.frozen)
             elif exchange.request.verb == "watch" and reply.status in (101, 200):
@@ -94,13 +94,12 @@ class Proxy:
         self._injector.forget(exchange)
         exchange.client.finish(keep_alive=exchange.message.keep_alive)
 
-    async def _set_off(self, triggers: Triggers, exchange: Exchange) -> None:
-        for action in triggers.due(exchange.request):
-            try:
-                await action(exchange.request)
-            except Exception as error:
-                self._emit(Trouble(t=self._now(), reason=f"a trigger failed: {error}"))
-            await asyncio.sleep(_ONE_POLL)  # to notice a client that the action has killed
+    async def _perform(self, action: Action, request: Request) -> None:
+        try:
+            await action(request)
+        except Exception as error:
+            self._emit(Trouble(t=self._now(), reason=f"a trigger failed: {error}"))
+        await asyncio.sleep(_ONE_POLL)  # to notice a client that the action has killed
 
     async def _refused(self, exchange: Exchange) -> bool:
         """Gives the link's own answer, if a fault has one."""

@@ -1,7 +1,8 @@
 """Actions that wait for a request."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from schedcheck.history.records import Request
 from schedcheck.link.match import Match
@@ -14,24 +15,43 @@ class _Trigger:
     match: Match
     action: Action
     skip: int
+    over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Triggers:
     def __init__(self) -> None:
         self._waiting: dict[_Trigger, None] = {}
+        self._acting: set[_Trigger] = set()
 
     def add(self, match: Match, action: Action, skip: int) -> Callable[[], None]:
         trigger = _Trigger(match, action, skip)
         self._waiting[trigger] = None
         return lambda: self._waiting.pop(trigger, None)
 
-    def due(self, request: Request) -> list[Action]:
+    async def set_off(
+        self, request: Request, perform: Callable[[Action, Request], Awaitable[None]]
+    ) -> None:
+        """While a trigger acts, later requests that it covers wait too, or they would escape it."""
+        ahead = [trigger for trigger in self._acting if trigger.match.covers(request)]
+        due = self._due(request)
+        self._acting.update(due)
+        try:
+            for trigger in ahead:
+                await trigger.over.wait()
+            for trigger in due:
+                await perform(trigger.action, request)
+        finally:
+            for trigger in due:
+                self._acting.remove(trigger)
+                trigger.over.set()
+
+    def _due(self, request: Request) -> list[_Trigger]:
         """Counts the request. What it sets off is spent at once, so no other request can."""
-        actions = []
+        due = []
         for trigger in [each for each in self._waiting if each.match.covers(request)]:
             if trigger.skip:
                 trigger.skip -= 1
             else:
                 del self._waiting[trigger]
-                actions.append(trigger.action)
-        return actions
+                due.append(trigger)
+        return due

@@ -249,6 +249,21 @@ def test_a_trigger_runs_once_before_the_replica_is_told(rig, after, node):
     assert seen == [(node, [])]
 
 
+def test_no_request_overtakes_one_of_its_kind_that_waits_for_its_trigger(rig):
+    may_start = asyncio.Event()
+
+    async def slow_to_start(_):
+        await may_start.wait()
+        await rig.links.start(1, Reject(status=429), BINDS)
+
+    rig.on_loop(rig.links.when, BINDS, slow_to_start)
+    binds = [rig.bind(name) for name in ("db-1", "db-2")]
+    soon(lambda: len(rig.all(Request, resource="pods/binding")) == 2)
+    assert rig.call("GET", PODS)[0] == 200, "requests of other kinds go on"
+    rig.on_loop(may_start.set)
+    assert [bind.getresponse().status for bind in binds] == [429, 429]
+
+
 def test_a_cancelled_trigger_does_not_run(rig):
     async def partition(_):
         await rig.links.start(1, Partition(), A)
