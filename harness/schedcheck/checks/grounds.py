@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from itertools import chain, combinations
 from typing import NamedTuple
 
@@ -10,11 +11,11 @@ from schedcheck.checks import story
 from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState, key
 from schedcheck.rules import claims_of, cordon, node_selection, taints
-from schedcheck.rules.affinity_terms import required
+from schedcheck.rules.affinity_terms import matches, required
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.openings import is_open
 from schedcheck.rules.pods import deleting, identity, name, neighbours, priority
-from schedcheck.rules.topology_spread import hard_constraints
+from schedcheck.rules.topology_spread import hard_constraints, may_count
 from schedcheck.rules.victims import better_way
 
 
@@ -35,7 +36,7 @@ class Flaw(NamedTuple):
 def beyond_help(pod: Obj, victim: Obj, cluster: ClusterState) -> Flaw | None:
     """A quick way to rule a pod out: no eviction can make the victim's node take it."""
     node = cluster.get("Node", victim["spec"]["nodeName"])
-    if node and not _across_nodes(pod, victim):
+    if node and not _across_nodes(pod, victim, cluster):
         for rule in (node_selection, cordon, taints):
             if why := rule.refuse(pod, node, cluster):
                 return _not_enough(pod, why)
@@ -76,7 +77,7 @@ class Case:
         """The victim's node; and the others, if it can stand in the way from a distance."""
         home = self.cluster.get("Node", self.victim["spec"]["nodeName"])
         yield from [home] if home else []
-        if _across_nodes(self.preemptor, self.victim):
+        if _across_nodes(self.preemptor, self.victim, self.cluster):
             yield from (node for node in self.cluster.all("Node") if node is not home)
 
     def _flaw_on(self, node: Obj) -> Flaw | None:
@@ -98,11 +99,12 @@ class Case:
 
     def _others(self, node: Obj) -> list[Obj]:
         """The pods whose going the subject may have counted on, besides the victim's."""
-        rank, across = priority(self.preemptor), _across_nodes(self.preemptor, self.victim)
+        rank, across = priority(self.preemptor), partial(_across_nodes, self.preemptor)
         pods = [
             pod
             for pod in self.fellows
-            if priority(pod) < rank and (across or pod["spec"]["nodeName"] == name(node))
+            if priority(pod) < rank
+            and (pod["spec"]["nodeName"] == name(node) or across(pod, self.cluster))
         ]
         for pod in neighbours(self.preemptor, node, self.cluster):
             if deleting(pod) or (self.cut_short and priority(pod) < rank):
@@ -143,12 +145,15 @@ def _not_enough(pod: Obj, why: str) -> Flaw:
     return Flaw(Stage.NOT_ENOUGH, f"that left no room for pod {story.name(key(pod))}: {why}")
 
 
-def _across_nodes(preemptor: Obj, victim: Obj) -> bool:
-    return bool(
-        any(required(pod, "podAntiAffinity") for pod in (preemptor, victim))
-        or hard_constraints(preemptor)
-        or set(claims_of(preemptor)) & set(claims_of(victim))
+def _across_nodes(preemptor: Obj, victim: Obj, cluster: ClusterState) -> bool:
+    """Whether the victim can keep the preemptor off a node other than its own."""
+    repelled = any(
+        matches(term, owner, other, cluster)
+        for owner, other in ((preemptor, victim), (victim, preemptor))
+        for term in required(owner, "podAntiAffinity")
     )
+    shared = set(claims_of(preemptor)) & set(claims_of(victim))
+    return repelled or may_count(preemptor, victim) or bool(shared)
 
 
 def _subsets(pods: list[Obj]) -> Iterator[list[Obj]]:

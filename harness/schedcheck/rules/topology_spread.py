@@ -36,6 +36,13 @@ def hard_constraints(pod: Obj) -> list[Obj]:
     return [each for each in constraints if each["whenUnsatisfiable"] == "DoNotSchedule"]
 
 
+def may_count(pod: Obj, other: Obj) -> bool:
+    """Whether one of the pod's hard constraints selects the other pod, wherever that is."""
+    return namespace(other) == namespace(pod) and any(
+        selects(_selector(constraint, pod), labels(other)) for constraint in hard_constraints(pod)
+    )
+
+
 def _counts(pod: Obj, cluster: ClusterState) -> list[dict[str, int]]:
     """For each constraint, the matching pods in each eligible domain.
 

@@ -150,6 +150,36 @@ def test_a_victim_on_another_node_of_the_zone_is_just_if_it_repels_the_pod():
     assert Run(*nodes, loner).put(HIGH).evict("low").violations() == []
 
 
+WEB = {"matchLabels": {"app": "web"}}
+SPREAD = {"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"topologySpreadConstraints": [SPREAD | {"labelSelector": WEB, "topologyKey": "zone"}]},
+        {
+            "affinity": {
+                "podAntiAffinity": {REQUIRED: [{"labelSelector": WEB, "topologyKey": "zone"}]}
+            }
+        },
+    ],
+    ids=["spread", "anti-affinity"],
+)
+@pytest.mark.parametrize(("app", "violations"), [("web", 0), ("unrelated", 1)])
+def test_a_victim_on_another_node_must_be_one_that_the_rule_is_about(rule, app, violations):
+    """n1 is promised to another pod, so no eviction is excused just because it looks taken."""
+    nodes = (
+        small_node("n1", labels={"zone": "a"}),
+        small_node("n2", labels={"zone": "a"}, unschedulable=True),
+        small_node("n3", labels={"zone": "b"}, unschedulable=True),
+    )
+    victim = ranked("low", 1, on="n2", labels={"app": app})
+    picky = ranked("picky", 100, labels={"app": "web"}, **rule)
+    run = Run(*nodes, victim).put(HIGH, picky).nominate("high", "n1").evict("low")
+    assert len(run.violations()) == violations
+
+
 def second_victim_while_the_first_is_held(*waiting):
     run = Run(N1, ranked("v1", 10, on="n1")).put(*waiting)
     held = run.ask_to_evict("v1")
