@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import threading
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +35,7 @@ class LocalCluster:
         self.version = binaries.version
         self._bare = bare
         self._children: dict[str, Child] = {}
+        self._in_flux = threading.RLock()  # a trigger restarts children from another thread
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -60,18 +62,25 @@ class LocalCluster:
         reset(self.admin)
 
     def check(self) -> None:
-        for program, child in self._children.items():
-            if (code := child.poll()) is not None:
-                child.kill()
-                raise HarnessError(f"{program} exited with status {code}:\n{child.tail(10)}")
+        """A restart that is under way does its own checking."""
+        if not self._in_flux.acquire(blocking=False):
+            return
+        try:
+            for program, child in self._children.items():
+                if (code := child.poll()) is not None:
+                    child.kill()
+                    raise HarnessError(f"{program} exited with status {code}:\n{child.tail(10)}")
+        finally:
+            self._in_flux.release()
 
     def restart_apiserver(self) -> None:
         """The controllers restart too: their own back-off would keep them away for a minute."""
-        for program in (_APISERVER, _CONTROLLERS):
-            if child := self._children.pop(program, None):
-                child.kill()
-        self._start_apiserver()
-        self._finish_starting()
+        with self._in_flux:
+            for program in (_APISERVER, _CONTROLLERS):
+                if child := self._children.pop(program, None):
+                    child.kill()
+            self._start_apiserver()
+            self._finish_starting()
 
     def add_node(self, manifest: Obj) -> None:
         self.admin.apply(manifest)
@@ -84,7 +93,7 @@ class LocalCluster:
 
     def save_logs(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for program, child in self._children.items():
+        for program, child in list(self._children.items()):
             (folder / f"{program}.log").write_text(child.tail(500), encoding="utf-8")
 
     def _configure(self, port: int) -> None:
@@ -130,5 +139,5 @@ class LocalCluster:
         return True
 
     def _kill_all(self) -> None:
-        for child in reversed(self._children.values()):
+        for child in reversed(list(self._children.values())):
             child.kill()

@@ -22,7 +22,10 @@ class Cluster(Protocol):
         """Raises HarnessError, with the cause, if a part of the cluster has died."""
 
     def restart_apiserver(self) -> None:
-        """Kills the apiserver, and returns when a new one is ready at the same address."""
+        """Kills the apiserver, and returns when a new one is ready at the same address.
+
+        It may be called from any thread, while `check` or another restart is under way.
+        """
 
     def add_node(self, manifest: Obj) -> None:
         """Offers a Ready node of this name, labels and spec. A real one keeps its own status."""

@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -98,6 +99,17 @@ def test_reset_undoes_creations_changes_and_what_controllers_made(cluster):
     assert [o for kind in ("Pod", "Node", "ReplicaSet") for o in admin.list(kind)] == []
     assert admin.get("Namespace", "shop") is admin.get("PriorityClass", "priority-5") is None
     assert "team" not in admin.get("Namespace", "default")["metadata"]["labels"]
+
+
+def test_restarts_on_other_threads_are_not_taken_for_a_death(cluster):
+    """A trigger restarts the apiserver while the steps go on, and may meet a step that does."""
+    with ThreadPoolExecutor(2) as pool:
+        restarts = [pool.submit(cluster.restart_apiserver) for _ in range(2)]
+        while not all(restart.done() for restart in restarts):
+            cluster.check()
+    assert [restart.exception() for restart in restarts] == [None, None]
+    cluster.check()
+    assert cluster.admin.api.send("GET", "/readyz") == b"ok"
 
 
 def test_a_feed_misses_no_change_across_an_apiserver_restart(cluster):

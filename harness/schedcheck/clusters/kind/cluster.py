@@ -1,8 +1,8 @@
 """A kind cluster behind the protocol that the runner uses."""
 
 import contextlib
-import math
 import shlex
+import threading
 import time
 from pathlib import Path
 from typing import Self
@@ -49,6 +49,7 @@ class KindBackend:
         self._keep = keep
         self._started = self._restarted = False
         self._check_at = 0.0
+        self._in_flux = threading.Lock()  # a trigger restarts the apiserver from another thread
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -81,17 +82,14 @@ class KindBackend:
 
     def check(self) -> None:
         """It is asked in tight loops, and each look costs a request."""
-        if time.monotonic() >= self._check_at:
+        if time.monotonic() >= self._check_at and not self._in_flux.locked():
             self._nodes.check()
-            self._check_at = max(self._check_at, time.monotonic() + _CHECK_EVERY)
+            self._check_at = time.monotonic() + _CHECK_EVERY
 
     def restart_apiserver(self) -> None:
         self._restarted = True
-        self._check_at = math.inf
-        try:
+        with self._in_flux:
             control_plane.restart(self.containers, self.admin)
-        finally:
-            self._check_at = 0.0
 
     def add_node(self, manifest: Obj) -> None:
         self._nodes.lend(manifest)

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from schedcheck.clusters.kind import kubelets
@@ -161,7 +163,8 @@ def test_the_apiserver_is_a_new_process_after_a_restart_and_pods_run_again(kind)
         return next(line for line in lines if line.startswith("process_start_time_seconds"))
 
     before = started()
-    kind.restart_apiserver()
+    with ThreadPoolExecutor(2) as pool:  # as when a trigger meets a step
+        list(pool.map(lambda _: kind.restart_apiserver(), range(2)))
     assert started() != before
     kind.add_node(node("node-2"))
     run_on_volume(kind, "after", "true")
