@@ -4,15 +4,12 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 
-from schedcheck.history.calls import Call
+from schedcheck.history.calls import SLOW, Call
 from schedcheck.history.commits import aims
 from schedcheck.history.records import Obj, Process, Watch
 from schedcheck.history.sight import Loss
 from schedcheck.history.whole import History
 from schedcheck.rules import claims_of
-
-SLOW = 0.25
-"""A request that takes longer holds a process up as a fault does."""
 
 RETRY_AFTER = 1.0
 """Client libraries repeat a request by themselves, this long after a 429 or a 5xx."""

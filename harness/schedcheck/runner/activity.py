@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from schedcheck.history.calls import SLOW
 from schedcheck.history.records import (
     Change,
     Expectation,
@@ -33,6 +34,7 @@ class Activity:
         self._in_force: set[int] = set()
         self._excused_until = 0.0
         self._crashes = 0
+        self._slow: list[tuple[float, float]] = []  # (since, until), in order and apart
         self.changed_at = 0.0  # when anything that a placement depends on last changed
         self.stirred_at = 0.0  # when a pod last came, went or was bound
         self.bound_at = 0.0
@@ -49,6 +51,10 @@ class Activity:
     @property
     def crash_looping(self) -> bool:
         return self._crashes >= _CRASHES
+
+    def held_up(self, since: float) -> float:
+        """The seconds since then in which a request was slow, with no fault to blame."""
+        return sum(until - max(began, since) for began, until in self._slow if until > since)
 
     def feed(self, record: Record) -> None:
         match record:
@@ -97,6 +103,11 @@ class Activity:
     def _outcome(self, request: Request, outcome: Outcome) -> None:
         if request.resource == "pods" and request.verb in ("list", "watch"):
             self.saw_pods |= outcome.told == 200
+        if request.verb != "watch" and outcome.fault is None and outcome.t - request.t > SLOW:
+            began = request.t
+            while self._slow and self._slow[-1][1] >= began:
+                began = min(began, self._slow.pop()[0])
+            self._slow.append((began, outcome.t))
         if outcome.status == 403:
             self.refused = True
             if not self._in_force and request.t > self._excused_until:

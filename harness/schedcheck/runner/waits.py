@@ -80,12 +80,16 @@ class Waits:
         return bool(self._recorder.look(condition))
 
     def settle(self) -> None:
-        """Outlasts the grace, counted from when the subject could see the last step's work."""
+        """Outlasts the grace, counted from when the subject could see the last step's work.
+
+        The checks stop the grace while a request is slow, so this does too.
+        """
         self._stage.loop.run(self._stage.observer.catch_up())
         quiet = self._deadlines.grace + _SETTLE_MARGIN
 
         def settled() -> bool:
-            return self._clear_for(quiet, since=max(self._disturbed_at, self._activity.stirred_at))
+            since = max(self._disturbed_at, self._activity.stirred_at)
+            return self._clear_for(quiet + self._activity.held_up(since), since=since)
 
         if self.started:
             self.until(settled, self._longest())
