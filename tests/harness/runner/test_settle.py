@@ -1,22 +1,24 @@
 """After a `settle`, no check lets the subject rest on what it saw before."""
 
+import itertools
 from types import SimpleNamespace
 
 import pytest
 
 from schedcheck.checks.windows import Windows
 from schedcheck.history.file import read
-from schedcheck.history.records import Outcome, Process, Request, Start
+from schedcheck.history.records import FORMAT, Outcome, Process, Request, Start
 from schedcheck.history.whole import History
 from schedcheck.runner import waits
 from schedcheck.runner.recorder import Recorder
 from schedcheck.subjects.subject import Deadlines
 
 CHANGED = 1.0
+IDS = itertools.count(1)
 DEADLINES = Deadlines()
 START = Start(
     t=0,
-    format=1,
+    format=FORMAT,
     scenario="s",
     backend="local",
     kubernetes="1.34.3",
@@ -29,7 +31,8 @@ START = Start(
 
 
 def exchanges(verb, resource, *spans):
-    for number, (asked, answered) in enumerate(spans, len(resource) * 100):
+    for asked, answered in spans:
+        number = next(IDS)
         yield Request(t=asked, id=number, replica="a", process="a1", verb=verb, resource=resource)
         yield Outcome(t=answered, request=number, status=200, told=200)
 
