@@ -3,6 +3,7 @@
 import argparse
 import gc
 import logging
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -102,6 +103,7 @@ def _configure(
 
 def _run(settings: Settings) -> None:
     gc.disable()  # imports make no garbage, and collecting during them slows the start
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's would spin, and get no work
     import uvloop
 
     from refsched.api import credentials

@@ -1,36 +1,92 @@
 """What the apiserver says that this account may do."""
 
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import msgspec
 
 from refsched.api.client import Client
+from refsched.api.errors import Refused
 from refsched.objects import KINDS, Kind, watched_kinds
 
-_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+_GROUP = "authorization.k8s.io/v1"
+_NO_NAMESPACE = "*"  # none can have this name, so only the rules for the whole cluster hold there
 
 
-class _Verdict(msgspec.Struct):
+class Need(NamedTuple):
+    verb: str
+    resource: str
+    """With its subresource, as a rule spells it."""
+    group: str = ""
+    namespace: str = ""
+    name: str = ""
+
+
+class _Rule(msgspec.Struct, rename="camel"):
+    verbs: set[str] | None = None
+    api_groups: set[str] | None = None
+    resources: set[str] | None = None
+    resource_names: set[str] | None = None
+
+    def grants(self, need: Need) -> bool:
+        parts = zip((self.verbs, self.resources, self.api_groups), need, strict=False)
+        named = not self.resource_names or need.name in self.resource_names
+        return named and all(words and not words.isdisjoint((word, "*")) for words, word in parts)
+
+
+class _Status(msgspec.Struct, rename="camel"):
     allowed: bool = False
+    resource_rules: list[_Rule] | None = None
 
 
 class _Review(msgspec.Struct):
-    status: _Verdict
+    status: _Status
 
 
-async def is_allowed(client: Client, attributes: dict[str, str]) -> bool:
-    review = {
-        "apiVersion": "authorization.k8s.io/v1",
-        "kind": "SelfSubjectAccessReview",
-        "spec": {"resourceAttributes": attributes},
-    }
-    reply = await client.request("POST", _REVIEWS, review)
-    return msgspec.json.decode(reply, type=_Review).status.allowed
+async def is_allowed(client: Client, need: Need) -> bool:
+    resource, _, subresource = need.resource.partition("/")
+    attributes = {**need._asdict(), "resource": resource, "subresource": subresource}
+    spec = {"resourceAttributes": attributes}
+    return (await _review(client, "SelfSubjectAccessReview", spec)).allowed
+
+
+async def unlisted(client: Client, needs: Sequence[Need]) -> list[Need]:
+    """Those that the account's rules do not show, at the cost of one request for each namespace.
+
+    Not every authorizer can list its rules, so they may be allowed all the same.
+    """
+    rules = {each: await _rules(client, each) for each in sorted({n.namespace for n in needs})}
+    return [need for need in needs if not any(r.grants(need) for r in rules[need.namespace])]
+
+
+async def lacking(client: Client, needs: Sequence[Need]) -> list[Need]:
+    doubted = await unlisted(client, needs)
+    allowed = await asyncio.gather(*(is_allowed(client, need) for need in doubted))
+    return [need for need, is_had in zip(doubted, allowed, strict=True) if not is_had]
 
 
 async def readable_kinds(client: Client, minor: int) -> tuple[Kind, ...]:
     """The kinds to watch: those of the stock roles, and VolumeAttachments if they are allowed."""
     kinds, attachments = watched_kinds(minor), KINDS["VolumeAttachment"]
-    if attachments in kinds:
+    if attachments in kinds or await lacking(client, reading(attachments)):
         return kinds
-    target = {"group": attachments.group, "resource": attachments.plural}
-    allowed = [await is_allowed(client, {**target, "verb": verb}) for verb in ("list", "watch")]
-    return (*kinds, attachments) if all(allowed) else kinds
+    return (*kinds, attachments)
+
+
+def reading(*kinds: Kind) -> list[Need]:
+    return [Need(verb, kind.plural, kind.group) for kind in kinds for verb in ("list", "watch")]
+
+
+async def _rules(client: Client, namespace: str) -> list[_Rule]:
+    spec = {"namespace": namespace or _NO_NAMESPACE}
+    try:
+        return (await _review(client, "SelfSubjectRulesReview", spec)).resource_rules or []
+    except Refused:
+        return []
+
+
+async def _review(client: Client, kind: str, spec: object) -> _Status:
+    review = {"apiVersion": _GROUP, "kind": kind, "spec": spec}
+    reply = await client.request("POST", f"/apis/{_GROUP}/{kind.lower()}s", review)
+    return msgspec.json.decode(reply, type=_Review).status

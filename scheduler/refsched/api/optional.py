@@ -1,13 +1,12 @@
 """The APIs that only some pods need, and that a cluster or its roles may lack."""
 
-import asyncio
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import NamedTuple
 
 import msgspec
 
-from refsched.api.access import is_allowed
+from refsched.api.access import Need, lacking, reading
 from refsched.api.client import Client
 from refsched.api.errors import Refused, Unanswered
 from refsched.objects import KINDS, Kind, Pod
@@ -20,10 +19,9 @@ class OptionalApi(NamedTuple):
     writes: tuple[tuple[str, str], ...] = ()
     """Each verb and resource that it takes besides listing and watching."""
 
-    @property
-    def permissions(self) -> list[tuple[str, str]]:
-        reads = [(verb, kind.plural) for kind in self.kinds for verb in ("list", "watch")]
-        return [*reads, *self.writes]
+    def needs(self, *, to_write: bool = True) -> list[Need]:
+        writes = (Need(*each, self.kinds[0].group) for each in self.writes if to_write)
+        return [*reading(*self.kinds), *writes]
 
 
 OPTIONAL_APIS = (
@@ -56,15 +54,9 @@ async def why_unavailable(client: Client, api: OptionalApi, *, to_write: bool = 
     served = await _served(client, root)
     if absent := [kind.plural for kind in api.kinds if kind.plural not in served]:
         return f"the cluster serves no {absent[0]} in {root.removeprefix('/apis/')}"
-
-    async def lacks(verb: str, target: str) -> str:
-        resource, _, subresource = target.partition("/")
-        asked = {"verb": verb, "group": group, "resource": resource, "subresource": subresource}
-        return "" if await is_allowed(client, asked) else f"{verb} {target}"
-
-    wanted = [each for each in api.permissions if to_write or each not in api.writes]
-    lacking = ", ".join(filter(None, await asyncio.gather(*(lacks(*each) for each in wanted))))
-    return lacking and f"refsched's roles do not let it {lacking} in {group}"
+    lacks = await lacking(client, api.needs(to_write=to_write))
+    named = ", ".join(f"{need.verb} {need.resource}" for need in lacks)
+    return named and f"refsched's roles do not let it {named} in {group}"
 
 
 async def _served(client: Client, root: str) -> set[str]:

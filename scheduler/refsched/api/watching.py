@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import random
 import time
 from http import HTTPStatus
@@ -20,6 +21,7 @@ STREAM_SECONDS = (15, 25)
 _OVERTIME = 3.0
 _HEALTHY_STREAM = 1.0
 _CATCHING_UP = 0.1
+_FRESH_LIST = 0.4  # for so long after it was asked for, a list needs no catching up
 
 
 class Sink(Protocol):
@@ -49,11 +51,13 @@ class Watch:
         self._version: str | None = version
         self._backoff = Backoff(f"watch {kind.plural}")
 
-    async def run(self) -> None:
+    async def run(self, listed_at: float = -math.inf) -> None:
+        """`listed_at` is when that list was asked for, by the monotonic clock."""
         while True:
             try:
-                await self._follow(self._version or await self._relist())
+                await self._follow(self._version or await self._relist(), listed_at)
             except ApiError as error:
+                listed_at = -math.inf
                 self._on_error(error)
                 if error.status == HTTPStatus.GONE:
                     self._version = None
@@ -66,7 +70,7 @@ class Watch:
         self._version = listing.version
         return listing.version
 
-    async def _follow(self, version: str) -> None:
+    async def _follow(self, version: str, listed_at: float) -> None:
         seconds = random.randint(*STREAM_SECONDS)
         query = scope(self._kind) | {"watch": "true", "allowWatchBookmarks": "true"}
         query |= {"resourceVersion": version, "timeoutSeconds": str(seconds)}
@@ -75,8 +79,9 @@ class Watch:
             await anext(stream)
             opened = time.monotonic()
             # The backlog, or word that it has expired, follows a moment after the headers.
+            wait = _CATCHING_UP if opened > listed_at + _FRESH_LIST else 0
             loop = asyncio.get_running_loop()
-            timer = loop.call_later(_CATCHING_UP, self._sink.set_broken, self._kind.plural, False)
+            timer = loop.call_later(wait, self._sink.set_broken, self._kind.plural, False)
             try:
                 async for lines in stream:
                     for line in lines:

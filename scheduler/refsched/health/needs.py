@@ -2,26 +2,16 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from refsched.api.access import Need, reading
 from refsched.objects import watched_kinds
 from refsched.settings import LeaseSettings
 
 _FENCED = ("pods", "persistentvolumes", "persistentvolumeclaims")
 
 
-class Need(NamedTuple):
-    verb: str
-    resource: str
-    """With its subresource, as a rule spells it."""
-    group: str = ""
-    namespace: str = ""
-    name: str = ""
-
-
 def needs(minor: int, lease: LeaseSettings | None) -> list[Need]:
-    kinds = watched_kinds(minor)
-    found = [Need(verb, kind.plural, kind.group) for kind in kinds for verb in ("list", "watch")]
+    found = reading(*watched_kinds(minor))
     found += [Need("get", resource) for resource in _FENCED]
     found += [Need("patch", resource) for resource in ("pods/status", *_FENCED[1:])]
     found += [Need("create", "pods/binding"), Need("delete", "pods"), Need("create", "events")]

@@ -3,10 +3,10 @@
 import asyncio
 import logging
 
-from refsched.api.access import is_allowed
+from refsched.api.access import Need, is_allowed, unlisted
 from refsched.api.backoff import persist
 from refsched.api.client import Client
-from refsched.health.needs import Need, describe
+from refsched.health.needs import describe
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,7 @@ class Permissions:
         self.problems = ["permissions are not checked yet"]
         self._client = client
         self._needs = needs
-        self._doubted = set(needs)
+        self._doubted: set[Need] = set()
         self._in_doubt = asyncio.Event()
 
     def recheck(self, resource: str) -> None:
@@ -31,6 +31,8 @@ class Permissions:
 
     async def run(self) -> None:
         missing: list[Need] = []
+        doubted = await persist("check permissions", lambda: unlisted(self._client, self._needs))
+        self._doubted.update(doubted)
         while True:
             asked, self._doubted = {*self._doubted, *missing}, set()
             self._in_doubt.clear()
@@ -50,6 +52,4 @@ class Permissions:
             log.info("all permissions are granted now")
 
     async def _has(self, need: Need) -> bool:
-        resource, _, subresource = need.resource.partition("/")
-        attributes = {**need._asdict(), "resource": resource, "subresource": subresource}
-        return await persist("check permissions", lambda: is_allowed(self._client, attributes))
+        return await persist("check permissions", lambda: is_allowed(self._client, need))

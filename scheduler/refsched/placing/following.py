@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from http import HTTPStatus
 
 from refsched.api.backoff import persist
@@ -27,10 +28,11 @@ async def follow(
         if optional and error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
             raise Withheld(f"refsched cannot read {kind.plural}: {error}") from error
 
+    began = time.monotonic()
     objects, version = await fenced_list(client, kind, mirror.in_flight, names, give_up_if_withheld)
     await mirror.replace(kind, objects)
     del objects  # or these versions would stay in memory for the whole term
-    await Watch(client, kind, mirror, version, give_up_if_withheld).run()
+    await Watch(client, kind, mirror, version, give_up_if_withheld).run(listed_at=began)
 
 
 async def follow_optional(

@@ -9,9 +9,10 @@ import venv
 
 import pytest
 
+from refsched.api.access import Need
 from refsched.api.optional import OPTIONAL_APIS
 from refsched.cli import parse
-from refsched.health.needs import Need, needs
+from refsched.health.needs import needs
 from tests.scheduler.running.rig import DEPLOY, manifests
 
 [DEPLOYMENT] = manifests("deployment.yaml")
@@ -28,9 +29,7 @@ def test_the_shipped_roles_grant_what_is_used_and_nothing_else():
         for group in rule["apiGroups"]
         for name in rule.get("resourceNames", [""])
     }
-    optional = {
-        Need(*each, api.kinds[0].group) for api in OPTIONAL_APIS for each in api.permissions
-    }
+    optional = {need for api in OPTIONAL_APIS for need in api.needs()}
     assert granted == {*needs(34, parse(CONTAINER["args"]).lease), *optional}
 
 
