@@ -180,6 +180,7 @@ def _isolated(paths: Sequence[Path]) -> list[str]:
         "--noconftest",
         "--disable-plugin-autoload",
         *("-p", "schedcheck.plugin", "-p", "no:cacheprovider", "-p", "no:doctest"),
+        *("-p", "no:unraisableexception"),  # it collects garbage five times at the end
         *("-o", f"schedcheck_paths={shlex.join(map(str, paths))}"),
         *("-o", "python_files=", "-o", "norecursedirs=.*"),
         *("--assert=plain", "--capture=sys", "--verbose", "--no-header", "-rN"),
@@ -199,6 +200,7 @@ def _running(arguments: argparse.Namespace, workers: int) -> Iterator[str]:
     if arguments.x:
         yield "-x"
     if workers > 1:
-        yield from ("-p", "xdist.plugin", f"--numprocesses={workers}", "--dist=worksteal")
+        yield from ("-p", "xdist.plugin", f"--numprocesses={workers}")
+        yield from ("--dist=load", "--maxschedchunk=1")
     if arguments.junitxml:
         yield f"--junitxml={arguments.junitxml}"

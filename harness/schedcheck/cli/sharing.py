@@ -15,6 +15,7 @@ from schedcheck.session.session import Session
 
 _WORTH_A_WORKER = 20.0  # seconds of scenarios: a few times what its cluster takes to start
 _KIND_COUNTS_AS = 3  # local clusters
+_CLOSING = 4  # short scenarios a worker, which even out what the workers have left
 
 
 def weighed(scenarios: Sequence[Scenario], times: Times, given: Options) -> dict[str, float]:
@@ -62,11 +63,15 @@ def workers_for(
 
 
 def for_workers(seconds: Mapping[str, float], workers: int) -> list[str]:
-    """An order in which each worker's stretch begins with its long scenarios.
+    """The order in which to hand them out: the long ones first, and the very shortest last.
 
-    None is then left to run alone at the end. The others stay mixed, since short ones use the
-    processor and long ones wait.
+    No worker is then left to run alone at the end. The others stay mixed, since short ones use
+    the processor and long ones wait.
     """
     long = 1.5 * statistics.median(seconds.values())
-    ranked = sorted(seconds, key=lambda name: -seconds[name] if seconds[name] > long else 0)
-    return [name for first in reversed(range(workers)) for name in ranked[first::workers]]
+    last = set(sorted(seconds, key=seconds.__getitem__)[: _CLOSING * workers])
+
+    def rank(name: str) -> tuple[bool, float]:
+        return name in last, -seconds[name] if seconds[name] > long or name in last else 0
+
+    return sorted(seconds, key=rank)

@@ -61,7 +61,8 @@ class Workers:
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> "Scheduling | None":
         """A mode that keeps groups of tests together is the user's to keep."""
         if self._auto and config.getvalue("dist") in ("load", "worksteal"):
-            return Scheduling(config, log, self._on_kind)
+            in_order = config.getvalue("maxschedchunk") == 1
+            return Scheduling(config, log, self._on_kind, in_order=in_order)
         return None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -73,29 +74,39 @@ class Scheduling(WorkStealingScheduling):  # type: ignore[misc]
     """Work stealing, once every test in `on_kind` has gone to the first worker.
 
     Until then queues are kept too short to steal from, and no worker is sent home, so that all
-    can share those tests if kind does not start and `on_kind` is emptied.
+    can share those tests if kind does not start and `on_kind` is emptied. With `in_order` they
+    stay that short, so that tests start in the order of the collection.
     """
 
-    def __init__(self, config: pytest.Config, log: Any, on_kind: set[str]) -> None:
+    def __init__(
+        self, config: pytest.Config, log: Any, on_kind: set[str], *, in_order: bool = False
+    ) -> None:
         super().__init__(config, log)
         self._on_kind = on_kind
+        self._in_order = in_order
 
     def check_schedule(self) -> None:
         nodes = [node for node in self.nodes if not node.shutting_down]
-        if any(node.gateway.id == KIND_WORKER for node in nodes) and self._waiting(on_kind=True):
-            for node in nodes:
-                self._fill(node)
-            if self._waiting(on_kind=True):
-                return
-        super().check_schedule()
+        has_kind = any(node.gateway.id == KIND_WORKER for node in nodes)
 
-    def _fill(self, node: Any) -> None:
-        queue = self.node2pending[node]
-        waiting = self._waiting(on_kind=node.gateway.id == KIND_WORKER)
-        if tests := waiting[: max(0, _QUEUE - len(queue))]:
-            self.pending[:] = [index for index in self.pending if index not in tests]
-            queue.extend(tests)
-            node.send_runtest_some(tests)
+        def holding_back() -> bool:
+            return bool(
+                (has_kind and self._waiting(on_kind=True)) or (self._in_order and self.pending)
+            )
+
+        for length in range(1, _QUEUE + 1):
+            for node in nodes:
+                if holding_back() and len(self.node2pending[node]) < length:
+                    self._send_next(node, has_kind=has_kind)
+        if not holding_back():
+            super().check_schedule()
+
+    def _send_next(self, node: Any, *, has_kind: bool) -> None:
+        own = self._waiting(on_kind=True) if node.gateway.id == KIND_WORKER else []
+        for index in (own or (self._waiting(on_kind=False) if has_kind else self.pending))[:1]:
+            self.pending.remove(index)
+            self.node2pending[node].append(index)
+            node.send_runtest_some([index])
 
     def _waiting(self, *, on_kind: bool) -> list[int]:
         ids = self.collection or []

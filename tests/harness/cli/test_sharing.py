@@ -78,11 +78,11 @@ def test_workers_follow_the_machine_and_the_work(
     assert sharing.workers_for(some, seconds, session, Options(backend=backend)) == workers
 
 
-def test_each_worker_begins_with_a_long_scenario():
-    seconds = {f"s{n}": 30.0 if n > 10 else 3.0 for n in range(14)}
-    order = sharing.for_workers(seconds, 3)
-    assert sorted(order) == sorted(seconds)
-    assert {order[0], order[4], order[9]} == {"s11", "s12", "s13"}  # as pytest-xdist cuts it
+def test_long_scenarios_go_first_and_the_shortest_last():
+    middle = {f"m{n}": 3.0 + n % 3 / 10 for n in range(12)}
+    short = {f"s{n}": 1 + n / 10 for n in range(8)}
+    order = sharing.for_workers(short | middle | {"long": 20.0, "longest": 30.0}, 2)
+    assert order == ["longest", "long", *middle, *reversed(short)]
 
 
 @pytest.mark.parametrize(

@@ -27,11 +27,11 @@ class Worker:
         return self.asked_for or len(self.queue) > 1 - self.shutting_down
 
 
-def play(seed, workers, tests, on_kind, *, kind_starts=True):
+def play(seed, workers, tests, on_kind, *, kind_starts=True, in_order=False):
     """Which tests each worker ran, with the workers' turns drawn at random."""
     rng, nodes = random.Random(seed), [Worker(f"gw{n}") for n in range(workers)]
     config = SimpleNamespace(getvalue=lambda _: [f"{workers}*popen"])
-    scheduling = Scheduling(config, None, pinned := set(on_kind))
+    scheduling = Scheduling(config, None, pinned := set(on_kind), in_order=in_order)
     for node in nodes:
         scheduling.add_node(node)
         scheduling.add_node_collection(node, tests)
@@ -51,20 +51,29 @@ def play(seed, workers, tests, on_kind, *, kind_starts=True):
             for each in nodes:
                 each.shutdown()
     assert sorted(test for node in nodes for test in node.ran) == sorted(tests)
-    return [set(node.ran) for node in nodes]
+    return [node.ran for node in nodes]
 
 
+@pytest.mark.parametrize("in_order", [False, True])
 @pytest.mark.parametrize("workers", [1, 2, 4])
-def test_every_test_runs_once_and_those_for_kind_on_the_first_worker(workers):
+def test_every_test_runs_once_and_those_for_kind_on_the_first_worker(workers, in_order):
     for seed in range(200):
         rng = random.Random(seed)
         tests = [f"t{n}" for n in range(rng.randint(1, 15))]
         on_kind = set(rng.sample(tests, rng.randint(0, len(tests))))
-        assert on_kind <= play(seed, workers, tests, on_kind)[0]
+        assert on_kind <= set(play(seed, workers, tests, on_kind, in_order=in_order)[0])
 
 
 def test_if_kind_does_not_start_its_tests_are_shared_out():
     tests = [f"t{n}" for n in range(40)]
     for seed in range(20):
         shares = play(seed, 4, tests, tests[2:], kind_starts=False)
-        assert all(share & set(tests[2:]) for share in shares)
+        assert all(set(share) & set(tests[2:]) for share in shares)
+
+
+def test_in_order_the_first_tests_go_to_different_workers_and_none_is_overtaken():
+    tests = [f"t{n:02}" for n in range(40)]
+    for seed in range(20):
+        shares = play(seed, 4, tests, (), in_order=True)
+        assert [share[0] for share in shares] == tests[:4]
+        assert all(share == sorted(share) for share in shares)
