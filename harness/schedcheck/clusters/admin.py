@@ -25,6 +25,7 @@ _SET_BY_SERVER = {
     "managedFields",
     "selfLink",
 }
+_IMMORTAL = ("default", "kube-system")  # the apiserver refuses to delete these namespaces
 _NOT_YET_KNOWN = ("no PriorityClass with name", "error looking up service account")
 
 
@@ -134,7 +135,7 @@ class Admin:
         return stored
 
     def ensure_namespace(self, name: str) -> None:
-        if self.get("Namespace", name) is None:
+        if name not in _IMMORTAL and self.get("Namespace", name) is None:
             self.apply({"kind": "Namespace", "metadata": {"name": name}})
 
     def patch(

@@ -30,18 +30,19 @@ class Feed:
         self._api = api
         self._path = path
         self._query = {"fieldSelector": selector} if selector else {}
-        self._rv = 0
+        self.revision = 0
+        """Every change up to this one has been listed or yielded."""
         self.objects: dict[str, Obj] = {}
         """By UID, as of the last change yielded."""
 
     async def begin(self) -> list[Seen]:
         """Lists the objects that exist now, as additions."""
-        self._rv, self.objects = await self._list()
+        self.revision, self.objects = await self._list()
         return [Seen("added", version_of(obj), obj) for obj in self.objects.values()]
 
     async def changes(self) -> AsyncIterator[Seen]:
         while True:
-            query = self._query | {"resourceVersion": str(self._rv)}
+            query = self._query | {"resourceVersion": str(self.revision)}
             try:
                 async for event in self._api.watch(self._path, query):
                     obj = _trimmed(event["object"])
@@ -49,19 +50,21 @@ class Feed:
             except ApiError as error:
                 if error.status == 410:  # any other error only needs a new watch
                     rv, objects = await self._list()
-                    for seen in await self._between(self._rv, dict(self.objects), rv, objects):
+                    for seen in await self._between(self.revision, dict(self.objects), rv, objects):
                         yield self._apply(seen)
-                    self._rv = rv
+                    self.revision = rv
             await asyncio.sleep(0.05)
 
-    async def catch_up(self) -> None:
-        """Returns once `changes` has yielded every change made before the call."""
+    async def catch_up(self) -> int:
+        """Returns the cluster's revision, once `changes` has yielded every change up to it."""
         rv, listed = await self._list()
-        while self._rv < rv and _versions(self.objects) != _versions(listed):  # noqa: ASYNC110
+        wanted = _versions(listed)
+        while self.revision < rv and _versions(self.objects) != wanted:  # noqa: ASYNC110
             await asyncio.sleep(0.005)
+        return rv
 
     def _apply(self, seen: Seen) -> Seen:
-        self._rv = seen.rv
+        self.revision = seen.rv
         if seen.event == "deleted":
             self.objects.pop(seen.object["metadata"]["uid"], None)
         else:

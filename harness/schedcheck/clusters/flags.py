@@ -23,8 +23,8 @@ def etcd() -> list[str]:
         f"--listen-peer-urls={_ETCD_PEERS}",
         f"--initial-advertise-peer-urls={_ETCD_PEERS}",
         f"--initial-cluster=default={_ETCD_PEERS}",
-        "--heartbeat-interval=10",
-        "--election-timeout=100",
+        "--heartbeat-interval=80",  # a start waits for an election, and each beat costs CPU
+        "--election-timeout=400",
         "--unsafe-no-fsync",
     ]
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 
 from schedcheck.clusters.admin import DELETE_NOW, Admin, Ref, portable
 from schedcheck.clusters.api import MERGE_PATCH, ApiError
@@ -39,7 +40,8 @@ def reset(admin: Admin, *, spare: Collection[str] = ()) -> None:
     def kinds_are_gone() -> bool:
         left.clear()
         for kind in kinds:
-            left.extend(_remove(admin, _leftovers(admin, kind, made)))
+            _remove(admin, found := _leftovers(admin, kind, made))
+            left.extend(found if kind != "Event" else ())  # a controller may always add one
         return not left
 
     def made_are_gone() -> bool:
@@ -71,19 +73,19 @@ def _leftovers(admin: Admin, kind: str, made: Collection[Ref]) -> list[Ref]:
 
 
 def _remove(admin: Admin, refs: list[Ref]) -> list[Ref]:
-    """Deletes the objects, and returns those that still existed. Events never count as left."""
+    """Deletes the objects, and returns those that may not be gone yet."""
     if refs and refs[0].kind == "Event":
         for namespace in {ref.namespace for ref in refs} - SYSTEM_NAMESPACES:
             with contextlib.suppress(ApiError):
                 admin.api.call("DELETE", refs[0].resource.path(namespace))
         return []
     with ThreadPoolExecutor(8) as pool:
-        found = list(pool.map(lambda ref: _force_delete(admin, ref), refs))
-    return [ref for ref, was_there in zip(refs, found, strict=True) if was_there]
+        lingering = list(pool.map(lambda ref: _force_delete(admin, ref), refs))
+    return list(compress(refs, lingering))
 
 
 def _force_delete(admin: Admin, ref: Ref) -> bool:
-    """Deletes an object, skipping its slow finalizers. Returns whether it still existed."""
+    """Deletes an object, skipping its slow finalizers. Returns whether it may linger."""
     try:
         left = admin.api.call("DELETE", ref.path(), DELETE_NOW)
         if ref.kind == "Namespace":
@@ -96,7 +98,7 @@ def _force_delete(admin: Admin, ref: Ref) -> bool:
         if error.status not in (404, 409):
             raise
         return error.status == 409
-    return True
+    return "deletionTimestamp" in left["metadata"]
 
 
 def _restore(admin: Admin, ref: Ref, was: Obj) -> None:

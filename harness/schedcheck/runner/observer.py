@@ -1,7 +1,7 @@
 """Records every change to the cluster, as its admin and past all faults."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from schedcheck.clusters.admin import Admin
 from schedcheck.clusters.api import AsyncApi
@@ -52,15 +52,25 @@ def device_api(admin: Admin) -> str:
     return next((each for each in versions if admin.api.resource("ResourceClaim", each)), "")
 
 
+async def _catch_up(feeds: Iterator[Feed]) -> None:
+    async def in_turn() -> None:
+        for feed in feeds:
+            await feed.catch_up()
+
+    await asyncio.gather(*(in_turn() for _ in range(_LISTS_AT_ONCE)))
+
+
 class Observer:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._tasks: list[asyncio.Task[None]] = []
+        self._seen: set[int] = set()  # the revisions of the recorded changes
 
     async def start(self, endpoint: Endpoint, kinds: Mapping[str, tuple[str, str]]) -> None:
         self._api = AsyncApi(endpoint)
         self._feeds = {kind: Feed(self._api, *source) for kind, source in kinds.items()}
         existing = await asyncio.gather(*(feed.begin() for feed in self._feeds.values()))
+        self._whole_at = min(feed.revision for feed in self._feeds.values())
         for kind, found in zip(self._feeds, existing, strict=True):
             for seen in found:
                 self._record(kind, seen)
@@ -68,16 +78,12 @@ class Observer:
 
     async def catch_up(self, *kinds: str) -> None:
         """Returns once all earlier changes to these kinds, or to all, are in the history."""
-        feeds = [self._feeds[kind] for kind in kinds] or self._feeds.values()
-        waiting = iter(feeds)
-
-        async def in_turn() -> None:
-            for feed in waiting:
-                await feed.catch_up()
-
         try:
             async with asyncio.timeout(_CATCH_UP_SECONDS):
-                await asyncio.gather(*(in_turn() for _ in range(_LISTS_AT_ONCE)))
+                if kinds:
+                    await _catch_up(self._feeds[kind] for kind in kinds)
+                else:
+                    await self._catch_up_with_all()
         except TimeoutError:
             self._recorder.trouble("the observer fell behind the cluster", gap=True)
             raise HarnessError("the cluster can no longer be observed") from None
@@ -88,6 +94,13 @@ class Observer:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         await self._api.aclose()
 
+    async def _catch_up_with_all(self) -> None:
+        """Each revision of etcd is one write. If all have been seen, no kind can be behind."""
+        revision = await self._feeds["Pod"].catch_up()
+        if not self._seen.issuperset(range(self._whole_at + 1, revision + 1)):
+            await _catch_up(feed for kind, feed in self._feeds.items() if kind != "Pod")
+        self._whole_at = revision
+
     async def _follow(self, kind: str) -> None:
         try:
             async for seen in self._feeds[kind].changes():
@@ -96,6 +109,7 @@ class Observer:
             self._recorder.trouble(f"the observer lost track of {kind}: {error!r}", gap=True)
 
     def _record(self, kind: str, seen: Seen) -> None:
+        self._seen.add(seen.rv)
         now = self._recorder.now()
         change = Change(t=now, rv=seen.rv, kind=kind, event=seen.event, object=seen.object)
         self._recorder.emit(change)

@@ -155,7 +155,7 @@ class World:
         self._admin.delete(action.kind, action.name, action.namespace)
 
     def _pods(self, action: steps.Pods) -> None:
-        self._ensure(objects.namespace(action.namespace))
+        self._admin.ensure_namespace(action.namespace)
         if action.priority is not None:
             self._ensure(objects.priority_class(action.priority))
         requests = {
