@@ -14,14 +14,14 @@ from schedcheck.explore.search import FIRST, WHOLE, Search
 from schedcheck.explore.summary import summary
 from schedcheck.explore.workers import Workers
 from schedcheck.options import Options
-from schedcheck.processes import machine
 from schedcheck.report import page, results, shards, terminal
 from schedcheck.report.results import Shard
 from schedcheck.session.backends import with_one_backend
 from schedcheck.session.session import Session
+from schedcheck.session.workers import default_workers
 
 _LONGEST = 30 * 24 * 3600
-_WORTH_A_WORKER = 15  # seconds of the budget
+_WORTH_A_WORKER, _WORTH_A_KIND_WORKER = 15, 120  # seconds of the budget
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -60,9 +60,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _workers_for(seconds: float, session: Session, given: Options) -> int:
-    if given.backend == "kind" or not session.can_run_side_by_side():
-        return 1
-    return min(machine.room_for_clusters(), math.ceil(seconds / _WORTH_A_WORKER))
+    enough = _WORTH_A_KIND_WORKER if given.backend == "kind" else _WORTH_A_WORKER
+    return default_workers(session, given, math.ceil(seconds / enough), beside_kind=False)
 
 
 def _save(search: Search, session: Session, shard: Shard | None) -> None:

@@ -5,16 +5,16 @@ import statistics
 from collections.abc import Mapping, Sequence
 
 from schedcheck.options import Options
-from schedcheck.processes import machine
 from schedcheck.report import shards
 from schedcheck.report.results import Shard
-from schedcheck.report.times import Times
+from schedcheck.report.times import SKIPPED, Times
 from schedcheck.scenario.model import Scenario
 from schedcheck.session.backends import is_simulated
 from schedcheck.session.session import Session
+from schedcheck.session.workers import default_workers
 
-_WORTH_A_WORKER = 20.0  # seconds of scenarios: a few times what its cluster takes to start
-_KIND_COUNTS_AS = 3  # local clusters
+# Seconds of scenarios: a few times what a worker's cluster takes to start.
+_WORTH_A_WORKER, _WORTH_A_KIND_WORKER = 20.0, 120.0
 _CLOSING = 4  # short scenarios a worker, which even out what the workers have left
 
 
@@ -23,7 +23,7 @@ def weighed(scenarios: Sequence[Scenario], times: Times, given: Options) -> dict
 
     def seconds(scenario: Scenario) -> float:
         if given.backend == "kind" and is_simulated(scenario):
-            return 0.1  # it will be skipped
+            return SKIPPED
         name = re.sub(r"#\d+$", "", scenario.id) if given.repeat > 1 else scenario.id
         return times.of(name, len(scenario.steps))
 
@@ -50,16 +50,11 @@ def shard_of(
 def workers_for(
     scenarios: Sequence[Scenario], seconds: Mapping[str, float], session: Session, given: Options
 ) -> int:
-    """As many as the machine has room for and the scenarios are worth, with one kind cluster."""
-    backends = session.backends
-    if given.backend == "kind":
-        return 1
-    local = [seconds[each.id] for each in scenarios if not backends.wants_kind(each)]
-    worth = min(len(local), int(sum(local) / _WORTH_A_WORKER))
-    room = machine.room_for_clusters()
-    on_kind = len(local) < len(scenarios)
-    workers = 1 + min(worth, room - _KIND_COUNTS_AS) if on_kind else min(worth, room)
-    return workers if workers > 1 and session.can_run_side_by_side() else 1
+    """Under `auto`, those for its one kind cluster are not shared."""
+    shared = [seconds[each.id] for each in scenarios if not session.backends.wants_kind(each)]
+    enough = _WORTH_A_KIND_WORKER if given.backend == "kind" else _WORTH_A_WORKER
+    worth = min(len(shared), int(sum(shared) / enough))
+    return default_workers(session, given, worth, beside_kind=len(shared) < len(scenarios))
 
 
 def for_workers(seconds: Mapping[str, float], workers: int) -> list[str]:

@@ -14,7 +14,7 @@ from schedcheck.documents import shipped
 from schedcheck.report import results
 from schedcheck.report.results import Result
 
-_LEAST = 0.1  # so that scenarios which were skipped are spread evenly too
+SKIPPED = 0.1  # not 0, so that such scenarios are spread evenly too
 _TO_START, _A_STEP = 1.5, 0.4
 
 
@@ -29,7 +29,7 @@ class Times:
             self._seconds |= recorded(results.read(earlier))
 
     def of(self, scenario: str, steps: int) -> float:
-        return max(_LEAST, self._seconds.get(scenario, _TO_START + _A_STEP * steps))
+        return max(SKIPPED, self._seconds.get(scenario, _TO_START + _A_STEP * steps))
 
 
 def recorded(some: Iterable[Result]) -> dict[str, float]:

@@ -126,6 +126,11 @@ class Backends:
             return self._kind().version
         return releases.release_of(self._node_image)
 
+    def version_for_workers(self) -> str | None:
+        """That of the backend on which several would run, if it is known without a cluster."""
+        options = self._options
+        return _release_on_kind(options) if options.backend == "kind" else self._binaries.version
+
     def fresh(self, backend: str, own: ClusterSettings = DEFAULTS) -> Cluster:
         """The backend's cluster, reset, with a scenario's `own` settings over the run's."""
         settings = self._settings | own

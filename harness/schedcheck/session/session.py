@@ -80,9 +80,11 @@ class Session:
         return self.subject_for(self.backends.version(backend))
 
     def can_run_side_by_side(self) -> bool:
-        """Not with no `local` backend, nor with an extender at an address that runs would share."""
+        """Not with an extender at an address that runs would share, nor if that cannot be told."""
         try:
-            return not any(extender.address for extender in self.subject("local").extenders)
+            if not (version := self.backends.version_for_workers()):
+                return False
+            return not any(extender.address for extender in self.subject_for(version).extenders)
         except Unavailable:
             return False
 

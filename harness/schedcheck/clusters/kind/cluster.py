@@ -81,7 +81,8 @@ class KindBackend:
 
     def reset(self) -> None:
         self._empty()
-        if self._restarted:  # the kubelets may still be backing off, for up to a minute
+        if self._restarted:
+            kubelets.restart(self.containers)
             kubelets.try_image(self.admin, self.pod_image)
             self._empty()
             self._restarted = False

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from schedcheck.clusters.kind.engine import PROVIDER
@@ -78,6 +79,12 @@ class Containers:
         if done.returncode:
             raise HarnessError(f"a command failed in {container}: {done.stderr.strip()}")
         return done.stdout
+
+    def on_workers(self, script: str, *arguments: str) -> list[str]:
+        """Runs a script in all workers at once."""
+        with ThreadPoolExecutor() as pool:
+            nodes = self.workers.values()
+            return list(pool.map(lambda node: self.shell(node, script, *arguments), nodes))
 
     def removal(self) -> list[str]:
         return self._kind_command("delete", "cluster")

@@ -136,8 +136,7 @@ def configure(
         shell(_SET_FLAGS, program, *flag("feature-gates", gates[program]), *others)
     _start(containers, admin, lambda: raise_for_groups(shell(_APISERVER_LOG), version))
     require_served(settings.runtime_config, admin.api.api_versions(), version)
-    for worker in containers.workers.values():
-        containers.shell(worker, _SET_KUBELET_FLAGS, *flag("feature-gates", gates["kubelet"]))
+    containers.on_workers(_SET_KUBELET_FLAGS, *flag("feature-gates", gates["kubelet"]))
 
 
 def restart(containers: Containers, admin: Admin) -> None:
@@ -150,6 +149,7 @@ def restart(containers: Containers, admin: Admin) -> None:
 def _start(containers: Containers, admin: Admin, check: Callable[[], None]) -> None:
     shell = functools.partial(containers.shell, containers.control_plane)
     shell(_START, _APISERVER, secrets.token_hex(4))
+    shell("systemctl restart kubelet")  # or it would take ten seconds to let go of the old pod
 
     def ready() -> bool:
         check()

@@ -49,6 +49,11 @@ def try_image(admin: Admin, image: str) -> None:
     require(all_ran, f"the nodes to run {image}", within=300)
 
 
+def restart(containers: Containers) -> None:
+    """After an apiserver's absence, their back-off would keep them away for up to a minute."""
+    containers.on_workers("systemctl restart kubelet")
+
+
 def running_pods(admin: Admin) -> dict[str, list[str]]:
     """The UIDs of scenarios' pods, by the word of each kubelet. HarnessError if one is silent."""
 
@@ -69,10 +74,9 @@ def end_deleted_pods(admin: Admin, containers: Containers) -> None:
 
     def idle() -> bool:
         kept = "|".join(pod["metadata"]["uid"] for pod in admin.list("Pod"))
-        found = [containers.shell(one, _KILL_ALL_BUT, kept) for one in containers.workers.values()]
-        return not any(found) and not running_pods(admin)
+        return not any(containers.on_workers(_KILL_ALL_BUT, kept)) and not running_pods(admin)
 
-    if not eventually(idle, within=60, every=0.3):
+    if not eventually(idle, within=60, every=0.2):
         raise HarnessError("the kubelets did not stop the last scenario's pods")
 
 

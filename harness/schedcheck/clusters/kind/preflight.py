@@ -34,6 +34,15 @@ def usable_engine(release: str | None = None, clusters: int = 1) -> str:
     return client
 
 
+def within_inotify(clusters: int) -> int:
+    """As many of them as this kernel's limits allow."""
+    return min([clusters, *(limit // _LIMITS[name][0] for name, limit in _inotify().items())])
+
+
+def _inotify() -> dict[str, int]:
+    return {n: int((INOTIFY / n).read_text()) for n in _LIMITS if (INOTIFY / n).exists()}
+
+
 def _obstacles(client: str, host: _Host, release: str | None, clusters: int) -> Iterator[str]:
     if host.rootless and not host.cgroup_v2:
         yield f"rootless {client} needs cgroup v2: see {_ROOTLESS}"
@@ -46,7 +55,7 @@ def _obstacles(client: str, host: _Host, release: str | None, clusters: int) -> 
         yield f"the kubelet of {release} needs cgroup v2: turn that on, or give --k8s 1.34"
     if host.kernel != platform.release():
         return
-    limits = {n: int((INOTIFY / n).read_text()) for n in _LIMITS if (INOTIFY / n).exists()}
+    limits = _inotify()
     if low := [name for name, limit in limits.items() if limit < _LIMITS[name][0] * clusters]:
         found = " and ".join(f"fs.inotify.{name} is {limits[name]}" for name in low)
         cure = (f"fs.inotify.{n}={max(_LIMITS[n][0] * clusters, _LIMITS[n][1])}" for n in low)
