@@ -68,15 +68,15 @@ class Views:
         own = self._history.commit_of.get(pod.placed) if pod and pod.placed else None
         if not pod or not own or (pod.deleted and pod.deleted.index < self._last):
             return False
-        if not self.is_own(own) or not edit.index <= own.edit.index < self._last:
+        if not self.is_own(own.call, own.edit) or not edit.index <= own.edit.index < self._last:
             return False
         return not self._history.derived(HandOver).is_forgotten(own.call, own.edit.t)
 
-    def is_own(self, commit: Commit) -> bool:
+    def is_own(self, call: Call, edit: Edit) -> bool:
         """Whether a fellow made it, or an earlier process of the replica before this one began."""
-        return self.is_fellow(commit.call) or self._is_predecessors(commit)
+        return self._is_fellows(call) or self._is_predecessors(call, edit)
 
-    def is_fellow(self, call: Call) -> bool:
+    def _is_fellows(self, call: Call) -> bool:
         """Whether the process sent it, or a replica that an election lets act in its place.
 
         Replicas with no lease of their own act for a decider, whose election then counts.
@@ -102,10 +102,10 @@ class Views:
         if self._spent > _BUDGET:
             raise UndecidedError("too much changed while it was decided")
 
-    def _is_predecessors(self, bind: Commit) -> bool:
-        process, outcome = self._history.replay.processes[self._process], bind.call.outcome
-        committed = min(bind.edit.t, (outcome and outcome.answered) or math.inf)
-        return bind.call.request.replica == process.replica and committed <= process.started
+    def _is_predecessors(self, call: Call, edit: Edit) -> bool:
+        process, outcome = self._history.replay.processes[self._process], call.outcome
+        committed = min(edit.t, (outcome and outcome.answered) or math.inf)
+        return call.request.replica == process.replica and committed <= process.started
 
     def _rewind(
         self, cluster: ClusterState, missed: Sequence[list[Edit]]

@@ -57,9 +57,26 @@ def test_an_outsiders_allocation_may_be_missed_for_the_grace(when, rules):
 
 @pytest.mark.parametrize(("by", "rules"), [("a1", ["exclusive"]), (None, [])])
 def test_a_stale_apiserver_does_not_excuse_forgetting_an_earlier_processs_allocation(by, rules):
-    run = cut(two()).allocate("p", "n1/d", by=by).at(6).process("a1", "killed")
-    run = read_there(run.at(7).start("a2", ()), "a2", EVERY_KIND)
+    run = restarted_on_a_stale_apiserver(cut(two()).allocate("p", "n1/d", by=by))
     assert run.at(8).allocate("q", "n1/d", by="a2").rules() == rules
+
+
+def restarted_on_a_stale_apiserver(run):
+    return read_there(run.at(6).process("a1", "killed").at(7).start("a2", ()), "a2", EVERY_KIND)
+
+
+@pytest.mark.parametrize(("by", "rules"), [("a1", ["allocated"]), (None, [])])
+def test_nor_an_earlier_processs_deallocation(by, rules):
+    run = cut(one().allocate("p", "n1/d").at(3)).status("p", by, allocation=None, reservedFor=None)
+    assert restarted_on_a_stale_apiserver(run).at(8).bind("p", "n1", by="a2").rules() == rules
+
+
+@pytest.mark.parametrize(("own", "rules"), [(True, ["takes-devices"]), (False, [])])
+def test_nor_an_earlier_processs_bind(own, rules):
+    run = cut(one().allocate("p", "n1/d").at(3))
+    run = run.bind("p", "n1") if own else run.patch("Pod", "p", spec={"nodeName": "n1"})
+    run = restarted_on_a_stale_apiserver(run).at(8)
+    assert harms(run.status("p", "a2", allocation=None, reservedFor=None)) == rules
 
 
 def test_a_device_may_be_handed_on():

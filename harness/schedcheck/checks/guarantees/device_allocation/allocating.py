@@ -87,7 +87,7 @@ def _taken(history: History, commit: Commit, cluster: ClusterState) -> Finding |
             if any(device.shareable for device in published(result, cluster)):
                 continue
             made = history.commit_of.get(edit)
-            if edit.index < views.opening(CLAIM) or (made and views.is_own(made)):
+            if edit.index < views.opening(CLAIM) or (made and views.is_own(made.call, edit)):
                 why = f"resource claim {name(edit.key)} already has {device_id(result)}"
                 return _finding(history, commit, "exclusive", why, [edit], Ref(CLAIM, edit.key))
     return None

@@ -54,7 +54,9 @@ def _unready(history: History, bind: Commit, claim: str, cluster: ClusterState) 
     nodes, versions = views.versions("Node", bind.value), [cluster.get(CLAIM, claim)]
     for edit in (edit for edit in views.missed(CLAIM) if edit.key == claim):
         made = history.commit_of.get(edit)
-        if (author := made.call if made else history.authors.get(edit)) and views.is_fellow(author):
+        if (author := made.call if made else history.authors.get(edit)) and views.is_own(
+            author, edit
+        ):
             break
         versions.append(edit.before)
     return found if all(_flaw(claim, each, pod, nodes) for each in versions) else None

@@ -57,6 +57,6 @@ def _knew_of_bind(
     claim controller gives a bound pod its reservation back."""
     views = Views(history, call.process, history.derived(Windows).began(call), edit.index)
     bind = history.commit_of.get(pod.placed) if pod.placed else None
-    if bind and views.is_fellow(bind.call):
+    if bind and views.is_own(bind.call, bind.edit):
         return lost_counts or (bind.call.served and bind.call.done < call.t)
     return pod.placed is not None and pod.placed.index < views.opening("Pod")
