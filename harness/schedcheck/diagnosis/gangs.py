@@ -19,7 +19,7 @@ class Marks(NamedTuple):
     size: str | None = None  # None: it is the minMember of the PodGroup of that name
 
 
-_MOST_TRIED = 100  # members of one gang, since each costs as much as all before it
+MOST_TRIED = 100  # members of one gang, since each costs as much as all before it
 USUAL_MARKS = (
     Marks("scheduling.x-k8s.io/pod-group"),
     Marks("scheduling.k8s.io/group-name"),
@@ -39,7 +39,7 @@ class Gang:
     minimum: int | None  # None: it is not known
     placed: list[Obj] = field(default_factory=list)  # those that have finished too
     waiting: list[Obj] = field(default_factory=list)
-    fits: bool = False  # whether enough waiting members fit together
+    fits: bool | None = False  # whether enough waiting members fit together; None: not known
 
 
 def gangs_in(snapshot: Snapshot, marks: Sequence[Marks]) -> list[Gang]:
@@ -70,7 +70,7 @@ def findings(gangs: Sequence[Gang], snapshot: Snapshot, patience: float) -> Iter
         if not holding or len(gang.placed) >= (gang.minimum or 0):
             continue
         last_bind = max(bound_at(pod) or 0 for pod in gang.placed) or None
-        if gang.fits and snapshot.age(last_bind) < patience:
+        if gang.fits is not False and snapshot.age(last_bind) < patience:
             continue
         replaced = last_bind and all((created(p) or 0) > last_bind + patience for p in gang.waiting)
         yield (Note if replaced else Finding)(
@@ -93,8 +93,9 @@ def _minimum(called: str, marked: str, snapshot: Snapshot) -> int | None:
     return group.get("spec", {}).get("minMember", 1) if group else None
 
 
-def _fits(gang: Gang, cluster: ClusterState) -> bool:
+def _fits(gang: Gang, cluster: ClusterState) -> bool | None:
     if gang.minimum is None or len(gang.placed) + len(gang.waiting) < gang.minimum:
         return False
     missing = gang.minimum - len(gang.placed)
-    return missing <= 0 or bool(first_fit(gang.waiting, min(missing, _MOST_TRIED), cluster))
+    fits = missing <= 0 or bool(first_fit(gang.waiting, min(missing, MOST_TRIED), cluster))
+    return None if fits and missing > MOST_TRIED else fits

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from schedcheck.diagnosis.findings import Finding, Pending, refs, some, span
-from schedcheck.diagnosis.gangs import Gang
+from schedcheck.diagnosis.gangs import MOST_TRIED, Gang
 from schedcheck.diagnosis.labels import label_keys
 from schedcheck.diagnosis.refusals import Fit, fit
 from schedcheck.diagnosis.schedulers import Schedulers
@@ -111,13 +111,16 @@ class Waiting:
         if feature := unmodelled(pod, self._cluster):
             message = f"no rule refuses {found.node}, but it uses {feature}, which is not modelled"
             return Pending(pod=called, state="not-judged", message=message)
-        if (gang := self._gangs.get(called)) and not gang.fits:
+        if (gang := self._gangs.get(called)) and gang.fits is False:
             size = f"needs {gang.minimum} pods together" if gang.minimum else "is of unknown size"
             message = f"it fits on {found.node}, but its gang {gang.key} {size}"
             advice = "Create all its members and its PodGroup, and make room for them."
             return Pending(pod=called, state="waits-for-gang", message=message, advice=advice)
         if cause := self._unattended(pod, in_gang=gang is not None):
             return self._stuck(pod, str(found.node), cause, found)
+        if gang and gang.fits is None:
+            message = f"{MOST_TRIED} of its gang {gang.key} fit together, and no more were tried"
+            return Pending(pod=called, state="not-judged", message=message)
         said = self._schedulers.answer(pod)
         return Pending(
             pod=called,

@@ -1,5 +1,6 @@
 """What a state shows of each scheduler: its answers to pods, and its lease."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from schedcheck.history.lease import holder_of
 from schedcheck.history.records import Obj
 from schedcheck.history.state import key
 from schedcheck.rules.pods import annotations, identity, name, namespace, priority
+
+_APISERVER_RENEWS_EVERY = 10  # seconds, the lease that each one keeps from Kubernetes 1.27
 
 
 @dataclass
@@ -30,6 +33,12 @@ class Schedulers:
         for each in snapshot.cluster.all("Lease"):
             if namespace(each) != "kube-node-lease":
                 self._leases[name(each)].append(each)
+        renewals = (
+            each.get("spec", {}).get("renewTime", math.inf) + _APISERVER_RENEWS_EVERY
+            for each in snapshot.cluster.all("Lease")
+            if key(each).startswith("kube-system/apiserver-")
+        )
+        self._leases_read_by = max(renewals, default=math.inf)
         self._answers: dict[str, _Answers] = defaultdict(_Answers)
         for pod in snapshot.cluster.all("Pod"):
             if "kubernetes.io/config.mirror" not in annotations(pod) and (
@@ -74,6 +83,8 @@ class Schedulers:
         lease = max(found, key=lambda each: each.get("spec", {}).get("renewTime", 0))
         spec = lease.get("spec", {})
         age = self._snapshot.age(spec.get("renewTime"), None if spec else created(lease))
+        if "renewTime" in spec:  # the dump's "now" may come from a node whose clock is fast
+            age = min(age, self._leases_read_by - spec["renewTime"])
         lasts = spec.get("leaseDurationSeconds", 15)
         if age < max(2 * lasts, self._patience):
             return None

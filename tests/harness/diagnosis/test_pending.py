@@ -11,7 +11,9 @@ from tests.harness.diagnosis.states import (
     device_claim,
     device_user,
     gpus,
+    group,
     lease,
+    member,
     node,
     pod,
     rules_of,
@@ -55,6 +57,10 @@ STUCK = {
     "a scheduler that is silent": ("no-answer", [node("n"), pod("old", "n", age=900), pod("web")]),
     "passed over for later pods": ("no-answer", [node("n"), pod("new", "n", age=2), pod("web")]),
     "a stale lease": ("stale-lease", [node("n"), lease(300), pod("web", said="no room")]),
+    "a lease far older than the apiserver's": (
+        "stale-lease",
+        [node("n"), lease(300), lease(5, "apiserver-x"), pod("web", said="no room")],
+    ),
     "its own stale lease": (
         "stale-lease",
         [node("n"), lease(1), lease(300, "x"), pod("web", schedulerName="x")],
@@ -87,6 +93,10 @@ NOT_STUCK = {
     "a new pod": ("fits", [node("n"), lease(1), pod("web", age=2)]),
     "a backlog": ("fits", [node("n"), lease(1), pod("first", "n", age=1), pod("web", age=20)]),
     "room that may be new": ("fits", [node("n"), lease(1), pod("web", said="no room")]),
+    "a node whose clock is five minutes fast": (
+        "fits",
+        [node("n"), lease(300), lease(305, "apiserver-x"), pod("web", said="no room")],
+    ),
     "a gate": ("refused", [node("n"), lease(300), pod("web", schedulingGates=[{"name": "g"}])]),
     "no room, and no leader": ("refused", [node("n"), lease(300), pod("web", cpu="3")]),
     "a feature that is not modelled": (
@@ -124,6 +134,16 @@ def test_other_waiting_pods_are_explained_and_are_no_finding(diagnosed, case):
     expected, state = NOT_STUCK[case]
     found = diagnosed(state, *NONE_OF)
     assert (found["findings"], [each["state"] for each in found["pending"]]) == ([], [expected])
+
+
+@pytest.mark.parametrize(
+    ("size", "room", "state"),
+    [(100, 100, "fits"), (101, 100, "not-judged"), (101, 99, "waits-for-gang")],
+)
+def test_a_gang_too_large_to_try_is_not_said_to_fit(diagnosed, size, room, state):
+    members = [member(f"m{n}", said="no room") for n in range(size)]
+    found = diagnosed([node("n", f"{100 * room}m"), lease(1), group(size), *members], *NONE_OF)
+    assert (found["findings"], {each["state"] for each in found["pending"]}) == ([], {state})
 
 
 def test_pods_with_one_cause_are_one_finding(diagnosed):
