@@ -1,0 +1,41 @@
+import asyncio
+from types import SimpleNamespace
+
+from schedcheck.clusters.feed import Feed
+from schedcheck.runner.observer import Observer, sources
+
+
+def test_catching_up_waits_for_a_kind_whose_watch_lags(cluster, monkeypatch):
+    records, listed, flowing = [], asyncio.Event(), asyncio.Event()
+    changes, catch_up = Feed.changes, Feed.catch_up
+
+    async def held_back(feed):
+        await flowing.wait()
+        async for seen in changes(feed):
+            yield seen
+
+    async def noted(feed):
+        if feed is observer._feeds["Node"]:
+            listed.set()
+        return await catch_up(feed)
+
+    monkeypatch.setattr(Feed, "changes", held_back)
+    monkeypatch.setattr(Feed, "catch_up", noted)
+    observer = Observer(SimpleNamespace(now=lambda: 0.0, emit=records.append))
+
+    async def observe():
+        await observer.start(cluster.endpoint, sources(cluster.admin, []))
+        try:
+            await observer.catch_up()
+            listed.clear()
+            cluster.admin.apply({"kind": "Node", "metadata": {"name": "late"}})
+            catching_up = asyncio.create_task(observer.catch_up())
+            await asyncio.wait_for(listed.wait(), 60)
+            assert not catching_up.done()
+            flowing.set()
+            await catching_up
+        finally:
+            await observer.close()
+
+    asyncio.run(observe())
+    assert [each.object["metadata"]["name"] for each in records if each.kind == "Node"] == ["late"]
