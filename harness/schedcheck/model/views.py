@@ -74,9 +74,9 @@ class Views:
 
     def is_own(self, call: Call, edit: Edit) -> bool:
         """Whether a fellow made it, or an earlier process of the replica before this one began."""
-        return self._is_fellows(call) or self._is_predecessors(call, edit)
+        return self.is_fellow(call) or self._is_predecessors(call, edit)
 
-    def _is_fellows(self, call: Call) -> bool:
+    def is_fellow(self, call: Call) -> bool:
         """Whether the process sent it, or a replica that an election lets act in its place.
 
         Replicas with no lease of their own act for a decider, whose election then counts.

@@ -60,8 +60,8 @@ class Workers:
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> "Scheduling | None":
         """A mode that keeps groups of tests together is the user's to keep."""
-        if self._auto and config.getvalue("dist") in ("load", "worksteal"):
-            in_order = config.getvalue("maxschedchunk") == 1
+        in_order = config.getvalue("maxschedchunk") == 1
+        if (self._auto or in_order) and config.getvalue("dist") in ("load", "worksteal"):
             return Scheduling(config, log, self._on_kind, in_order=in_order)
         return None
 

@@ -15,8 +15,7 @@ def default_workers(session: Session, given: Options, worth: int, *, beside_kind
     """
     room = machine.room_for_clusters()
     if given.backend == "kind":
-        clusters = preflight.within_inotify(room // _KIND_COUNTS_AS)
-        workers = 1 if given.keep else min(worth, clusters)
+        workers = 1 if given.keep else preflight.room_for(min(worth, room // _KIND_COUNTS_AS))
     else:
         workers = 1 + min(worth, room - _KIND_COUNTS_AS) if beside_kind else min(worth, room)
     return workers if workers > 1 and session.can_run_side_by_side() else 1

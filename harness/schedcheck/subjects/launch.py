@@ -111,10 +111,13 @@ class Launch:
             return _Container(program.image.engine, arguments, log, redact, log_limit)
         wrapper = [*_AS_IN_A_POD, str(self._account)] if program.in_cluster else []
         command, env = [*wrapper, *self.command], self.environment()
-        server = self._fork_server
+        started = None
+        with contextlib.suppress(OSError):  # a fork server's death is not the subject's
+            if self._fork_server:
+                started = forking.Forked(self._fork_server, command, env)
         return Child(
             command,
-            started=forking.Forked(server, command, env) if server else None,
+            started=started,
             env=env,
             cwd=program.cwd,
             log=log,

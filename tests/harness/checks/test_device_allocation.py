@@ -296,6 +296,8 @@ def test_after_a_bind_with_no_reply_it_may_unreserve_and_may_not_deallocate():
 
     assert harms(lost().status("p", reservedFor=None)) == []
     assert harms(lost().status("p", allocation=None, reservedFor=None)) == ["takes-devices"]
+    successor = lost().process("a1", "killed").at(7).start("a2", EVERY_KIND).at(10)
+    assert harms(successor.status("p", "a2", reservedFor=None)) == ["takes-devices"]
 
 
 @pytest.mark.parametrize(

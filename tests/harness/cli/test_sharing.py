@@ -64,7 +64,7 @@ def test_a_file_counts_by_its_text_and_not_by_its_place_or_line_ends(tmp_path):
         (100, 0, 4, "local", False, 1),
         (100, 0, 4, "kind", True, 1),
         (100, 0, 8, "kind", True, 2),
-        (100, 0, 16, "kind", True, 3),  # by the inotify limit
+        (100, 0, 16, "kind", True, 3),
         (30, 0, 16, "kind", True, 1),
         (0, 100, 16, "auto", True, 1),
         (50, 50, 4, "auto", True, 2),
@@ -72,10 +72,9 @@ def test_a_file_counts_by_its_text_and_not_by_its_place_or_line_ends(tmp_path):
     ],
 )
 def test_workers_follow_the_machine_and_the_work(
-    monkeypatch, tmp_path, local, on_kind, room, backend, side_by_side, workers
+    monkeypatch, local, on_kind, room, backend, side_by_side, workers
 ):
-    monkeypatch.setattr(preflight, "INOTIFY", tmp_path)
-    (tmp_path / "max_user_instances").write_text("1000\n")
+    monkeypatch.setattr(preflight, "room_for", lambda clusters: min(clusters, 3))
     monkeypatch.setattr(machine, "room_for_clusters", lambda: room)
     some = [SimpleNamespace(id=n, on_kind=n >= local) for n in range(local + on_kind)]
     backends = SimpleNamespace(wants_kind=lambda each: each.on_kind)

@@ -84,7 +84,8 @@ class KindBackend:
         if self._restarted:
             kubelets.restart(self.containers)
             kubelets.try_image(self.admin, self.pod_image)
-            self._empty()
+            self._nodes.wait_until_ready()
+            self._empty()  # a kubelet that starts puts its node's labels back
             self._restarted = False
 
     def configure(self, settings: ClusterSettings) -> None:

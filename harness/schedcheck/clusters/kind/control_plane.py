@@ -147,9 +147,9 @@ def restart(containers: Containers, admin: Admin) -> None:
 
 
 def _start(containers: Containers, admin: Admin, check: Callable[[], None]) -> None:
+    """A restart of this node's kubelet would save ten seconds, but would undo its parking."""
     shell = functools.partial(containers.shell, containers.control_plane)
     shell(_START, _APISERVER, secrets.token_hex(4))
-    shell("systemctl restart kubelet")  # or it would take ten seconds to let go of the old pod
 
     def ready() -> bool:
         check()

@@ -26,11 +26,14 @@ def _is_ready(node: Obj) -> bool:
 class Nodes:
     def __init__(self, admin: Admin) -> None:
         self._admin = admin
-        require(lambda: all(map(_is_ready, admin.list("Node"))), "kind's nodes", within=300)
+        self.wait_until_ready()
         self._as_joined = {node["metadata"]["name"]: node for node in admin.list("Node")}
         if missing := set(WORKERS) - self._as_joined.keys():
             raise HarnessError(f"kind made no node named {', '.join(sorted(missing))}")
         self._lent: set[str] = set()
+
+    def wait_until_ready(self) -> None:
+        require(lambda: all(map(_is_ready, self._admin.list("Node"))), "kind's nodes", within=300)
 
     def lend(self, manifest: Obj) -> None:
         """Like `Admin.apply`, a second manifest for one node is merged into the first."""

@@ -34,8 +34,11 @@ def usable_engine(release: str | None = None, clusters: int = 1) -> str:
     return client
 
 
-def within_inotify(clusters: int) -> int:
-    """As many of them as this kernel's limits allow."""
+def room_for(clusters: int) -> int:
+    """As many of them as the inotify limits allow. An engine on another kernel gets one, since
+    this machine's size says nothing of its room."""
+    if _host(engine.find()).kernel != platform.release():
+        return 1
     return min([clusters, *(limit // _LIMITS[name][0] for name, limit in _inotify().items())])
 
 

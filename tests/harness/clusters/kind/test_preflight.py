@@ -27,6 +27,7 @@ def test_stock_inotify_limits_are_refused_with_the_cure(tmp_path, monkeypatch, l
         preflight.usable_engine()
     limits(512)
     assert preflight.usable_engine(clusters=2) == "docker"
+    assert [preflight.room_for(wanted) for wanted in (1, 5)] == [1, 2]
     with pytest.raises(engine.NoEngine, match=r"12 nodes.*instances=768`"):
         preflight.usable_engine(clusters=3)
 
@@ -35,6 +36,8 @@ def test_this_kernels_limits_do_not_bind_an_engine_with_its_own(tmp_path, monkey
     install(tmp_path, monkeypatch)
     limits(128)
     assert preflight.usable_engine() == "docker"
+    limits(8192)
+    assert preflight.room_for(5) == 1
 
 
 @pytest.mark.parametrize(

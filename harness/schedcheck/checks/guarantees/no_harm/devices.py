@@ -58,5 +58,7 @@ def _knew_of_bind(
     views = Views(history, call.process, history.derived(Windows).began(call), edit.index)
     bind = history.commit_of.get(pod.placed) if pod.placed else None
     if bind and views.is_own(bind.call, bind.edit):
-        return lost_counts or (bind.call.served and bind.call.done < call.t)
+        knew = lost_counts or (bind.call.served and bind.call.done < call.t)
+        if knew or views.is_fellow(bind.call):  # a successor may have read what no reply told
+            return knew
     return pod.placed is not None and pod.placed.index < views.opening("Pod")
