@@ -105,6 +105,8 @@ class Interpreter:
     def _start_subject(self) -> None:
         self._start_servers({extender.server for extender in self._context.subject.extenders})
         self._waits.outside_extenders()
+        # A change that is recorded after the start counts as one that the process may have missed.
+        self._context.loop.run(self._context.observer.catch_up())
         for replica in self._context.replicas.values():
             self._context.loop.run(replica.start())
         self._waits.start_up()

@@ -1,8 +1,12 @@
 import asyncio
 from types import SimpleNamespace
 
+import pytest
+
+from schedcheck.clusters.api import AsyncApi
 from schedcheck.clusters.feed import Feed
 from schedcheck.runner.observer import Observer, sources
+from tests.flawed.trial import trial
 
 
 def test_catching_up_waits_for_a_kind_whose_watch_lags(cluster, monkeypatch):
@@ -39,3 +43,23 @@ def test_catching_up_waits_for_a_kind_whose_watch_lags(cluster, monkeypatch):
 
     asyncio.run(observe())
     assert [each.object["metadata"]["name"] for each in records if each.kind == "Node"] == ["late"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "failed"),
+    [(["--flaw=reads-capacity"], {"no-overcommit", "expectation"}), ([], set())],
+)
+def test_a_change_made_before_the_start_is_no_excuse_when_its_watch_lags(
+    cluster, tmp_path, monkeypatch, flags, failed
+):
+    watch = AsyncApi.watch
+
+    async def lagging(api, path, query):
+        async for event in watch(api, path, query):
+            if (event["type"], event["object"]["kind"]) == ("MODIFIED", "Node"):
+                await asyncio.sleep(0.2)
+            yield event
+
+    monkeypatch.setattr(AsyncApi, "watch", lagging)
+    judgement, account = trial(cluster, tmp_path, "allocatable-not-capacity", *flags)
+    assert {violation.check for violation in judgement.violations} == failed, account
