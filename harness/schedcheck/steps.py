@@ -4,7 +4,7 @@ Each word of a scenario file is a class with the same keys: `local-volumes: {nod
 is `LocalVolumes(node="a", size="1Gi")`. The key `as` is spelled `label`.
 """
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario.devices import DeviceClaim
 from schedcheck.scenario.faults import (
     CutWatch,

@@ -13,7 +13,7 @@ from refsched.decide.decision import placement_on
 from refsched.decide.filtering import Filtering
 from refsched.objects import KINDS
 from refsched.plugins.profile import DEFAULT
-from schedcheck.history.resource_claims import device_id, resource_claim_keys, results
+from schedcheck.objects.resource_claims import device_id, resource_claim_keys, results
 from schedcheck.rules import feasible_nodes, open_nodes, unmodelled
 from schedcheck.rules.devices import allocations, pools, requests
 from schedcheck.rules.feasibility import objection

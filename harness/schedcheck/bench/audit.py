@@ -7,20 +7,21 @@ topology spread, which is therefore judged on the final state: no workload that 
 from collections.abc import Iterable, Iterator, Sequence
 
 from schedcheck.clusters.feed import Seen
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import (
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name, uid
+from schedcheck.objects.pods import priority
+from schedcheck.objects.resource_claims import (
     CLAIM,
     consumers,
     device_id,
     resource_claim_keys,
     results,
 )
-from schedcheck.history.state import ClusterState
 from schedcheck.rules import RULES, pod_anti_affinity, topology_spread
 from schedcheck.rules.claims import existing_claims
 from schedcheck.rules.devices.allocations import flaw, out_of_reach
 from schedcheck.rules.devices.pools import holders
-from schedcheck.rules.pods import identity, labels, name, priority
 from schedcheck.scenario.objects import ZONE
 
 _CHEAP = [rule for rule in RULES if rule not in (pod_anti_affinity.RULE, topology_spread.RULE)]
@@ -65,7 +66,7 @@ def _refusal(pod: Obj, cluster: ClusterState) -> str | None:
 
 
 def _misallocated(claim: Obj, pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
-    if identity(pod) not in (each["uid"] for each in consumers(claim)):
+    if uid(pod) not in (each["uid"] for each in consumers(claim)):
         return "is not reserved for it"
     if found := flaw(claim, cluster):
         return f"is wrongly allocated: {found.why}"

@@ -14,7 +14,7 @@ from schedcheck.clusters.api import ApiError, AsyncApi
 from schedcheck.clusters.binaries import Binaries
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.local import LocalCluster
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.background import BackgroundLoop
 from schedcheck.processes.waiting import require
 from schedcheck.subjects.subject import Subject

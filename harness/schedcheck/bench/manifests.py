@@ -5,7 +5,7 @@ Nodes differ in size and zones in their number of nodes, so round-robin placemen
 
 import random
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario import devices, objects
 from schedcheck.scenario.objects import HOSTNAME, ZONE, priority_class
 from schedcheck.scenario.steps import LocalVolumes, Pods

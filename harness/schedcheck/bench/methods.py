@@ -20,8 +20,8 @@ from schedcheck.bench.cluster import BenchCluster, for_subject
 from schedcheck.bench.replicas import Replicas, Unfinished
 from schedcheck.bench.results import BASELINES, BIND_ONLY, Method
 from schedcheck.bench.writes import Writes, of_a_scheduler
-from schedcheck.history.records import Obj
-from schedcheck.rules.pods import name
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name
 from schedcheck.subjects.subject import Subject
 
 Figures = dict[str, float]

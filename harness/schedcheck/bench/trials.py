@@ -12,8 +12,8 @@ from schedcheck.bench.methods import METHODS, Figures, TrialContext
 from schedcheck.bench.replicas import Replicas, Unfinished
 from schedcheck.bench.results import BASELINES, Trial, Verdict
 from schedcheck.bench.subjects import BenchSubject, BenchSubjects
-from schedcheck.history.records import Obj
-from schedcheck.history.state import DEVICE_RESOURCES
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import DEVICE_RESOURCES
 from schedcheck.processes.waiting import eventually
 
 

@@ -10,7 +10,7 @@ from schedcheck.bench.manifests import HIGH, LOW
 from schedcheck.bench.results import Method
 from schedcheck.errors import InputError
 from schedcheck.history.features import Feature
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario.devices import device_class
 from schedcheck.scenario.objects import local_class, priority_class
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from schedcheck.clusters.api import AsyncApi
 from schedcheck.clusters.feed import Feed, version_of
 from schedcheck.errors import HarnessError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 _LEASES = "/apis/coordination.k8s.io/v1/leases"
 

@@ -5,15 +5,17 @@ from itertools import pairwise
 
 from schedcheck.checks.findings import Evidence, Ref, name
 from schedcheck.history.calls import Call
-from schedcheck.history.commits import Act, Commit, aims, claim_of, volume_of
+from schedcheck.history.commits import Act, Commit, aims
 from schedcheck.history.lease import Term
 from schedcheck.history.records import Fault, Process
 from schedcheck.history.replicas import called
-from schedcheck.history.resource_claims import CLAIM, allocation, device_id, listed, results
-from schedcheck.history.state import RESOURCES, VETO
-from schedcheck.history.timeline import Edit, PodHistory, changed_fields, node_of
+from schedcheck.history.timeline import Edit, PodHistory, changed_fields
 from schedcheck.model.faults import family
 from schedcheck.model.index import History
+from schedcheck.objects.kinds import RESOURCES, VETO
+from schedcheck.objects.pods import node_of
+from schedcheck.objects.resource_claims import CLAIM, allocation, device_id, listed, results
+from schedcheck.objects.volumes import claim_of, volume_of
 
 LINES = 6
 """At most so many lines of one sort go into a finding: the latest."""

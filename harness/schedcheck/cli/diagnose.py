@@ -15,8 +15,8 @@ from schedcheck.diagnosis.sources import dump
 from schedcheck.documents import unknown
 from schedcheck.documents.reading import no_garbage_collection
 from schedcheck.errors import HarnessError, InputError
-from schedcheck.history.records import Obj
-from schedcheck.history.state import key
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 
 
 @no_garbage_collection()

@@ -14,8 +14,9 @@ from schedcheck import options
 from schedcheck.cli.run import run
 from schedcheck.errors import InputError
 from schedcheck.history.file import read
-from schedcheck.history.records import Obj, Request
+from schedcheck.history.records import Request
 from schedcheck.history.replicas import component
+from schedcheck.objects import Obj
 from schedcheck.options import Options
 from schedcheck.processes.output_lock import claim
 from schedcheck.report.results import Result

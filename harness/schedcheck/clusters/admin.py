@@ -10,7 +10,7 @@ import tenacity
 
 from schedcheck.clusters.api import JSON, MERGE_PATCH, Api, ApiError, Resource
 from schedcheck.clusters.endpoint import Endpoint
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import require
 
 DELETE_NOW = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}

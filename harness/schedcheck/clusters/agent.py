@@ -15,7 +15,7 @@ from schedcheck.clusters.api import JSON, ApiError, AsyncApi
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.feed import Feed
 from schedcheck.clusters.provisioner import volume_for
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.rules import unreachable
 
 _DEFAULT_GRACE = 30

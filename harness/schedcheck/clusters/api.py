@@ -23,7 +23,7 @@ from aiohttp import ClientResponse
 
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.errors import HarnessError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 JSON = "application/json"
 MERGE_PATCH = "application/merge-patch+json"

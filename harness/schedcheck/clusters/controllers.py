@@ -3,7 +3,7 @@
 from typing import Literal, TypeAlias
 
 from schedcheck.clusters.settings import Switches
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 NodeEvent: TypeAlias = Literal["unhealthy", "no-execute", "deleted"]
 """What a scenario does to a node that a controller would answer."""

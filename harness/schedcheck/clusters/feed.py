@@ -8,7 +8,7 @@ import tenacity
 
 from schedcheck.clusters.api import ApiError, AsyncApi
 from schedcheck.errors import HarnessError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 
 class Seen(NamedTuple):

@@ -27,7 +27,7 @@ from schedcheck.clusters.settings import (
     require_served,
 )
 from schedcheck.errors import HarnessError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes import Child, private_folder, reserved_port
 from schedcheck.processes.background import BackgroundLoop
 from schedcheck.processes.waiting import require

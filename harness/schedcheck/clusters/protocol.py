@@ -8,7 +8,7 @@ from schedcheck.clusters.controllers import NodeEvent
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.second_apiserver import SecondApiserver
 from schedcheck.clusters.settings import ClusterSettings
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 
 class Cluster(Protocol):

@@ -1,6 +1,6 @@
 """The simulated provisioner: a volume that only the claim's selected node can reach."""
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 _SELECTED_NODE = "volume.kubernetes.io/selected-node"
 _HOSTNAME = "kubernetes.io/hostname"

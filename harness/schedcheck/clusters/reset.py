@@ -8,7 +8,7 @@ from itertools import compress
 from schedcheck.clusters.admin import DELETE_NOW, Admin, Ref, portable
 from schedcheck.clusters.api import MERGE_PATCH, ApiError
 from schedcheck.errors import HarnessError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import eventually
 
 SYSTEM_NAMESPACES = frozenset(

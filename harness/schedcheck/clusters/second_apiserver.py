@@ -10,8 +10,8 @@ from functools import partial
 
 from schedcheck.clusters.api import Api, ApiError
 from schedcheck.clusters.endpoint import Endpoint
-from schedcheck.history.records import Obj
-from schedcheck.history.state import RESOURCES
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import RESOURCES
 from schedcheck.processes import Child
 from schedcheck.processes.waiting import require
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import key
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 
 _NAMED = 5
 

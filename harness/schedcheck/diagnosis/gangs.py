@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from schedcheck.diagnosis.findings import Finding, Note, refs, some
 from schedcheck.diagnosis.snapshot import Snapshot, bound_at, created
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, deleting, labels, namespace
+from schedcheck.objects.pods import finished
 from schedcheck.rules.gangs import first_fit
-from schedcheck.rules.pods import annotations, deleting, finished, labels, namespace
 
 
 class Marks(NamedTuple):

@@ -13,11 +13,13 @@ from schedcheck.diagnosis.labels import label_keys
 from schedcheck.diagnosis.refusals import Fit, fit
 from schedcheck.diagnosis.schedulers import Schedulers
 from schedcheck.diagnosis.snapshot import Snapshot, condition, created
-from schedcheck.history.records import Obj
-from schedcheck.history.state import SELECTED_NODE, ClusterState, key
-from schedcheck.rules import claims, devices, open_after_release, unmodelled, unreachable, waiting
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, key, labels, name, namespace
+from schedcheck.objects.pods import waiting
+from schedcheck.objects.volumes import SELECTED_NODE
+from schedcheck.rules import claims, devices, open_after_release, unmodelled, unreachable
 from schedcheck.rules.candidates import near
-from schedcheck.rules.pods import annotations, labels, name, namespace
 from schedcheck.rules.volume_sources import reservations
 
 NAMED_NODES = 10

@@ -13,8 +13,8 @@ from schedcheck.diagnosis.kinds import RBAC
 from schedcheck.diagnosis.snapshot import Snapshot
 from schedcheck.documents import Where, manifests_in, read_embedded
 from schedcheck.errors import InputError
-from schedcheck.history.records import Obj
-from schedcheck.history.state import key
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 from schedcheck.subjects.configuration import flags_in, is_configuration
 from schedcheck.subjects.install import Container, Install
 from schedcheck.subjects.permissions import Rules, Use, least_privilege, missing

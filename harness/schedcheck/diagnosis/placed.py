@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 from schedcheck.diagnosis.findings import Finding, Note, refs, some
 from schedcheck.diagnosis.snapshot import Snapshot, bound_at
-from schedcheck.history import resource_claims
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLAIM, SLICE, consumers, device_id, results
-from schedcheck.history.state import SELECTED_NODE, ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj, resource_claims
+from schedcheck.objects.meta import annotations, deleting, key, labels, name, uid
+from schedcheck.objects.pods import finished
+from schedcheck.objects.resource_claims import CLAIM, SLICE, consumers, device_id, results
+from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules import claims, host_ports, inline_disks, resources, single_pod_claims
 from schedcheck.rules.devices.allocations import excludes, published
 from schedcheck.rules.pod_requests import requests, whole
-from schedcheck.rules.pods import annotations, deleting, finished, home_of, identity, labels, name
+from schedcheck.rules.pods import home_of
 from schedcheck.rules.quantity import parse_quantity, show
 from schedcheck.rules.selectors import holds
 from schedcheck.rules.volume_reach import node_affinity, unreachable
@@ -262,7 +264,7 @@ def _of_devices(pod: Obj, node: Obj, snapshot: Snapshot) -> Iterator[Finding]:
 
 def _is_reserved(claim: Obj, pod: Obj) -> bool:
     return any(
-        each["uid"] == identity(pod)
+        each["uid"] == uid(pod)
         or each.get("resource", "pods") != "pods"  # such as its group
         or ("uid" not in pod["metadata"] and each.get("name") == name(pod))
         for each in consumers(claim)

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from schedcheck.diagnosis.findings import Refusal
 from schedcheck.diagnosis.snapshot import Snapshot, condition
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLAIM, CLASS, SLICE
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, key, name
+from schedcheck.objects.resource_claims import CLAIM, CLASS, SLICE
 from schedcheck.rules import RULES, Rule, claims
 from schedcheck.rules.affinity_terms import required
 from schedcheck.rules.attach_limits import drivers_of
 from schedcheck.rules.candidates import kept_by
 from schedcheck.rules.openings import is_open, promises
-from schedcheck.rules.pods import deleting, name
 
 _NO_PROVISIONER = ("", "kubernetes.io/no-provisioner")
 

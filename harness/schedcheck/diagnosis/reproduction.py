@@ -13,8 +13,11 @@ from schedcheck.diagnosis.refusals import fit
 from schedcheck.diagnosis.snapshot import Snapshot
 from schedcheck.documents import Where
 from schedcheck.errors import InputError
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import (
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, key, labels, name, namespace, uid
+from schedcheck.objects.pods import priority
+from schedcheck.objects.resource_claims import (
     CLAIM,
     CLASS,
     SLICE,
@@ -22,23 +25,13 @@ from schedcheck.history.resource_claims import (
     resource_claim_keys,
     results,
 )
-from schedcheck.history.state import ClusterState, key
 from schedcheck.rules import RULES, claims, nodes_to_clear, open_nodes, requests, unmodelled
 from schedcheck.rules.affinity_terms import matches, required
 from schedcheck.rules.attach_limits import drivers_of
 from schedcheck.rules.devices import pools
 from schedcheck.rules.devices.requests import options, wanted_by
 from schedcheck.rules.feasibility import refusal
-from schedcheck.rules.pods import (
-    deleting,
-    home_of,
-    identity,
-    labels,
-    name,
-    namespace,
-    neighbours,
-    priority,
-)
+from schedcheck.rules.pods import home_of, neighbours
 from schedcheck.rules.quantity import show
 from schedcheck.rules.selectors import selects
 from schedcheck.rules.topology_spread import hard_constraints, may_count
@@ -85,7 +78,7 @@ def _undo_choices(pod: Obj, cluster: ClusterState) -> None:
         if not claim["spec"].get("volumeName"):
             cluster.put(claim["kind"], claim | {"metadata": meta, "spec": claim["spec"] | kept})
     for each in filter(None, (cluster.get(CLAIM, k) for k in resource_claim_keys(pod))):
-        if all(user["uid"] == identity(pod) for user in consumers(each)):
+        if all(user["uid"] == uid(pod) for user in consumers(each)):
             cluster.put(CLAIM, each | {"status": {}})
 
 

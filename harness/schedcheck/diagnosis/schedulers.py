@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from schedcheck.diagnosis.findings import span
 from schedcheck.diagnosis.snapshot import Snapshot, bound_at, condition, created
 from schedcheck.history.lease import holder_of
-from schedcheck.history.records import Obj
-from schedcheck.history.state import key
-from schedcheck.rules.pods import annotations, identity, name, namespace, priority
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, key, name, namespace, uid
+from schedcheck.objects.pods import priority
 
 _APISERVER_RENEWS_EVERY = 10  # seconds, the lease that each one keeps from Kubernetes 1.27
 
@@ -53,7 +53,7 @@ class Schedulers:
         """What a scheduler last said of a waiting pod. The apiserver speaks for a gated one."""
         said = condition(pod, "PodScheduled")
         if not said or said.get("reason") == "SchedulingGated":
-            said = self._events.get(identity(pod), {})
+            said = self._events.get(uid(pod), {})
         if said:
             return str(said.get("message") or said.get("note") or said.get("reason", ""))
         nominated = pod.get("status", {}).get("nominatedNodeName")

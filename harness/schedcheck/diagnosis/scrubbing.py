@@ -14,11 +14,11 @@ from typing import Any
 from schedcheck.diagnosis.kinds import KINDS, RBAC
 from schedcheck.diagnosis.labels import LABEL_KEYS, LABEL_MAPS, label_keys
 from schedcheck.diagnosis.snapshot import condition
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLAIM, SLICE, allocation
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, labels, name
+from schedcheck.objects.resource_claims import CLAIM, SLICE, allocation
 from schedcheck.rules.claims import MIGRATED, class_name
-from schedcheck.rules.pods import labels, name
 
 _PLACE_LABELS = re.compile(r".*kubernetes\.io/(hostname|zone|region)")
 _NAMES = {

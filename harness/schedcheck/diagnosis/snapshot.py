@@ -9,8 +9,9 @@ from typing import Any
 from schedcheck.diagnosis.kinds import KINDS
 from schedcheck.diagnosis.shapes import Misshapen
 from schedcheck.documents import Where
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 
 MAX_OBJECTS = 1_000_000
 _USUAL_VERSION = (1, 34)

@@ -10,7 +10,7 @@ from schedcheck.explore.pool import Scope
 from schedcheck.explore.rng import Rng
 from schedcheck.explore.survey import RequestKind, Targets
 from schedcheck.explore.workloads import DeviceClaims, Workload
-from schedcheck.history.state import DEVICE_RESOURCES
+from schedcheck.objects.kinds import DEVICE_RESOURCES
 from schedcheck.scenario.steps import numbered
 
 _RESOURCE_RANKS = {

@@ -11,7 +11,7 @@ from typing import Any
 from schedcheck.explore.draft import Step
 from schedcheck.explore.rng import Rng
 from schedcheck.history.features import Feature
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario.objects import HOSTNAME, ZONE
 from schedcheck.scenario.steps import numbered
 

@@ -9,8 +9,9 @@ from schedcheck.explore.draft import SETTLE, START, Draft, Line, lines
 from schedcheck.explore.pool import Scope
 from schedcheck.explore.rng import Rng
 from schedcheck.explore.workloads import PREEMPTORS, VICTIMS, Workload
-from schedcheck.history.records import Obj, Record, Request, Step
+from schedcheck.history.records import Record, Request, Step
 from schedcheck.link.faults.match import deed
+from schedcheck.objects import Obj
 from schedcheck.scenario.faults import RESOURCE
 
 _VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "bind", "evict")

@@ -9,7 +9,7 @@ from schedcheck.explore.draft import Step
 from schedcheck.explore.pool import Scope
 from schedcheck.explore.rng import Rng
 from schedcheck.history.features import Feature
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario.steps import numbered
 
 VICTIMS, PREEMPTORS = "victim1", "urgent1"

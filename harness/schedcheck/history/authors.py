@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from schedcheck.history.calls import Call
-from schedcheck.history.records import Obj
-from schedcheck.history.state import RESOURCES
-from schedcheck.history.timeline import Edit, Timeline, changed_fields, uid
+from schedcheck.history.timeline import Edit, Timeline, changed_fields
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import RESOURCES
+from schedcheck.objects.meta import uid
 
 MAX_LAG = 10.0
 """A request that ended longer than this before a change was seen did not make it."""

@@ -7,8 +7,10 @@ from typing import Literal, TypeAlias
 
 from schedcheck.history.authors import MAX_LAG, forces
 from schedcheck.history.calls import Call
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import (
+from schedcheck.history.timeline import Edit, Timeline, changed_fields
+from schedcheck.objects.meta import uid
+from schedcheck.objects.pods import node_of
+from schedcheck.objects.resource_claims import (
     CLAIM,
     allocation,
     consumers,
@@ -16,8 +18,7 @@ from schedcheck.history.resource_claims import (
     listed,
     results,
 )
-from schedcheck.history.state import SELECTED_NODE
-from schedcheck.history.timeline import Edit, Timeline, changed_fields, node_of, uid
+from schedcheck.objects.volumes import claim_of, selected_node, volume_of
 
 _FORCED_AFTER = 2.0
 """A delete that removes a pod which has been stopping for so long has not just met its end,
@@ -37,20 +38,6 @@ class Commit:
     value: str
     call: Call
     edit: Edit
-
-
-def claim_of(volume: Obj) -> str | None:
-    """The "namespace/name" of the claim that a volume is reserved for."""
-    ref = volume.get("spec", {}).get("claimRef") or {}
-    return f"{ref.get('namespace', '')}/{ref['name']}" if ref.get("name") else None
-
-
-def volume_of(claim: Obj) -> str | None:
-    return claim.get("spec", {}).get("volumeName") or None
-
-
-def selected_node(claim: Obj) -> str | None:
-    return (claim["metadata"].get("annotations") or {}).get(SELECTED_NODE) or None
 
 
 def aims(call: Call) -> Iterator[tuple[Act, str]]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 Groups: TypeAlias = dict[Any, dict[str, Obj]]
 """Objects by the name of their group, then by key. No group is empty."""

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from schedcheck.history.records import Change, Obj, Outcome, Request
-from schedcheck.history.state import key
+from schedcheck.history.records import Change, Outcome, Request
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 
 
 @dataclass(frozen=True)

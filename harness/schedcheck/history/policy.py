@@ -63,10 +63,3 @@ class Policy(_Part, frozen=True, kw_only=True):
 
 
 NO_POLICY = Policy()
-
-
-def field_of(obj: object, path: str) -> Any:
-    """The value at a dotted path, or None."""
-    for name in path.split("."):
-        obj = obj.get(name) if isinstance(obj, dict) else None
-    return obj

@@ -6,12 +6,13 @@ slot with its own link and token; a *process* ("a1", "a2") is one run of the sub
 No record holds a token or a request header.
 """
 
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 
 from schedcheck.history.faults import FaultKind as FaultKind
 from schedcheck.history.policy import NO_POLICY, Policy
+from schedcheck.objects import Obj
 
 FORMAT = 1
 SIZE = "{size}"
@@ -19,8 +20,6 @@ SIZE = "{size}"
 EXTENDERS = "/extenders/"
 """With an extender's name, the resource of a Request that goes to it."""
 
-Obj: TypeAlias = dict[str, Any]
-"""A Kubernetes object as the API serves it in JSON."""
 
 Harm: TypeAlias = Literal[
     "others-pods",

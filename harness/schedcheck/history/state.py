@@ -6,45 +6,14 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from schedcheck.history.groupings import Grouping, Groups, Indexes
 from schedcheck.history.policy import NO_POLICY, Policy
-from schedcheck.history.records import Change, Gangs, Obj, Start
-
-DEVICE_RESOURCES = {
-    "DeviceClass": "deviceclasses",
-    "ResourceSlice": "resourceslices",
-    "ResourceClaim": "resourceclaims",
-}
-RESOURCES = {
-    "Namespace": "namespaces",
-    "Node": "nodes",
-    "Pod": "pods",
-    "PersistentVolume": "persistentvolumes",
-    "PersistentVolumeClaim": "persistentvolumeclaims",
-    "StorageClass": "storageclasses",
-    "CSINode": "csinodes",
-    "CSIDriver": "csidrivers",
-    "CSIStorageCapacity": "csistoragecapacities",
-    "VolumeAttachment": "volumeattachments",
-    "PodDisruptionBudget": "poddisruptionbudgets",
-    **DEVICE_RESOURCES,
-    "Lease": "leases",
-    "Event": "events",
-}
-"""The kinds that the observer records, and their names in requests."""
-
-VETO = "Veto"
-"""No kind of the API: the nodes that are denied to the pod of the same key. See `model.vetoes`."""
-
-SELECTED_NODE = "volume.kubernetes.io/selected-node"
+from schedcheck.history.records import Change, Gangs, Start
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
+from schedcheck.objects.volumes import SELECTED_NODE
 
 Index: TypeAlias = Literal["unbound", "nominated", "provisioning"]
 Measure: TypeAlias = Callable[[Obj, tuple[int, int]], Mapping[str, int]]
 _T = TypeVar("_T")
-
-
-def key(obj: Obj) -> str:
-    """An object's "namespace/name", or its bare name if it has no namespace."""
-    meta = obj["metadata"]
-    return f"{meta['namespace']}/{meta['name']}" if meta.get("namespace") else str(meta["name"])
 
 
 def _node(pod: Obj, cluster: "ClusterState") -> list[str]:

@@ -6,8 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from schedcheck.history.records import Change, Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.records import Change
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, uid
+from schedcheck.objects.pods import node_of
 
 
 @dataclass(eq=False, slots=True)
@@ -59,14 +62,6 @@ class PodHistory:
     @property
     def created(self) -> Edit:
         return self.edits[0]
-
-
-def uid(obj: Obj) -> str:
-    return str(obj["metadata"].get("uid") or key(obj))
-
-
-def node_of(pod: Obj | None) -> str | None:
-    return (pod["spec"].get("nodeName") or None) if pod else None
 
 
 def changed_fields(edit: Edit) -> list[str]:

@@ -6,13 +6,14 @@ from typing import Any
 
 import msgspec
 
-from schedcheck.history.records import EXTENDERS, Filtered, Obj, Record, Write
+from schedcheck.history.records import EXTENDERS, Filtered, Record, Write
 from schedcheck.link.faults.exchange import Exchange
 from schedcheck.link.faults.injector import Injector
 from schedcheck.link.http.downstream import Message
 from schedcheck.link.kube.target import Target
 from schedcheck.link.proxy import Proxy
 from schedcheck.link.routes import Routes
+from schedcheck.objects import Obj
 
 
 class ExtenderProxy(Proxy):

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from schedcheck.history.resource_claims import resource_claim_keys
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.index import History
+from schedcheck.objects.resource_claims import resource_claim_keys
 
 
 def users(history: History) -> dict[str, list[PodHistory]]:

@@ -9,19 +9,13 @@ from typing import Any, Literal, TypeAlias, TypeVar
 from schedcheck.history.authors import authors
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import Commit, commits
-from schedcheck.history.records import (
-    Change,
-    End,
-    Obj,
-    Process,
-    Record,
-    Start,
-    Trouble,
-)
+from schedcheck.history.records import Change, End, Process, Record, Start, Trouble
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import Cursor, PodHistory, Timeline, uid
+from schedcheck.history.timeline import Cursor, PodHistory, Timeline
 from schedcheck.model.replay import Replay
 from schedcheck.model.vetoes import with_vetoes
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import uid
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")

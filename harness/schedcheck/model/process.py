@@ -5,11 +5,11 @@ import math
 from schedcheck.history.calls import Call
 from schedcheck.history.records import EXTENDERS, Fault, Outcome, Process, Request, Start, Watch
 from schedcheck.history.replicas import aims_at, component, letter
-from schedcheck.history.state import DEVICE_RESOURCES, RESOURCES
 from schedcheck.model.faults import FaultInterval, Faults, family
 from schedcheck.model.impairments import SLOW, Impairment, Impairments
 from schedcheck.model.stale_reads import StaleReads
 from schedcheck.model.watch_gaps import WatchGaps
+from schedcheck.objects.kinds import DEVICE_RESOURCES, RESOURCES
 
 _INCIDENTAL = ("leases", "events")
 _DEVICES = frozenset(DEVICE_RESOURCES.values())

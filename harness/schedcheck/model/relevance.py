@@ -1,8 +1,11 @@
 """Which changes can alter where a pod may go. Most of a history's cannot."""
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import RESOURCES
-from schedcheck.history.timeline import Edit, node_of, uid
+from schedcheck.history.timeline import Edit
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import RESOURCES
+from schedcheck.objects.meta import uid
+from schedcheck.objects.nodes import ready
+from schedcheck.objects.pods import node_of
 from schedcheck.rules import claims_of
 
 
@@ -21,12 +24,6 @@ def differs(kind: str, before: Obj | None, after: Obj | None) -> bool:
     if kind not in RESOURCES:  # its scheduler keeps writing the status of a group or a queue
         return before.get("spec") != after.get("spec")
     return kind != "Node" or _node_facts(before) != _node_facts(after)
-
-
-def ready(node: Obj) -> bool:
-    """A node that says nothing of its readiness is taken to be ready."""
-    conditions = node.get("status", {}).get("conditions") or ()
-    return all(each["status"] == "True" for each in conditions if each["type"] == "Ready")
 
 
 def _bears_on_others(pod: Obj | None) -> bool:

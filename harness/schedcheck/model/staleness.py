@@ -6,12 +6,12 @@ from collections import defaultdict
 
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import aims
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import resource_claim_keys
-from schedcheck.history.state import key
 from schedcheck.model.hand_over import HandOver
 from schedcheck.model.impairments import Impairment
 from schedcheck.model.index import History
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
+from schedcheck.objects.resource_claims import resource_claim_keys
 from schedcheck.rules import claims_of
 
 RETRY_AFTER = 1.0

@@ -9,9 +9,11 @@ An error is no refusal: the extender is part of the subject.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from schedcheck.history.records import Change, Declined, Filtered, Obj, Record
-from schedcheck.history.state import VETO, key
+from schedcheck.history.records import Change, Declined, Filtered, Record
 from schedcheck.model.relevance import differs
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import VETO
+from schedcheck.objects.meta import key
 
 _FUNCTION = "its policy function"
 

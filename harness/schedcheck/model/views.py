@@ -10,12 +10,13 @@ from contextlib import closing
 
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Obj
-from schedcheck.history.state import RESOURCES, VETO, ClusterState
+from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit
 from schedcheck.model.hand_over import HandOver
 from schedcheck.model.index import History
 from schedcheck.model.staleness import Windows
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import RESOURCES, VETO
 
 _BUDGET = 3000
 """How many states a search tries before its write is left unjudged."""

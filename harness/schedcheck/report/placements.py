@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from schedcheck.checks.findings import name
 from schedcheck.history.records import Record
-from schedcheck.history.timeline import PodHistory, node_of, uid
+from schedcheck.history.timeline import PodHistory
 from schedcheck.model.index import History
+from schedcheck.objects.meta import uid
+from schedcheck.objects.pods import node_of
 
 
 def placements(records: Sequence[Record]) -> dict[str, str]:

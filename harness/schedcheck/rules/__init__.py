@@ -13,7 +13,6 @@ from schedcheck.rules.gangs import waits_for_gang
 from schedcheck.rules.limits import may_contend, unmodelled, unmodelled_eviction
 from schedcheck.rules.openings import nodes_to_clear, open_after_release, open_nodes
 from schedcheck.rules.pod_requests import requests
-from schedcheck.rules.pods import waiting
 from schedcheck.rules.quantity import parse_quantity
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.volume_reach import unreachable
@@ -34,6 +33,5 @@ __all__ = [
     "unmodelled",
     "unmodelled_eviction",
     "unreachable",
-    "waiting",
     "waits_for_gang",
 ]

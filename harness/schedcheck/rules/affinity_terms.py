@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from typing import Literal
 
 from schedcheck.history.groupings import Frozen, Grouping, Groups
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, namespace
 from schedcheck.rules.label_index import NAMESPACE, Needs, needs, tagged
-from schedcheck.rules.pods import domain_of, labels, namespace
+from schedcheck.rules.pods import domain_of
 from schedcheck.rules.selectors import selects
 
 READS = frozenset({"Namespace", "Node", "Pod"})

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, name
 from schedcheck.rules.claims import class_of, existing_claims, in_tree_disks, volume_of
-from schedcheck.rules.pods import name, neighbours
+from schedcheck.rules.pods import neighbours
 from schedcheck.rules.rule import Rule
 
 

@@ -7,10 +7,11 @@ counts: what an eviction surely costs, and what any scheduler may think that it 
 from collections.abc import Collection, Hashable, Iterable, Iterator
 
 from schedcheck.history.groupings import Frozen, Grouping
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name, namespace
+from schedcheck.objects.pods import priority
 from schedcheck.rules.label_index import NAMESPACE, needs, paths, selecting, selectors_of
-from schedcheck.rules.pods import labels, name, namespace, priority
 from schedcheck.rules.selectors import selects
 
 _KIND = "PodDisruptionBudget"

@@ -10,8 +10,11 @@ from functools import partial
 from typing import TypeAlias
 
 from schedcheck.history.groupings import Frozen, Grouping, Groups
-from schedcheck.history.records import Obj
-from schedcheck.history.state import SELECTED_NODE, ClusterState
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, name
+from schedcheck.objects.pods import finished, priority
+from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules import (
     attach_limits,
     devices,
@@ -28,7 +31,7 @@ from schedcheck.rules.claims import existing_claims, volume_of
 from schedcheck.rules.feasibility import RULES
 from schedcheck.rules.label_index import Needs, node_needs, tagged, tags
 from schedcheck.rules.pod_requests import requests
-from schedcheck.rules.pods import annotations, by_label, finished, name, priority
+from schedcheck.rules.pods import by_label
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.volume_reach import node_affinity
 from schedcheck.rules.volume_sources import reservations, wish

@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.state import SELECTED_NODE, ClusterState, key
-from schedcheck.rules.pods import annotations, deleting, name, namespace
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, deleting, key, name, namespace
+from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules.rule import Rule
 
 MIGRATED = {

@@ -1,8 +1,8 @@
 """A cordoned node takes only pods that tolerate it."""
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.rules.pods import name
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.taints import tolerates
 

@@ -1,7 +1,8 @@
 """All the rules together."""
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name
 from schedcheck.rules import (
     attach_limits,
     claims,
@@ -21,7 +22,6 @@ from schedcheck.rules import (
     volume_reach,
     volume_supply,
 )
-from schedcheck.rules.pods import name
 from schedcheck.rules.rule import Rule
 
 RULES: tuple[Rule, ...] = (

@@ -8,14 +8,16 @@ from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate, filterfalse
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name, uid
+from schedcheck.objects.pods import placed_on, waiting
 from schedcheck.rules import devices, resources, volume_supply
 from schedcheck.rules.feasibility import RULES
 from schedcheck.rules.openings import open_nodes
 from schedcheck.rules.pod_groups import living, members, minimum
 from schedcheck.rules.pod_requests import requests
-from schedcheck.rules.pods import identity, name, placed_on, shape, waiting
+from schedcheck.rules.pods import shape
 
 _MAY_HELP = (
     "pod-affinity",
@@ -29,7 +31,7 @@ def waits_for_gang(pod: Obj, cluster: ClusterState) -> bool:
     if (size := minimum(pod, cluster)) in (None, 1):
         return size is None
     owed = cluster.memo(_owed, next(iter(members(pod, cluster)), pod))
-    return owed is not None and identity(pod) not in owed
+    return owed is not None and uid(pod) not in owed
 
 
 def _owed(pod: Obj, cluster: ClusterState) -> set[str] | None:
@@ -55,7 +57,7 @@ def first_fit(pods: list[Obj], count: int, cluster: ClusterState) -> set[str]:
         draws = any(volume_supply.unbound(pod, cluster))
         if not (draws and supplied) and (node := next(open_nodes(pod, cluster), None)):
             cluster, supplied = cluster.suppose(put=[placed_on(pod, node)]), supplied or draws
-            chosen.add(identity(pod))
+            chosen.add(uid(pod))
             if len(chosen) == count:
                 return chosen
     return set()

@@ -1,7 +1,7 @@
 """A pod with scheduling gates goes nowhere."""
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
 from schedcheck.rules.rule import Rule
 
 

@@ -1,8 +1,10 @@
 """No two pods on a node listen on the same host port, protocol and address."""
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
-from schedcheck.rules.pods import is_sidecar, name, neighbours
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, name
+from schedcheck.objects.pods import is_sidecar
+from schedcheck.rules.pods import neighbours
 from schedcheck.rules.rule import Conflicts, conflict_rule
 
 _EVERY_ADDRESS = "0.0.0.0"

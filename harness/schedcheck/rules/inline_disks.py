@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
-from schedcheck.rules.pods import name, neighbours
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, name
+from schedcheck.rules.pods import neighbours
 from schedcheck.rules.rule import Conflicts, conflict_rule
 
 

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import TypeAlias
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.rules.pods import labels, name, namespace
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name, namespace
 
 Tag: TypeAlias = tuple[str, str]
 """A label; or a name, a namespace or a namespace's label, under a key that no label can have."""

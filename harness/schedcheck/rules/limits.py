@@ -7,15 +7,16 @@ the feature may rule out any node, so the pod is demanded on none.
 from collections.abc import Iterator
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import namespace, uid
+from schedcheck.objects.pods import priority
 from schedcheck.rules import devices
 from schedcheck.rules.affinity_terms import required
 from schedcheck.rules.attach_limits import drivers_of
 from schedcheck.rules.claims import class_name, existing_claims, in_tree_disks, owns
 from schedcheck.rules.node_selection import required_affinity
 from schedcheck.rules.pod_requests import requests, resize_pending
-from schedcheck.rules.pods import identity, namespace, priority
 from schedcheck.rules.resources import from_devices, offers
 from schedcheck.rules.selectors import all_parsable, describe
 from schedcheck.rules.taints import comparisons
@@ -51,7 +52,7 @@ def may_contend(pod: Obj, victim: Obj, cluster: ClusterState) -> bool:
         return True  # its ephemeral volume goes with it, and frees storage
     return any(_group(pod)) and any(  # a gang needs room for all its members at once
         (namespace(other), _group(other)) == (namespace(pod), _group(pod))
-        and identity(other) != identity(pod)
+        and uid(other) != uid(pod)
         for other in cluster.indexed("unbound")
     )
 

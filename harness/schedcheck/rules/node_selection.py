@@ -1,9 +1,9 @@
 """The node matches the pod's nodeSelector and its required node affinity."""
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name
 from schedcheck.rules.label_index import Needs, needs, node_needs
-from schedcheck.rules.pods import labels, name
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.selectors import describe_terms, parsable, selects_node
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLAIM
-from schedcheck.history.state import SELECTED_NODE, ClusterState
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, deleting, name, uid
+from schedcheck.objects.pods import finished, placed_on, priority
+from schedcheck.objects.resource_claims import CLAIM
+from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules import devices, pod_affinity, policy
 from schedcheck.rules.budgets import at_risk
 from schedcheck.rules.candidates import candidate_nodes, preemption_nodes
@@ -12,16 +15,7 @@ from schedcheck.rules.claims import users_of
 from schedcheck.rules.devices.allocations import excludes
 from schedcheck.rules.feasibility import objection, refusal
 from schedcheck.rules.limits import unmodelled
-from schedcheck.rules.pods import (
-    annotations,
-    deleting,
-    finished,
-    identity,
-    name,
-    neighbours,
-    placed_on,
-    priority,
-)
+from schedcheck.rules.pods import neighbours
 
 
 def open_nodes(pod: Obj, cluster: ClusterState) -> Iterator[str]:
@@ -46,9 +40,9 @@ def nodes_to_clear(pod: Obj, cluster: ClusterState) -> Iterator[str]:
     promised, found = promises(pod, cluster), []
     for node in preemption_nodes(pod, cluster, in_budget=True):
         lower = [p for p in neighbours(pod, node, cluster) if priority(p) < priority(pod)]
-        risky = {identity(other) for other in at_risk(lower, cluster)}
-        risky |= {identity(other) for other in lower if policy.may_spare(other, cluster)}
-        gone = [other for other in lower if identity(other) not in risky]
+        risky = {uid(other) for other in at_risk(lower, cluster)}
+        risky |= {uid(other) for other in lower if policy.may_spare(other, cluster)}
+        gone = [other for other in lower if uid(other) not in risky]
         # Nobody is expected to evict a pod's own group so that it can found the group anew.
         if gone and not pod_affinity.refuse(pod, node, cluster):
             states = (cluster.suppose(gone=some) for some in (gone, lower))
@@ -107,7 +101,7 @@ def promises(pod: Obj, cluster: ClusterState) -> list[Obj]:
         if priority(other) >= priority(pod) and cluster.memo(_can_come_true, other)
     ]
     found = (*nominees, *_provisioning(cluster))
-    return [other for other in found if identity(other) != identity(pod)]
+    return [other for other in found if uid(other) != uid(pod)]
 
 
 def _can_come_true(nominee: Obj, cluster: ClusterState) -> bool:
@@ -125,7 +119,7 @@ def _can_come_true(nominee: Obj, cluster: ClusterState) -> bool:
 
 def _provisioning(cluster: ClusterState) -> Iterator[Obj]:
     found = {
-        identity(pod): placed_on(pod, annotations(claim)[SELECTED_NODE])
+        uid(pod): placed_on(pod, annotations(claim)[SELECTED_NODE])
         for claim in cluster.indexed("provisioning")
         for pod in users_of(claim, cluster)
         if not (pod["spec"].get("nodeName") or deleting(pod) or finished(pod))

@@ -6,10 +6,11 @@ all the terms at once. Both readings are accepted, and neither is demanded.
 
 from collections.abc import Iterable, Iterator
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name
 from schedcheck.rules.affinity_terms import READS, domains, matches, required
-from schedcheck.rules.pods import apart_from, by_label, labels, name
+from schedcheck.rules.pods import apart_from, by_label
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.selectors import describe
 

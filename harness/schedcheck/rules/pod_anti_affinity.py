@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Iterator
 
 from schedcheck.history.groupings import Frozen, Grouping, Groups
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, labels, uid
 from schedcheck.rules.affinity_terms import READS, domains, matches, required, term_needs
 from schedcheck.rules.label_index import paths, selecting
-from schedcheck.rules.pods import by_label, domain_of, identity, labels, neighbours
+from schedcheck.rules.pods import by_label, domain_of, neighbours
 from schedcheck.rules.rule import Conflicts, conflict_rule
 
 _FEW_NODES = 4  # in so small a domain, looking at every pod is quicker than an index
@@ -44,7 +45,7 @@ def _rivals(pod: Obj, label: str, value: str, cluster: ClusterState) -> Iterator
     if len(nodes) > _FEW_NODES:
         for found, whose in barred(pod, label, cluster):
             others = found.get(value, {}).values()
-            yield from ((other, whose) for other in others if identity(other) != identity(pod))
+            yield from ((other, whose) for other in others if uid(other) != uid(pod))
         return
     own = _terms(pod, label)
     for other in (other for node in nodes for other in neighbours(pod, node, cluster)):

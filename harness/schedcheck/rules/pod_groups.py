@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.policy import field_of
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.rules.pods import deleting, finished, marked, namespace
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, field_of, marked, namespace
+from schedcheck.objects.pods import finished
 
 
 def gang_of(pod: Obj, cluster: ClusterState) -> str | None:

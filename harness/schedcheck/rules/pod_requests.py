@@ -7,8 +7,8 @@ from fractions import Fraction
 from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
-from schedcheck.history.records import Obj
-from schedcheck.rules.pods import is_sidecar
+from schedcheck.objects import Obj
+from schedcheck.objects.pods import is_sidecar
 from schedcheck.rules.quantity import parse_quantity
 
 _Amounts: TypeAlias = dict[str, Fraction]

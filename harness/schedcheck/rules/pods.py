@@ -1,67 +1,14 @@
-"""Plain facts about pods, and which pods take up room."""
+"""Which pods take up room, and where."""
 
 from collections.abc import Iterator
 
 import msgspec
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
-
-
-def name(obj: Obj) -> str:
-    return str(obj["metadata"]["name"])
-
-
-def namespace(obj: Obj) -> str:
-    return str(obj["metadata"].get("namespace", ""))
-
-
-def labels(obj: Obj) -> dict[str, str]:
-    return obj["metadata"].get("labels") or {}
-
-
-def annotations(obj: Obj) -> dict[str, str]:
-    return obj["metadata"].get("annotations") or {}
-
-
-def marked(obj: Obj, mark: str) -> str:
-    """The value of a label, or else of an annotation."""
-    return labels(obj).get(mark) or annotations(obj).get(mark, "")
-
-
-def identity(obj: Obj) -> str:
-    """The UID; or the key, for a manifest that has not been through an apiserver."""
-    return obj["metadata"].get("uid") or key(obj)
-
-
-def deleting(obj: Obj) -> bool:
-    return bool(obj["metadata"].get("deletionTimestamp"))
-
-
-def finished(pod: Obj) -> bool:
-    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
-
-
-def priority(pod: Obj) -> int:
-    return int(pod["spec"].get("priority", 0))
-
-
-def is_sidecar(init_container: Obj) -> bool:
-    return init_container.get("restartPolicy") == "Always"
-
-
-def waiting(pod: Obj, scheduler_name: str) -> bool:
-    """Whether it is up to this scheduler to place the pod now."""
-    spec = pod["spec"]
-    return spec.get("schedulerName", "default-scheduler") == scheduler_name and not (
-        spec.get("nodeName") or spec.get("schedulingGates") or deleting(pod) or finished(pod)
-    )
-
-
-def placed_on(pod: Obj, node: str) -> Obj:
-    """The pod as it would be once bound."""
-    return {**pod, "spec": {**pod["spec"], "nodeName": node}}
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, labels, name, namespace, uid
+from schedcheck.objects.pods import finished
 
 
 def shape(pod: Obj, devices: object) -> bytes:
@@ -76,19 +23,19 @@ def shape(pod: Obj, devices: object) -> bytes:
         "containers": [[c.get("resources"), c.get("ports")] for c in pod["spec"]["containers"]],
     }
     own_claims = any("ephemeral" in v for v in spec["volumes"])
-    return msgspec.json.encode([namespace(pod), labels(pod), spec, own_claims and identity(pod)])
+    return msgspec.json.encode([namespace(pod), labels(pod), spec, own_claims and uid(pod)])
 
 
 def neighbours(pod: Obj, node: Obj, cluster: ClusterState) -> Iterator[Obj]:
     """The other pods that take up room on a node. Terminating ones do; finished ones do not."""
-    own = identity(pod)
-    return (p for p in cluster.pods_on(name(node)) if not finished(p) and identity(p) != own)
+    own = uid(pod)
+    return (p for p in cluster.pods_on(name(node)) if not finished(p) and uid(p) != own)
 
 
 def apart_from(pod: Obj, cluster: ClusterState) -> ClusterState:
     """The state in which the pod itself is not placed."""
     stored = cluster.get("Pod", key(pod))
-    placed = stored and stored["spec"].get("nodeName") and identity(stored) == identity(pod)
+    placed = stored and stored["spec"].get("nodeName") and uid(stored) == uid(pod)
     return cluster.suppose(gone=[pod]) if placed else cluster
 
 

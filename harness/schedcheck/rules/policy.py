@@ -1,10 +1,12 @@
 """What a subject's own policy keeps it from. Like a doubt, it excuses a wait and fails no bind."""
 
 from schedcheck.history.policy import NO_POLICY
-from schedcheck.history.records import Obj
-from schedcheck.history.state import VETO, ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import VETO
+from schedcheck.objects.meta import annotations, key, labels, marked, name, uid
 from schedcheck.rules.pod_groups import in_gang
-from schedcheck.rules.pods import annotations, identity, labels, marked, name, neighbours
+from schedcheck.rules.pods import neighbours
 from schedcheck.rules.quotas import over_quota
 from schedcheck.rules.selectors import describe_terms, selects_node
 
@@ -12,7 +14,7 @@ from schedcheck.rules.selectors import describe_terms, selects_node
 def declines(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     """The first reason why the subject keeps the pod off the node."""
     veto = cluster.get(VETO, key(pod))
-    ours = veto and veto["spec"]["pod"] in ("", identity(pod))
+    ours = veto and veto["spec"]["pod"] in ("", uid(pod))
     if veto and ours and (who := veto["spec"]["nodes"].get(name(node))):
         return f"{who} refuses {name(node)}"
     return refuses(pod, node, cluster) or over_quota(pod, cluster)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.policy import IN_GROUP, Quota, field_of
-from schedcheck.history.records import Obj
+from schedcheck.history.policy import IN_GROUP, Quota
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import field_of, marked, namespace, uid
+from schedcheck.objects.pods import finished
 from schedcheck.rules.pod_groups import group_of
 from schedcheck.rules.pod_requests import request_range, whole
-from schedcheck.rules.pods import finished, identity, marked, namespace
 from schedcheck.rules.quantity import parse_quantity, show
 
 
@@ -19,7 +20,7 @@ def over_quota(pod: Obj, cluster: ClusterState) -> str | None:
         if not queue or quota.queue not in (None, queue):
             continue
         held = cluster.find(Grouping("Pod", _holding, (quota.by,)), queue)
-        pods = [pod, *(other for other in held if identity(other) != identity(pod))]
+        pods = [pod, *(other for other in held if uid(other) != uid(pod))]
         for resource, most in _limits(quota, queue, pod, cluster):
             if _asked(pod, resource, cluster) and (
                 sum(_asked(each, resource, cluster) for each in pods) > most

@@ -3,10 +3,11 @@
 import functools
 from collections.abc import Iterator, Mapping
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState, Measure
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name, namespace, uid
+from schedcheck.objects.pods import finished
 from schedcheck.rules.pod_requests import request_range, requests, whole
-from schedcheck.rules.pods import finished, identity, name, namespace
 from schedcheck.rules.quantity import INT64_MAX, parse_quantity, show
 from schedcheck.rules.rule import Rule
 
@@ -95,11 +96,7 @@ def _held_by_others(
 ) -> Mapping[str, int]:
     total = cluster.total(measure, name(node))
     stored = cluster.get("Pod", name(pod), namespace(pod))
-    if (
-        stored
-        and stored["spec"].get("nodeName") == name(node)
-        and identity(stored) == identity(pod)
-    ):
+    if stored and stored["spec"].get("nodeName") == name(node) and uid(stored) == uid(pod):
         own = measure(stored, cluster.version)
         return {resource: amount - own.get(resource, 0) for resource, amount in total.items()}
     return total

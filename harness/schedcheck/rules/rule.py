@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 
 Objection: TypeAlias = Callable[[Obj, Obj, ClusterState], str | None]
 """(pod, node, cluster) -> why not. The pod itself is never counted among the placed."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.rules.quantity import INT64_MAX
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,63}")

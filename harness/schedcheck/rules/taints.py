@@ -1,8 +1,8 @@
 """The pod tolerates each of the node's NoSchedule and NoExecute taints."""
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.rules.pods import name
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name
 from schedcheck.rules.rule import Rule
 
 

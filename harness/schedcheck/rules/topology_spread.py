@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedcheck.history.groupings import Frozen, Grouping, Groups
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, labels, name, namespace
 from schedcheck.rules import node_selection, taints
 from schedcheck.rules.affinity_terms import matches, term_needs
 from schedcheck.rules.label_index import tagged
-from schedcheck.rules.pods import apart_from, by_label, deleting, home_of, labels, name, namespace
+from schedcheck.rules.pods import apart_from, by_label, home_of
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.selectors import describe, selects
 

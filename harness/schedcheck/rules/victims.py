@@ -8,14 +8,16 @@ scheduler's to make. Only ways that sparing pods one by one is sure to find are 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, name
+from schedcheck.objects.pods import priority
 from schedcheck.rules import pod_affinity, policy
 from schedcheck.rules.budgets import at_risk, overdrawn
 from schedcheck.rules.candidates import preemption_nodes
 from schedcheck.rules.limits import unmodelled
 from schedcheck.rules.openings import is_open
-from schedcheck.rules.pods import name, neighbours, priority
+from schedcheck.rules.pods import neighbours
 
 SEARCHED_IN_FULL = 100
 """With more nodes, a scheduler may settle for the first that keeps the budgets."""

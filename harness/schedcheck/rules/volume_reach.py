@@ -1,9 +1,9 @@
 """The node can reach the volume of each bound claim."""
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name
 from schedcheck.rules.claims import MIGRATED, existing_claims, volume_of
-from schedcheck.rules.pods import labels, name
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.selectors import describe_terms, selects_node
 

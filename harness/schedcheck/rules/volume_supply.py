@@ -6,10 +6,11 @@ for one: the node is demanded only if giving each claim, smallest first, its sma
 
 from typing import NamedTuple
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import SELECTED_NODE, ClusterState
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, name
+from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules.claims import class_name, existing_claims, waits_for_consumer
-from schedcheck.rules.pods import annotations, name
 from schedcheck.rules.quantity import parse_quantity, show
 from schedcheck.rules.rule import Rule
 from schedcheck.rules.volume_reach import doubtful, unreachable

@@ -3,21 +3,15 @@
 from dataclasses import dataclass
 
 from schedcheck.history.policy import NO_POLICY
-from schedcheck.history.records import (
-    Change,
-    Expectation,
-    Obj,
-    Outcome,
-    Record,
-    Request,
-)
+from schedcheck.history.records import Change, Expectation, Outcome, Record, Request
 from schedcheck.history.replicas import component
-from schedcheck.history.resource_claims import CLAIM, allocation, consumers
-from schedcheck.history.state import RESOURCES, VETO, key
-from schedcheck.history.timeline import uid
 from schedcheck.model.relevance import differs
 from schedcheck.model.replay import Replay
-from schedcheck.rules import waiting
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import RESOURCES, VETO
+from schedcheck.objects.meta import key, uid
+from schedcheck.objects.pods import waiting
+from schedcheck.objects.resource_claims import CLAIM, allocation, consumers
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from schedcheck.clusters.admin import Admin
 from schedcheck.clusters.api import ApiError
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import require
 
 

@@ -1,6 +1,6 @@
 """What a run has to do and to say when its scenario applies a dump."""
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import eventually
 from schedcheck.runner.context import RunContext
 from schedcheck.scenario import steps

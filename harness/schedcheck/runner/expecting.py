@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
-from schedcheck.history.records import Expectation, Obj
-from schedcheck.history.state import key
+from schedcheck.history.records import Expectation
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 from schedcheck.runner import ruled_out
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.not_owed import why_not_owed

@@ -9,7 +9,7 @@ from schedcheck.clusters.admin import Admin, Ref, retry_until_known
 from schedcheck.clusters.api import ApiError
 from schedcheck.documents import Where
 from schedcheck.history.calls import Call
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.subjects.subject import Subject
 
 CRD = "CustomResourceDefinition"

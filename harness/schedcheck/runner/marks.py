@@ -3,7 +3,8 @@
 from typing import Any
 
 from schedcheck.history.policy import Marks, Policy
-from schedcheck.history.records import SIZE, Gangs, Obj
+from schedcheck.history.records import SIZE, Gangs
+from schedcheck.objects import Obj
 from schedcheck.rules.selectors import holds
 from schedcheck.scenario import needs
 from schedcheck.scenario.model import Scenario

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
 from schedcheck.scenario.steps import Expect
 
 

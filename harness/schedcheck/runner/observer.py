@@ -9,7 +9,7 @@ from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.feed import Feed, Seen
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.records import Change
-from schedcheck.history.state import DEVICE_RESOURCES, RESOURCES
+from schedcheck.objects.kinds import DEVICE_RESOURCES, RESOURCES
 from schedcheck.runner.recorder import Recorder
 
 _CATCH_UP_SECONDS = 60

@@ -10,8 +10,8 @@ from kubernetes import client
 from schedcheck.clusters.admin import Ref
 from schedcheck.clusters.api import ApiError
 from schedcheck.clusters.protocol import Cluster
-from schedcheck.history.records import Obj
 from schedcheck.link.kube.target import Target, parse
+from schedcheck.objects import Obj
 
 _CHANGES = ("create", "update", "patch", "delete", "deletecollection")
 

@@ -2,10 +2,9 @@
 
 import copy
 
-from schedcheck import rules
 from schedcheck.history.records import Declined
-from schedcheck.history.state import key
-from schedcheck.rules.pods import finished, identity, name
+from schedcheck.objects.meta import key, name, uid
+from schedcheck.objects.pods import finished, waiting
 from schedcheck.runner.recorder import Recorder
 from schedcheck.subjects.policy import Allows
 
@@ -27,10 +26,11 @@ class PolicyFunction:
         pods, nodes = copy.deepcopy((pods, nodes))
         placed = [pod for pod in pods if pod["spec"].get("nodeName") and not finished(pod)]
         for pod in pods:
-            if rules.waiting(pod, cluster.subject.name):
-                uid = identity(pod)
+            if waiting(pod, cluster.subject.name):
                 declined = tuple(sorted(name(n) for n in nodes if not self._allows(pod, n, placed)))
-                if declined != self._declined.get(uid, ()):
-                    self._declined[uid] = declined
-                    recorder.emit(Declined(t=recorder.now(), pod=key(pod), uid=uid, nodes=declined))
+                if declined != self._declined.get(uid(pod), ()):
+                    self._declined[uid(pod)] = declined
+                    recorder.emit(
+                        Declined(t=recorder.now(), pod=key(pod), uid=uid(pod), nodes=declined)
+                    )
         self._done = recorder.now()

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from schedcheck import rules
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, name
+from schedcheck.objects.pods import placed_on, priority, waiting
 from schedcheck.rules import policy, resources
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.pod_groups import in_gang, living
-from schedcheck.rules.pods import deleting, name, neighbours, placed_on, priority
+from schedcheck.rules.pods import neighbours
 from schedcheck.scenario.steps import Expect
 
 RULED_OUT = "the subject's policy rules out"
@@ -43,7 +45,7 @@ def _kept_off(pod: Obj, wanted: list[str], cluster: ClusterState, preempts: bool
     if pod["spec"].get("nodeName"):
         elsewhere = wanted and pod["spec"]["nodeName"] not in wanted
         reasons = [policy.declines(pod, node, cluster) for node in nodes] if elsewhere else []
-    elif not rules.waiting(pod, cluster.subject.name):
+    elif not waiting(pod, cluster.subject.name):
         return None
     else:
         reasons = _reasons(pod, nodes, cluster, preempts)

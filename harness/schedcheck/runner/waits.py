@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from schedcheck import rules
-from schedcheck.history.records import Obj
 from schedcheck.history.replicas import called
-from schedcheck.history.resource_claims import results
+from schedcheck.objects import Obj
+from schedcheck.objects.pods import waiting
+from schedcheck.objects.resource_claims import results
 from schedcheck.processes.ports import accepts
 from schedcheck.processes.waiting import eventually
 from schedcheck.rules import devices
@@ -178,7 +179,7 @@ class Waits:
 
     def _waiting(self) -> list[Obj]:
         name = self._replay.start.scheduler_name
-        return [pod for pod in self._replay.cluster.all("Pod") if rules.waiting(pod, name)]
+        return [pod for pod in self._replay.cluster.all("Pod") if waiting(pod, name)]
 
     def _one_fits(self) -> bool:
         cluster = self._replay.cluster

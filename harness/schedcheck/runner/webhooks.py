@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.runner.replica import Replica
 
 _POLL = 0.05

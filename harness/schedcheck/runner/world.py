@@ -10,7 +10,7 @@ from schedcheck.clusters.controllers import taints_due, taints_follow_conditions
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
 from schedcheck.documents import Where
 from schedcheck.history.policy import Marks
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import require
 from schedcheck.runner import marks
 from schedcheck.runner.context import RunContext

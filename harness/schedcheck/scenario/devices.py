@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 from msgspec import Meta
 
 from schedcheck.documents import Words
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario.values import Name
 
 API = "resource.k8s.io/v1"

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 
 from schedcheck.documents import Where
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario import faults, objects, steps
 from schedcheck.scenario.coherence import WORKLOADS
 from schedcheck.scenario.model import Step

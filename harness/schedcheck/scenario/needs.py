@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from schedcheck.clusters.controllers import NodeEvent, taints_due
 from schedcheck.history.features import Feature
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario import faults, steps
 from schedcheck.scenario.model import Scenario
 from schedcheck.scenario.templates import pod_in

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from schedcheck.clusters import STAY
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario import devices
 from schedcheck.scenario.steps import LocalVolumes, Nodes, Pods
 

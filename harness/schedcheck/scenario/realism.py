@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from schedcheck.clusters import STAY
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.rules import parse_quantity
 from schedcheck.scenario import needs, objects, steps
 from schedcheck.scenario.model import Scenario

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta
 
 from schedcheck.documents import Where, Words
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario.devices import Attribute, DeviceClaim, DeviceCount, Label
 from schedcheck.scenario.values import (
     Count,

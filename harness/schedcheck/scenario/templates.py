@@ -1,6 +1,6 @@
 """Finds the pod inside a manifest."""
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.scenario.coherence import WORKLOADS
 
 

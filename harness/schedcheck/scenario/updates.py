@@ -1,6 +1,6 @@
 """Turns a second `apply` of an object into a patch that removes dropped fields, like kubectl."""
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 
 def as_update(earlier: Obj, manifest: Obj) -> Obj:

@@ -9,7 +9,7 @@ import msgspec
 
 from schedcheck.documents import Where, convert
 from schedcheck.history.features import Feature
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.subjects.builtin import Settings
 from schedcheck.subjects.subject import DEFAULT_NAME
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from schedcheck.documents import Where
-from schedcheck.history.records import SIZE, Gangs, Obj
+from schedcheck.history.records import SIZE, Gangs
+from schedcheck.objects import Obj
 from schedcheck.subjects.roles import Grant
 
 _GROUP, _VERSION = "scheduling.x-k8s.io", "v1alpha1"

@@ -11,8 +11,8 @@ from typing import Self
 
 from schedcheck.clusters.admin import Admin
 from schedcheck.errors import HarnessError
-from schedcheck.history.records import Obj
 from schedcheck.history.replicas import component
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import require
 from schedcheck.subjects.program import Program
 from schedcheck.subjects.roles import Account, Grant, Roles

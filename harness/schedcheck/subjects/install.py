@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import msgspec
 
 from schedcheck.documents import Where, convert
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.subjects.roles import Account, RoleBook, home_of
 
 WEBHOOK_KINDS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")

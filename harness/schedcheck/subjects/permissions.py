@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from schedcheck.history.records import Obj, Request
+from schedcheck.history.records import Request
+from schedcheck.objects import Obj
 
 _RBAC = "rbac.authorization.k8s.io"
 _OPEN_TO_ALL = ("selfsubjectaccessreviews", "selfsubjectrulesreviews", "selfsubjectreviews")

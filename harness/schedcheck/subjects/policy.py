@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from schedcheck.documents import Where, convert
 from schedcheck.history.policy import IN_GROUP, NO_POLICY, Policy
-from schedcheck.history.records import Gangs, Obj
-from schedcheck.history.state import RESOURCES, VETO
+from schedcheck.history.records import Gangs
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import RESOURCES, VETO
 from schedcheck.rules import parse_quantity
 
 Allows: TypeAlias = Callable[[Obj, Obj, list[Obj]], object]

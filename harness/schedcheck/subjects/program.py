@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from schedcheck.history.records import Obj
 from schedcheck.history.replicas import replica_name
+from schedcheck.objects import Obj
 from schedcheck.subjects.roles import Account, Roles
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from schedcheck.documents import Where, convert, manifests_in
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 Account = tuple[str, str]
 """The namespace and name of a ServiceAccount."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from schedcheck.documents import Where, unknown
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.subjects.configuration import ExtenderEntry
 from schedcheck.subjects.install import Install
 from schedcheck.subjects.program import Extender, Program

@@ -7,7 +7,8 @@ from typing import Literal
 from schedcheck.documents import Where, Words
 from schedcheck.history.features import Feature
 from schedcheck.history.policy import NO_POLICY, Marks, Policy
-from schedcheck.history.records import Component, Gangs, Harm, Obj
+from schedcheck.history.records import Component, Gangs, Harm
+from schedcheck.objects import Obj
 from schedcheck.subjects.policy import Allows
 from schedcheck.subjects.program import Extender, Program
 from schedcheck.subjects.roles import Roles, stock_roles

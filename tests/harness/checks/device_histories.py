@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from schedcheck.history.records import Write
-from schedcheck.history.resource_claims import CLAIM, device_id
-from schedcheck.history.state import DEVICE_RESOURCES
+from schedcheck.objects.kinds import DEVICE_RESOURCES
+from schedcheck.objects.resource_claims import CLAIM, device_id
 from tests.harness.checks.histories import FEATURES, WATCHED, Run
 from tests.harness.rules.device_objects import allocated, consumer, device_class, references
 

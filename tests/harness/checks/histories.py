@@ -18,7 +18,7 @@ from schedcheck.history.records import (
     Watch,
     Write,
 )
-from schedcheck.history.state import SELECTED_NODE
+from schedcheck.objects.volumes import SELECTED_NODE
 
 FEATURES = (
     *("resources", "cordon", "taints", "node-selection", "pod-affinity", "spread", "host-ports"),

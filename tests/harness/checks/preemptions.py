@@ -4,8 +4,8 @@ from itertools import count
 
 from schedcheck.checks.guarantees import just_preemption
 from schedcheck.history import records as r
-from schedcheck.history.state import RESOURCES
 from schedcheck.model.index import History
+from schedcheck.objects.kinds import RESOURCES
 from tests.harness.rules.objects import node, pod, terminating, thing
 
 GRACE = 1.0

@@ -6,8 +6,8 @@ import random
 
 from schedcheck.history.records import Change
 from schedcheck.history.state import ClusterState
-from schedcheck.rules import feasible_nodes, waiting
-from schedcheck.rules.pods import placed_on
+from schedcheck.objects.pods import placed_on, waiting
+from schedcheck.rules import feasible_nodes
 from tests.harness.checks.histories import HOSTNAME, Run
 
 NODES = {"n1": "x", "n2": "x", "n3": "y", "n4": "z"}

@@ -1,8 +1,8 @@
 import pytest
 
 from schedcheck.history.records import Gangs, Write
-from schedcheck.history.resource_claims import CLAIM, CLASS, FINALIZER, SLICE
-from schedcheck.history.state import RESOURCES
+from schedcheck.objects.kinds import RESOURCES
+from schedcheck.objects.resource_claims import CLAIM, CLASS, FINALIZER, SLICE
 from tests.harness.checks.device_histories import EVERY_KIND, DeviceRun
 from tests.harness.checks.histories import FEATURES
 from tests.harness.model.test_stale_reads import cut, read_there

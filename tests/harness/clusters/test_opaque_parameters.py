@@ -3,7 +3,7 @@
 import pytest
 
 from schedcheck.clusters.api import ApiError
-from schedcheck.history.resource_claims import CLAIM, FINALIZER
+from schedcheck.objects.resource_claims import CLAIM, FINALIZER
 
 API = "resource.k8s.io/v1"
 OPAQUE = {"driver": "gpu.example.com", "parameters": {"z": "<\N{ROCKET}>", "a": [1.5, "yes"]}}

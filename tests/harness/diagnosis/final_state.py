@@ -5,7 +5,8 @@ import json
 from schedcheck.diagnosis.kinds import KINDS
 from schedcheck.history.file import read
 from schedcheck.history.records import Change, Process
-from schedcheck.history.state import RESOURCES, key
+from schedcheck.objects.kinds import RESOURCES
+from schedcheck.objects.meta import key
 
 
 def final_objects(history):

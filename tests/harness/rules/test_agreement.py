@@ -4,10 +4,10 @@ from collections import Counter
 
 import pytest
 
+from schedcheck.objects.pods import placed_on, priority
 from schedcheck.rules import feasible_nodes, open_nodes, unmodelled
 from schedcheck.rules.feasibility import objection, refusal
 from schedcheck.rules.openings import is_open
-from schedcheck.rules.pods import placed_on, priority
 from tests.differential.oracle import cases
 from tests.harness.rules.objects import state
 

@@ -4,12 +4,13 @@ import random
 
 import pytest
 
-from schedcheck.history.state import key
+from schedcheck.objects.meta import deleting, key, labels, name, namespace
+from schedcheck.objects.pods import priority
 from schedcheck.rules import RULES, candidates, node_selection, pod_anti_affinity, taints
 from schedcheck.rules.affinity_terms import matches, required
 from schedcheck.rules.budgets import exhausted
 from schedcheck.rules.feasibility import objection
-from schedcheck.rules.pods import deleting, labels, name, namespace, neighbours, priority
+from schedcheck.rules.pods import neighbours
 from schedcheck.rules.selectors import selects
 from schedcheck.rules.volume_reach import unreachable
 from schedcheck.rules.volume_sources import compatible, free_volumes

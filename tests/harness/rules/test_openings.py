@@ -1,7 +1,8 @@
 import pytest
 
-from schedcheck.history.state import SELECTED_NODE
-from schedcheck.rules import feasible_nodes, nodes_to_clear, unmodelled, waiting
+from schedcheck.objects.pods import waiting
+from schedcheck.objects.volumes import SELECTED_NODE
+from schedcheck.rules import feasible_nodes, nodes_to_clear, unmodelled
 from tests.harness.rules.objects import (
     HOST,
     REQUIRED,

@@ -1,6 +1,6 @@
 import pytest
 
-from schedcheck.history.state import SELECTED_NODE
+from schedcheck.objects.volumes import SELECTED_NODE
 from tests.harness.rules.objects import (
     HOST,
     claim,

@@ -16,11 +16,13 @@ from schedcheck.checks.findings import ENOUGH, Finding, Guarantee, Ref, finding,
 from schedcheck.checks.guarantees import progress
 from schedcheck.history.commits import Commit
 from schedcheck.history.records import Fault, Process, Trouble
-from schedcheck.history.state import ClusterState, key
-from schedcheck.history.timeline import Edit, PodHistory, node_of, uid
+from schedcheck.history.state import ClusterState
+from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
+from schedcheck.objects.meta import key, uid
+from schedcheck.objects.pods import node_of
 from schedcheck.rules.gangs import has_no_room, placed
 from schedcheck.rules.pod_groups import gang_of, living, members, minimum
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from schedcheck.checks import evidence
 from schedcheck.checks.findings import Finding, Ref, finding, name
-from schedcheck.history.state import key
 from schedcheck.model.index import History
+from schedcheck.objects.meta import key
 from schedcheck.rules import short_of_capacity
 from schedcheck.rules.claims import users_of
 

@@ -14,8 +14,8 @@ from schedcheck.checks.findings import (
 from schedcheck.checks.guarantees import placement
 from schedcheck.checks.guarantees.progress.features import needed_by
 from schedcheck.checks.guarantees.progress.waits import waits
-from schedcheck.history.records import Obj
 from schedcheck.model.index import History
+from schedcheck.objects import Obj
 from schedcheck.rules import claims_of, devices, resources, unmodelled
 
 

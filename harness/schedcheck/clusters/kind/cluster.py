@@ -20,7 +20,7 @@ from schedcheck.clusters.second_apiserver import SecondApiserver
 from schedcheck.clusters.settings import DEFAULTS, ClusterSettings, Refused, Switches
 from schedcheck.documents import shipped
 from schedcheck.errors import HarnessError, InputError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes import at_death, private_folder
 from schedcheck.processes.waiting import eventually
 

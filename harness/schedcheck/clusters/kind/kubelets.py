@@ -6,7 +6,7 @@ from schedcheck.clusters.admin import Admin
 from schedcheck.clusters.kind.containers import WORKERS, Containers
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
 from schedcheck.errors import HarnessError, InputError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import eventually, require
 
 _KILL_ALL_BUT = """

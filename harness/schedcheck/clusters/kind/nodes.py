@@ -7,7 +7,7 @@ label, so that it is no domain for pods to spread over. The control-plane node a
 from schedcheck.clusters.admin import Admin
 from schedcheck.clusters.kind.containers import WORKERS
 from schedcheck.errors import HarnessError
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 from schedcheck.processes.waiting import require
 
 _HOSTNAME = "kubernetes.io/hostname"

@@ -13,7 +13,7 @@ from kubernetes.config.kube_config import KubeConfigLoader
 from schedcheck.diagnosis.kinds import KINDS
 from schedcheck.diagnosis.snapshot import Snapshot
 from schedcheck.documents import Where, read_one
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 PAGE = 500
 _TIMEOUT = urllib3.Timeout(connect=10, read=70)

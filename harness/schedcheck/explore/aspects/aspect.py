@@ -6,7 +6,7 @@ from typing import ClassVar, TypeVar
 from schedcheck.explore.draft import Step
 from schedcheck.explore.pool import Pool, Scope
 from schedcheck.history.features import Feature
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
 from schedcheck.explore.pool import manifest
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 
 class Controllers(Aspect):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 
 class Gangs(Aspect):

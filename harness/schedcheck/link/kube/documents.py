@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 import yaml
 
-from schedcheck.history.records import Obj
 from schedcheck.link.kube import protobuf
+from schedcheck.objects import Obj
 
 _GZIP = b"\x1f\x8b"
 _LARGEST = 4 << 20  # over the apiserver's own limit on a request

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 MAGIC = b"k8s\x00"
 

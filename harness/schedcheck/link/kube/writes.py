@@ -3,10 +3,11 @@
 import re
 from typing import Any, NamedTuple
 
-from schedcheck.history.records import Obj, Write
-from schedcheck.history.state import RESOURCES
+from schedcheck.history.records import Write
 from schedcheck.link.kube import documents
 from schedcheck.link.kube.target import Target
+from schedcheck.objects import Obj
+from schedcheck.objects.kinds import RESOURCES
 
 _TRACED = frozenset(RESOURCES.values()) - {"leases", "events"}
 _NO_OBJECT = (

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Iterator, Set
 
 from schedcheck.history.groupings import Frozen, Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import (
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, key, name, uid
+from schedcheck.objects.pods import finished
+from schedcheck.objects.resource_claims import (
     CLAIM,
     CLASS,
     FINALIZER,
@@ -15,12 +18,10 @@ from schedcheck.history.resource_claims import (
     resource_claim_keys,
     results,
 )
-from schedcheck.history.state import ClusterState, key
 from schedcheck.rules.devices import pools, requests
 from schedcheck.rules.devices.allocations import excludes, out_of_reach, published
 from schedcheck.rules.devices.requests import may_abort, options, wanted_by
 from schedcheck.rules.devices.search import BeyondBound, Search
-from schedcheck.rules.pods import deleting, finished, identity, name
 from schedcheck.rules.rule import Rule
 
 _MOST_CONSUMERS = 256
@@ -36,7 +37,7 @@ def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
         return None
     if why := unusable(pod, cluster):
         return why
-    gone = {identity(each) for each in cluster.gone}
+    gone = {uid(each) for each in cluster.gone}
 
     def kept(claim: Obj) -> bool:
         return not consumers(claim) or any(each["uid"] not in gone for each in consumers(claim))
@@ -166,7 +167,7 @@ def releasable(pod: Obj, cluster: ClusterState) -> list[Obj]:
         claim
         for claim in _claims(pod, cluster)
         if allocation(claim) and FINALIZER in claim["metadata"].get("finalizers", ())
-        if all(each["uid"] == identity(pod) for each in consumers(claim))
+        if all(each["uid"] == uid(pod) for each in consumers(claim))
         if len(cluster.find(_USERS, key(claim))) == 1
     ]
 
@@ -196,12 +197,12 @@ def _interchangeable(wishes: list[Obj]) -> bool:
 
 def _is_full(claim: Obj, pod: Obj, most: int) -> bool:
     reserved = [each["uid"] for each in consumers(claim)]
-    return len(reserved) >= most and identity(pod) not in reserved
+    return len(reserved) >= most and uid(pod) not in reserved
 
 
 def _is_anothers(claim: Obj, pod: Obj) -> bool:
     owners = claim["metadata"].get("ownerReferences", ())
-    return any(each["kind"] == "Pod" and each["uid"] != identity(pod) for each in owners)
+    return any(each["kind"] == "Pod" and each["uid"] != uid(pod) for each in owners)
 
 
 def _supplies(node: Obj, cluster: ClusterState, wanted: Obj) -> list[bool]:
@@ -229,7 +230,7 @@ def _unserved(pod: Obj, cluster: ClusterState) -> list[str]:
 
 
 def _uses(pod: Obj, cluster: ClusterState) -> list[str]:
-    return [] if finished(pod) else [identity(pod), *resource_claim_keys(pod)]
+    return [] if finished(pod) else [uid(pod), *resource_claim_keys(pod)]
 
 
 _UNSERVED = Grouping("Pod", _unserved)

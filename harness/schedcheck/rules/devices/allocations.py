@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLASS, allocation, device_id, listed, results
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name
+from schedcheck.objects.resource_claims import CLASS, allocation, device_id, listed, results
 from schedcheck.rules.devices.pools import (
     Device,
     defect,
@@ -19,7 +20,6 @@ from schedcheck.rules.devices.pools import (
 )
 from schedcheck.rules.devices.requests import Option, matched, options, requests, selects, wanted_by
 from schedcheck.rules.devices.search import BeyondBound, Search
-from schedcheck.rules.pods import labels, name
 from schedcheck.rules.selectors import describe_terms, selects_node
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLAIM, SLICE, device_id, results
 from schedcheck.history.state import ClusterState
-from schedcheck.rules.pods import labels, name
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, name
+from schedcheck.objects.resource_claims import CLAIM, SLICE, device_id, results
 from schedcheck.rules.selectors import selects_node
 
 PoolId: TypeAlias = tuple[str, str]  # the driver, and the pool's name

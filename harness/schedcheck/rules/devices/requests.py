@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLASS, SLICE
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.resource_claims import CLASS, SLICE
 from schedcheck.rules.devices import cel
 from schedcheck.rules.devices.pools import Device, devices_in
 

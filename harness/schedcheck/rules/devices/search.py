@@ -9,8 +9,9 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name
 from schedcheck.rules.devices.pools import (
     Device,
     defect,
@@ -20,7 +21,6 @@ from schedcheck.rules.devices.pools import (
     slices_for,
 )
 from schedcheck.rules.devices.requests import Option, matched, requests, selects
-from schedcheck.rules.pods import name
 
 BOUND = 2000
 """How many choices of options and of attribute values are tried for one pod on one node."""

@@ -13,16 +13,11 @@ from schedcheck.checks.findings import Evidence, Finding, Ref, finding, name
 from schedcheck.checks.guarantees.device_allocation.allocating import ID, undecided
 from schedcheck.history.commits import Commit
 from schedcheck.history.records import Trouble
-from schedcheck.history.resource_claims import (
-    CLAIM,
-    allocation,
-    consumers,
-    results,
-)
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.device_claims import users
 from schedcheck.model.index import History
-from schedcheck.rules.pods import finished
+from schedcheck.objects.pods import finished
+from schedcheck.objects.resource_claims import CLAIM, allocation, consumers, results
 
 
 def check(history: History) -> Iterator[Finding]:

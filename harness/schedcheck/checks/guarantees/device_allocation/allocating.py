@@ -5,8 +5,16 @@ from collections.abc import Iterable, Iterator
 from schedcheck.checks import evidence
 from schedcheck.checks.findings import NOT_JUDGED, Finding, Ref, finding, name
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import (
+from schedcheck.history.state import ClusterState
+from schedcheck.history.timeline import Edit, last_before
+from schedcheck.model.index import History
+from schedcheck.model.relevance import matters
+from schedcheck.model.staleness import Windows
+from schedcheck.model.views import UndecidedError, Views
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
+from schedcheck.objects.pods import node_of
+from schedcheck.objects.resource_claims import (
     CLAIM,
     CLASS,
     SLICE,
@@ -16,12 +24,6 @@ from schedcheck.history.resource_claims import (
     resource_claim_keys,
     results,
 )
-from schedcheck.history.state import ClusterState, key
-from schedcheck.history.timeline import Edit, last_before, node_of
-from schedcheck.model.index import History
-from schedcheck.model.relevance import matters
-from schedcheck.model.staleness import Windows
-from schedcheck.model.views import UndecidedError, Views
 from schedcheck.rules.devices.allocations import flaw, passed_over, published
 from schedcheck.rules.devices.pools import PoolId, holders, pool_of, slices
 from schedcheck.rules.devices.requests import options, wanted_by

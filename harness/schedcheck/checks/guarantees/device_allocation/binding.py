@@ -12,12 +12,12 @@ from schedcheck.checks.guarantees.device_allocation.allocating import (
     views_of,
 )
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLAIM, SLICE, allocation, claim_names, consumers
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import uid
 from schedcheck.model.index import History
 from schedcheck.model.views import UndecidedError, Views
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import uid
+from schedcheck.objects.resource_claims import CLAIM, SLICE, allocation, claim_names, consumers
 from schedcheck.rules.devices.allocations import Flaw, excludes, out_of_reach
 
 

@@ -12,14 +12,15 @@ from dataclasses import dataclass, field
 
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import Commit, aims
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
-from schedcheck.history.timeline import PodHistory, node_of, uid
+from schedcheck.history.state import ClusterState
+from schedcheck.history.timeline import PodHistory
 from schedcheck.model.impairments import BY_FAULTS
 from schedcheck.model.index import History
 from schedcheck.model.spans import Spans
 from schedcheck.model.staleness import Windows
-from schedcheck.rules.pods import placed_on
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, uid
+from schedcheck.objects.pods import node_of, placed_on
 
 
 @dataclass(eq=False)

@@ -8,15 +8,17 @@ from itertools import chain, combinations
 from typing import NamedTuple
 
 from schedcheck.checks.findings import name as short_name
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, key, name, uid
+from schedcheck.objects.pods import priority
 from schedcheck.rules import claims_of, cordon, node_selection, policy, taints, unmodelled
 from schedcheck.rules.affinity_terms import matches, required
 from schedcheck.rules.candidates import candidate_nodes
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.openings import is_open
 from schedcheck.rules.pod_requests import requests
-from schedcheck.rules.pods import deleting, identity, name, neighbours, priority, shape
+from schedcheck.rules.pods import neighbours, shape
 from schedcheck.rules.topology_spread import hard_constraints, may_count
 from schedcheck.rules.victims import better_way
 
@@ -134,7 +136,7 @@ class Case:
     def _likeness(self, pod: Obj) -> bytes:
         state = [pod["spec"]["nodeName"], deleting(pod), pod.get("status", {}).get("phase")]
         cost = [requests(pod, self.cluster.version), any(pod is each for each in self.fellows)]
-        return shape(pod, [state, cost, pod["spec"].get("resourceClaims") and identity(pod)])
+        return shape(pod, [state, cost, pod["spec"].get("resourceClaims") and uid(pod)])
 
     def _others(self, node: Obj) -> list[Obj]:
         """The pods whose going the subject may have counted on, besides the victim's."""
@@ -148,8 +150,8 @@ class Case:
         for pod in neighbours(self.preemptor, node, self.cluster):
             if deleting(pod) or (self.cut_short and priority(pod) < rank):
                 pods.append(pod)
-        settled = {identity(pod) for pod in (*self.earlier, self.victim)}
-        return list({identity(pod): pod for pod in pods if identity(pod) not in settled}.values())
+        settled = {uid(pod) for pod in (*self.earlier, self.victim)}
+        return list({uid(pod): pod for pod in pods if uid(pod) not in settled}.values())
 
     def _without(self, gone: list[Obj]) -> ClusterState:
         gone = [*self.earlier, *gone]
@@ -173,11 +175,11 @@ class Case:
 
     def _better_way(self, gone: list[Obj]) -> str | None:
         """A cheaper set of victims. Pods that were leaving, or were never touched, cost nothing."""
-        evicted = {identity(pod) for pod in self.fellows}
+        evicted = {uid(pod) for pod in self.fellows}
         victims = [
             pod
             for pod in (*self.earlier, *gone, self.victim)
-            if identity(pod) in evicted and not deleting(pod)
+            if uid(pod) in evicted and not deleting(pod)
         ]
         return better_way(self.preemptor, victims, self.cluster, self.promised) if victims else None
 

@@ -1,13 +1,14 @@
 """Evictions that are no preemption for one pod: for a quota, to consolidate, or for a gang."""
 
 from schedcheck.checks.guarantees.just_preemption.justification import beyond_help
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.rules import open_nodes, waiting, waits_for_gang
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import name
+from schedcheck.objects.pods import placed_on, priority, waiting
+from schedcheck.rules import open_nodes, waits_for_gang
 from schedcheck.rules.budgets import overdrawn
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.pod_groups import in_gang, living, minimum
-from schedcheck.rules.pods import name, placed_on, priority
 from schedcheck.rules.quotas import over_quota, queues
 
 

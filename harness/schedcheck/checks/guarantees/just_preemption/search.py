@@ -16,22 +16,16 @@ from schedcheck.checks.guarantees.just_preemption.justification import (
 from schedcheck.checks.guarantees.just_preemption.other_reasons import gang_reason, is_declared
 from schedcheck.history.commits import Commit
 from schedcheck.history.groupings import Grouping
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
-from schedcheck.history.timeline import Cursor, Edit, PodHistory, node_of, uid
+from schedcheck.history.state import ClusterState
+from schedcheck.history.timeline import Cursor, Edit, PodHistory
 from schedcheck.model.index import STREAM_LAG, History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
-from schedcheck.rules import (
-    claims_of,
-    may_contend,
-    policy,
-    unmodelled,
-    unmodelled_eviction,
-    waiting,
-)
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, uid
+from schedcheck.objects.pods import node_of, placed_on, priority, waiting
+from schedcheck.rules import claims_of, may_contend, policy, unmodelled, unmodelled_eviction
 from schedcheck.rules.openings import promises
-from schedcheck.rules.pods import placed_on, priority
 
 Attributions: TypeAlias = dict[tuple[str, str], list[Commit]]
 """By process and preemptor's UID, the evictions that surely were for that preemptor."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from schedcheck.history.calls import Call
-from schedcheck.history.records import Obj
 from schedcheck.history.timeline import Edit
 from schedcheck.model.index import History
+from schedcheck.objects import Obj
 
 _FIELDS = ("phase", "qosClass")
 

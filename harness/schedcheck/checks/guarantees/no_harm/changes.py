@@ -4,13 +4,15 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from schedcheck.history.records import Harm, Obj
-from schedcheck.history.resource_claims import FINALIZER
-from schedcheck.history.timeline import Edit, changed_fields, node_of, uid
+from schedcheck.history.records import Harm
+from schedcheck.history.timeline import Edit, changed_fields
 from schedcheck.model.index import History
 from schedcheck.model.relevance import held_resources
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, uid
+from schedcheck.objects.pods import finished, node_of
+from schedcheck.objects.resource_claims import FINALIZER
 from schedcheck.rules.claims import class_name
-from schedcheck.rules.pods import finished, labels
 
 _RULE_OF: dict[str, Harm] = {
     "Pod": "pods",

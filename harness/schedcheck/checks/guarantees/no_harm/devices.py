@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from schedcheck.checks.findings import name
 from schedcheck.history.calls import Call
-from schedcheck.history.records import Harm, Obj
-from schedcheck.history.resource_claims import CLAIM, FINALIZER, allocation, consumers
+from schedcheck.history.records import Harm
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.device_claims import users
 from schedcheck.model.index import History
 from schedcheck.model.staleness import Windows
 from schedcheck.model.views import Views
-from schedcheck.rules.pods import finished
+from schedcheck.objects import Obj
+from schedcheck.objects.pods import finished
+from schedcheck.objects.resource_claims import CLAIM, FINALIZER, allocation, consumers
 
 
 def harms(history: History, edit: Edit, call: Call) -> Iterator[tuple[Harm, str]]:

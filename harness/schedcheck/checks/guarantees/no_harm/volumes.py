@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from schedcheck.checks.findings import name
 from schedcheck.history.calls import Call
-from schedcheck.history.commits import claim_of, volume_of
-from schedcheck.history.records import Harm, Obj
+from schedcheck.history.records import Harm
 from schedcheck.history.timeline import Edit
 from schedcheck.model.index import History
 from schedcheck.model.staleness import Windows
 from schedcheck.model.views import Views
+from schedcheck.objects import Obj
+from schedcheck.objects.volumes import claim_of, volume_of
 from schedcheck.rules.volume_sources import unsuitable
 
 _CLAIM, _VOLUME = "PersistentVolumeClaim", "PersistentVolume"

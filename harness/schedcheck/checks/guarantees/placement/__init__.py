@@ -24,10 +24,10 @@ from schedcheck.checks.guarantees.placement import in_flight
 from schedcheck.checks.guarantees.placement.search import PlacementSearch
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import uid
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
+from schedcheck.objects.meta import uid
 from schedcheck.rules import RULES, Rule, resources, unmodelled
 
 _RULES = [rule for rule in RULES if rule.guarantee in ("legal-placement", "no-overcommit")]

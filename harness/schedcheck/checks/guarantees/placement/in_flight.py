@@ -5,12 +5,12 @@ it places the next one, which may commit first.
 """
 
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import uid
 from schedcheck.model.index import History
 from schedcheck.model.spans import Spans
-from schedcheck.rules.pods import labels, placed_on
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels, uid
+from schedcheck.objects.pods import placed_on
 
 COUNTED_BY = frozenset({"resources", "pod-anti-affinity"})
 

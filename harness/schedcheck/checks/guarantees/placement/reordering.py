@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import node_of
 from schedcheck.model.index import History
 from schedcheck.model.spans import Spans
 from schedcheck.model.staleness import Windows
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import labels
+from schedcheck.objects.pods import node_of, placed_on
 from schedcheck.rules import Rule
 from schedcheck.rules.affinity_terms import required
-from schedcheck.rules.pods import labels, placed_on
 
 ORDER_MATTERS = frozenset({"pod-affinity", "topology-spread"})
 

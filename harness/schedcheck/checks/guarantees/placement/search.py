@@ -4,13 +4,16 @@ from functools import partial
 
 from schedcheck.checks.guarantees.placement.in_flight import as_if_landed, asks
 from schedcheck.checks.guarantees.placement.reordering import ORDER_MATTERS, Order, other_orders
-from schedcheck.history.commits import Commit, volume_of
-from schedcheck.history.records import Obj
+from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import Edit, node_of, uid
+from schedcheck.history.timeline import Edit
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import Views
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import uid
+from schedcheck.objects.pods import node_of
+from schedcheck.objects.volumes import volume_of
 from schedcheck.rules import Rule, claims_of
 
 _ONE_NODE = frozenset(

@@ -18,7 +18,7 @@ from schedcheck.history.commits import Commit
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.index import History
 from schedcheck.model.views import UndecidedError
-from schedcheck.rules.pods import priority
+from schedcheck.objects.pods import priority
 
 ID = "priority-order"
 _BACK_OFF = "back-off"

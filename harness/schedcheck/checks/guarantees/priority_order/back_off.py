@@ -8,11 +8,12 @@ change that may have caused one is counted.
 from collections.abc import Iterator
 
 from schedcheck.history.commits import Commit, aims
-from schedcheck.history.timeline import Edit, PodHistory, changed_fields, node_of
+from schedcheck.history.timeline import Edit, PodHistory, changed_fields
 from schedcheck.model.impairments import BY_FAULTS
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
+from schedcheck.objects.pods import node_of
 from schedcheck.rules import open_nodes
 
 _FIRST, _LONGEST = 1.0, 10.0

@@ -9,18 +9,19 @@ from schedcheck.checks.guarantees.device_allocation.allocating import views_of
 from schedcheck.checks.guarantees.just_preemption.batches import Evictions
 from schedcheck.checks.guarantees.progress.features import usable
 from schedcheck.history.commits import Commit, aims
-from schedcheck.history.records import Obj
-from schedcheck.history.resource_claims import CLAIM, consumers, resource_claim_keys
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import PodHistory, uid
+from schedcheck.history.timeline import PodHistory
 from schedcheck.model.device_claims import users
 from schedcheck.model.impairments import SLOW
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
-from schedcheck.rules import feasible_nodes, open_nodes, waiting
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import uid
+from schedcheck.objects.pods import priority, waiting
+from schedcheck.objects.resource_claims import CLAIM, consumers, resource_claim_keys
+from schedcheck.rules import feasible_nodes, open_nodes
 from schedcheck.rules.pod_groups import in_gang
-from schedcheck.rules.pods import priority
 
 
 def allocations(history: History) -> Iterator[tuple[Commit, PodHistory]]:

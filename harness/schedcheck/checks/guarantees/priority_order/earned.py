@@ -5,13 +5,13 @@ from collections import defaultdict
 from schedcheck.checks.guarantees import just_preemption
 from schedcheck.checks.guarantees.progress.waits import waits
 from schedcheck.history.commits import Commit
-from schedcheck.history.timeline import PodHistory, node_of
+from schedcheck.history.timeline import PodHistory
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import claim_keys
+from schedcheck.objects.pods import node_of, priority
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.openings import leaving, promises
-from schedcheck.rules.pods import priority
 
 
 class Earnings:

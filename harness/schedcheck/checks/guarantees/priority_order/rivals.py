@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator
 
 from schedcheck.checks.guarantees.progress.waits import waits
 from schedcheck.history.commits import Commit
-from schedcheck.history.resource_claims import CLAIM, resource_claim_keys
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.index import History
+from schedcheck.objects.pods import priority
+from schedcheck.objects.resource_claims import CLAIM, resource_claim_keys
 from schedcheck.rules import pods
-from schedcheck.rules.pods import priority
 
 _Alike = dict[bytes, dict[PodHistory, None]]
 

@@ -7,19 +7,20 @@ from itertools import combinations
 from schedcheck.checks.guarantees.just_preemption.batches import Evictions
 from schedcheck.checks.guarantees.progress.features import usable
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Obj
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import Edit, PodHistory, node_of, uid
+from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.impairments import SLOW
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
 from schedcheck.model.views import Views
-from schedcheck.rules import policy, unmodelled, waiting, waits_for_gang
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import uid
+from schedcheck.objects.pods import node_of, placed_on, waiting
+from schedcheck.rules import policy, unmodelled, waits_for_gang
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.openings import is_open, leaving, promises
 from schedcheck.rules.pod_groups import in_gang
-from schedcheck.rules.pods import placed_on
 
 _MOST_LATER = 6  # with more, all are counted, as their subsets are too many to try
 

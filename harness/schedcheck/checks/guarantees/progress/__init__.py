@@ -17,8 +17,8 @@ from schedcheck.history.policy import NO_POLICY
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
+from schedcheck.objects.meta import annotations
 from schedcheck.rules import open_after_release, open_nodes, waits_for_gang
-from schedcheck.rules.pods import annotations
 
 ID = "progress"
 

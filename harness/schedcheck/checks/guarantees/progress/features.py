@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from schedcheck.history.records import Obj, Start
+from schedcheck.history.records import Start
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.relevance import ready
+from schedcheck.objects import Obj
+from schedcheck.objects.nodes import ready
 from schedcheck.rules import claims_of
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from schedcheck.history.records import Obj
-from schedcheck.history.state import ClusterState, key
+from schedcheck.history.state import ClusterState
 from schedcheck.model.index import History
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, key
+from schedcheck.objects.pods import priority
 from schedcheck.rules import nodes_to_clear
-from schedcheck.rules.pods import deleting, priority
 
 
 def nodes_owed(history: History, pod: Obj, cluster: ClusterState) -> Iterator[str]:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from schedcheck.checks.guarantees import rbac, stays_alive
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import aims
-from schedcheck.history.resource_claims import CLAIM, allocation, resource_claim_keys
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
-from schedcheck.rules import waiting
+from schedcheck.objects.pods import waiting
+from schedcheck.objects.resource_claims import CLAIM, allocation, resource_claim_keys
 
 
 class Wait(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from schedcheck.history.records import Obj
+from schedcheck.objects import Obj
 
 CLAIM, SLICE, CLASS = "ResourceClaim", "ResourceSlice", "DeviceClass"
 FINALIZER = "resource.kubernetes.io/delete-protection"
