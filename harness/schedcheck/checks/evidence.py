@@ -21,14 +21,6 @@ LINES = 6
 """At most so many lines of one sort go into a finding: the latest."""
 
 KINDS = {resource: kind for kind, resource in RESOURCES.items()}
-_NOUNS = {
-    "Node": "node",
-    "Pod": "pod",
-    VETO: "the veto on pod",
-    "PersistentVolume": "volume",
-    "PersistentVolumeClaim": "claim",
-    CLAIM: "resource claim",
-}
 _ACTS: dict[Act, tuple[str, str]] = {
     "bind": ("bound", "bind"),
     "reserve": ("reserved", "reserve"),
@@ -151,7 +143,7 @@ def changed(edit: Edit) -> Evidence:
 
 def noun(edit: Edit) -> str:
     """Names an edit's object: "claim data"."""
-    return f"{_NOUNS.get(edit.kind, edit.kind)} {name(edit.key)}"
+    return f"{edit.kind_info.noun or edit.kind} {name(edit.key)}"
 
 
 def _difference(edit: Edit) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedcheck.diagnosis.findings import Refusal
-from schedcheck.diagnosis.snapshot import Snapshot, condition
+from schedcheck.diagnosis.snapshot import Snapshot
 from schedcheck.history.groupings import Grouping
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, key, name
+from schedcheck.objects.nodes import ready
 from schedcheck.objects.resource_claims import CLAIM, CLASS, SLICE
 from schedcheck.rules import RULES, Rule, claims
 from schedcheck.rules.affinity_terms import required
@@ -65,7 +66,7 @@ def _why(rule: Rule, pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
 
 
 def _other_obstacle(pod: Obj, node: Obj, cluster: ClusterState, promised: list[Obj]) -> str | None:
-    if deleting(node) or condition(node, "Ready").get("status", "True") != "True":
+    if deleting(node) or not ready(node):
         return "not-ready"
     return "promised" if promised and not is_open(pod, node, cluster, promised) else None
 

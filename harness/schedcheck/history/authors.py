@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import Edit, Timeline, changed_fields
 from schedcheck.objects import Obj
-from schedcheck.objects.kinds import RESOURCES
+from schedcheck.objects.kinds import VETO
 from schedcheck.objects.meta import uid
 
 MAX_LAG = 10.0
@@ -31,7 +31,9 @@ def authors(calls: Iterable[Call], timeline: Timeline) -> dict[Edit, Call]:
                 by_version[resource, call.outcome.version].append(call)
     found = {}
     for edit in timeline.edits:
-        resource = RESOURCES.get(edit.kind, "")
+        if edit.kind == VETO:
+            continue
+        resource = edit.kind_info.plural
         replied = by_version.get((resource, _version(edit.object)), ())
         candidates = (
             *(call for call in replied if _agrees(call, edit)),

@@ -75,6 +75,9 @@ class Call:
 
     @property
     def is_bind(self) -> bool:
-        return self.request.resource in ("pods/binding", "bindings") and bool(
-            self.write.node and not self.write.dry_run
-        )
+        return self.request.is_bind and bool(self.write.node) and not self.write.dry_run
+
+    @property
+    def endpoint(self) -> str:
+        """Its resource, with "pods/binding" for either way to bind."""
+        return "pods/binding" if self.is_bind else self.request.resource

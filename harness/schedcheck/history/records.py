@@ -102,6 +102,7 @@ class Start(_Record, frozen=True, kw_only=True, tag="start"):
     components: tuple[Component, ...] = ()  # if it has `processes`, or a named account
     feature_gates: dict[str, bool] = {}  # those that the run or the scenario set
     runtime_config: dict[str, bool] = {}  # likewise, API groups
+    plurals: dict[str, str] = {}  # what requests call the kinds of its groups and queues
 
 
 class Step(_Record, frozen=True, kw_only=True, tag="step"):
@@ -177,6 +178,11 @@ class Request(_Record, frozen=True, kw_only=True, tag="request"):
     selector: str = ""  # the field and label selectors of a list or watch
     write: Write | None = None
     streaming_list: bool = False  # a watch that stands in for a list: `sendInitialEvents`
+
+    @property
+    def is_bind(self) -> bool:
+        """Whether it goes to one of the two endpoints that bind a pod."""
+        return self.resource in ("pods/binding", "bindings")
 
 
 class Rerouted(_Record, frozen=True, kw_only=True, tag="rerouted"):

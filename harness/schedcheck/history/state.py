@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Set
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from schedcheck.history.groupings import Grouping, Groups, Indexes
-from schedcheck.history.policy import NO_POLICY, Policy
-from schedcheck.history.records import Change, Gangs, Start
+from schedcheck.history.records import Change, Start
+from schedcheck.history.subject import SubjectRules
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key
 from schedcheck.objects.volumes import SELECTED_NODE
@@ -39,22 +39,6 @@ _INDEXED: dict[Index, tuple[Grouping, str]] = {
 }
 
 
-class SubjectRules(NamedTuple):
-    """What the rules need to know of the scheduler that they are asked about."""
-
-    name: str = ""
-    policy: Policy = NO_POLICY
-    gangs: Gangs | None = None
-
-    @property
-    def kinds(self) -> dict[str, str]:
-        """The custom kinds that it goes by, with their API versions."""
-        sources = filter(None, (quota.limits_from for quota in self.policy.quotas))
-        group = self.gangs and self.gangs.group
-        own = {group["kind"]: group["apiVersion"]} if group else {}
-        return own | {source.kind: source.api_version for source in sources}
-
-
 class ClusterState:
     """Objects by kind and key. They are shared with the history: replace them, never edit them.
 
@@ -78,7 +62,7 @@ class ClusterState:
     def at(start: Start) -> "ClusterState":
         """The empty state of a run."""
         state = ClusterState(start.kubernetes)
-        state.subject = SubjectRules(start.scheduler_name, start.policy, start.gangs)
+        state.subject = SubjectRules.of(start)
         return state
 
     def get(self, kind: str, name: str, namespace: str = "") -> Obj | None:

@@ -3,12 +3,13 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from schedcheck.history.records import Change
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
+from schedcheck.objects.kinds import Kind, custom
 from schedcheck.objects.meta import key, uid
 from schedcheck.objects.pods import node_of
 
@@ -21,6 +22,7 @@ class Edit:
     t: float
     seen: float  # when the observer saw it, which may be later
     kind: str
+    kind_info: Kind
     key: str
     before: Obj | None
     after: Obj | None
@@ -84,7 +86,8 @@ def last_before(edits: Sequence[Edit], index: int) -> Edit | None:
 
 
 class Timeline:
-    def __init__(self, changes: Iterable[Change]) -> None:
+    def __init__(self, changes: Iterable[Change], kinds: Mapping[str, Kind]) -> None:
+        self._kinds = kinds
         self.edits: list[Edit] = []
         self.pods: dict[str, PodHistory] = {}  # by UID
         self._of: dict[tuple[str, str], list[Edit]] = defaultdict(list)
@@ -131,7 +134,8 @@ class Timeline:
         earlier = self._of[change.kind, name]
         before = earlier[-1].after if earlier else None
         after = None if change.event == "deleted" else obj
-        edit = Edit(len(self.edits), change.t, change.t, change.kind, name, before, after, obj)
+        kind = self._kinds.get(change.kind) or custom(change.kind)
+        edit = Edit(len(self.edits), change.t, change.t, kind.name, kind, name, before, after, obj)
         self.edits.append(edit)
         earlier.append(edit)
         if change.kind == "Pod":

@@ -34,6 +34,7 @@ class History:
             raise ValueError("a history begins with a start record")
         self.start: Start = records[0]
         self.replay = Replay(self.start)  # as at the end, but for its cluster: see `cursor`
+        self.kinds = self.replay.kinds
         self.clear: dict[float, float] = {}  # from when until when the subject had no excuse
         self.end = self.start.t
         self._records: dict[type, list[Record]] = defaultdict(list)
@@ -50,7 +51,7 @@ class History:
         if gap:
             self.horizon = self.end - self.start.grace
         self.calls = sorted(self.replay.calls.values(), key=lambda call: call.t)
-        self.timeline = Timeline(with_vetoes(records[:taken], self.start.grace))
+        self.timeline = Timeline(with_vetoes(records[:taken], self.start.grace), self.kinds)
         self.authors = authors(self.calls, self.timeline)
         self._own = {uid(edit.object) for edit in self.authors if edit.creates}
         self.commits = commits(self.calls, self.timeline, self.authors)
@@ -58,8 +59,7 @@ class History:
         self.commit_of = {commit.edit: commit for commit in self.commits}
         self._calls_on: dict[tuple[str, str], list[Call]] = defaultdict(list)
         for call in self.calls:
-            resource = "pods/binding" if call.is_bind else call.request.resource
-            self._calls_on[resource, call.key].append(call)
+            self._calls_on[call.endpoint, call.key].append(call)
 
     @property
     def sources(self) -> set[Source]:
@@ -110,5 +110,5 @@ class History:
         self.end = max(self.end, record.t)
         if not self.replay.behind(self.end):
             self.clear[self.replay.clear_since] = self.end
-        if not isinstance(record, Change) or record.kind in ("Lease", "ResourceClaim"):
+        if not isinstance(record, Change) or self.replay.bears_on_excuses(record):
             self.replay.feed(record)

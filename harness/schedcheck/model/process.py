@@ -5,35 +5,41 @@ import math
 from schedcheck.history.calls import Call
 from schedcheck.history.records import EXTENDERS, Fault, Outcome, Process, Request, Start, Watch
 from schedcheck.history.replicas import aims_at, component, letter
+from schedcheck.model.dependencies import Dependencies
 from schedcheck.model.faults import FaultInterval, Faults, family
 from schedcheck.model.impairments import SLOW, Impairment, Impairments
 from schedcheck.model.stale_reads import StaleReads
 from schedcheck.model.watch_gaps import WatchGaps
-from schedcheck.objects.kinds import DEVICE_RESOURCES, RESOURCES
 
-_INCIDENTAL = ("leases", "events")
-_DEVICES = frozenset(DEVICE_RESOURCES.values())
-_DECISIVE = frozenset(RESOURCES.values()).difference(_INCIDENTAL, _DEVICES)
 _FENCED = ("pods", "pods/status", "persistentvolumes", "persistentvolumeclaims")
 
 
 class ProcessState:
-    """It has started once it has read the pods. One of several need not be a `pod_reader`, and
-    has then started once it is answered or listens."""
+    """Turns one process's records into impairments.
+
+    A process has started once it has read the pods. One of several need not be a `pod_reader`,
+    and has then started once it is answered or listens.
+    """
 
     def __init__(
-        self, replica: str, started: float, start: Start, faults: Faults, *, pod_reader: bool
+        self,
+        replica: str,
+        started: float,
+        start: Start,
+        faults: Faults,
+        dependencies: Dependencies,
+        *,
+        pod_reader: bool,
     ) -> None:
         self.replica, self.component = replica, component(replica)
         self._pod_reader = pod_reader
         self.started = started
         self.ended = math.inf
         self.identity: str | None = None  # under which it took the lease
-        self.allocates = False  # whether its subject claims `devices`, and there has been a claim
         self.impairments = Impairments(start.grace)
         self.gaps = WatchGaps(self.impairments, start.recovery_deadline)
         self.stale = StaleReads(faults, self.impairments, self.gaps)
-        self._start, self._faults = start, faults
+        self._start, self._faults, self._dependencies = start, faults, dependencies
         self._starting = self._begin_starting(started)
         self._families: set[str] = set()  # of the resources that it has asked for
         self._felt: set[FaultInterval] = set()
@@ -149,10 +155,7 @@ class ProcessState:
         return self.impairments.add(Impairment("start", t, t, allowance=allowance))
 
     def _depends_on(self, resource: str) -> bool:
-        """Several processes may hand work to each other by any kind."""
-        if resource in _DEVICES:
-            return self.allocates
-        return resource not in _INCIDENTAL if self.component else resource in _DECISIVE
+        return self._dependencies.include(resource, several_processes=bool(self.component))
 
     def _note_started(self) -> None:
         read = self.gaps.first_seen.get("pods", math.inf)
@@ -186,10 +189,12 @@ class ProcessState:
 
         That is how a scheduler can make its predecessor's writes in flight fail.
         """
-        if request.resource in ("pods/binding", "bindings"):
+        if request.is_bind:
             self._touched = None
         target = (request.resource, request.namespace, request.name)
-        on_claim = self.allocates and family(request.resource) == "resourceclaims"
+        on_claim = family(request.resource) == "resourceclaims" and self._depends_on(
+            "resourceclaims"
+        )
         touch = request.verb in ("update", "patch") and (request.resource in _FENCED or on_claim)
         if self._touched is None or not touch or target in self._touched:
             return False

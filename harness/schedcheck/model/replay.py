@@ -21,6 +21,8 @@ from schedcheck.history.records import (
 )
 from schedcheck.history.replicas import component
 from schedcheck.history.state import ClusterState
+from schedcheck.history.subject import kinds_of
+from schedcheck.model.dependencies import Dependencies
 from schedcheck.model.faults import Faults
 from schedcheck.model.process import ProcessState
 
@@ -34,6 +36,7 @@ class Replay:
     def __init__(self, start: Start) -> None:
         self.start = start
         self.cluster = ClusterState.at(start)
+        self.kinds = kinds_of(start)
         self.faults = Faults(start.recovery_deadline)
         named = {each.name: each.lease for each in start.components} or {"": start.lease}
         self.leases = {name: Lease(lease) for name, lease in named.items()}  # by component
@@ -46,16 +49,12 @@ class Replay:
         self._exits: dict[str, list[ProcessState]] = defaultdict(list)  # since the last fault
         self._now = self._cleared = start.t
         self._excused_until = math.inf
-        self._allocates = False
+        self._dependencies = Dependencies(self.kinds.values(), start.features)
 
     @property
     def leader(self) -> str | None:
         """The process whose lease write last succeeded, alive or not; None once released."""
         return self.lease.holder
-
-    @property
-    def leader_replica(self) -> str | None:
-        return self.processes[self.leader].replica if self.leader else None
 
     def lease_of(self, process: str) -> Lease:
         """The lease that a process contends for. It has no name if there is none."""
@@ -101,19 +100,20 @@ class Replay:
         hands_over = sum(not each.companion for each in self.start.components) > 1
         return min([now - self.start.grace, *moments]) > t + margin + hands_over * self.start.grace
 
+    def bears_on_excuses(self, change: Change) -> bool:
+        """Whether a change has to be fed even to a replay whose cluster nobody reads."""
+        return change.kind == "Lease" or self._dependencies.awaits(change.kind)
+
     def feed(self, record: Record) -> None:
         self._now = max(self._now, record.t)
         self._cleared = max(self._cleared, min(self._excused_until, self._now))
         match record:
             case Change():
                 self.cluster.apply(record)
-                if record.kind == "ResourceClaim" and not self._allocates:
-                    self._allocates = "devices" in self.start.features
-                    for process in self.processes.values():
-                        process.allocates = self._allocates
-                if record.kind != "Lease":
+                if not self.bears_on_excuses(record):
                     return
-                for lease in self.leases.values():
+                self._dependencies.observe(record.kind)
+                for lease in self.leases.values() if record.kind == "Lease" else ():
                     lease.observe(record)
             case Fault():
                 self._fault(record)
@@ -154,9 +154,13 @@ class Replay:
                 each.component == name for each in self._pod_readers()
             )
             process = ProcessState(
-                record.replica, record.t, self.start, self.faults, pod_reader=reads
+                record.replica,
+                record.t,
+                self.start,
+                self.faults,
+                self._dependencies,
+                pod_reader=reads,
             )
-            process.allocates = self._allocates
             self._current[record.replica] = self.processes[record.process] = process
         return self.processes[record.process]
 

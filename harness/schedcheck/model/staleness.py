@@ -57,8 +57,7 @@ class Windows:
         return began
 
     def _first_try(self, call: Call) -> Call:
-        resource = "pods/binding" if call.is_bind else call.request.resource
-        for earlier in reversed(self._history.calls_on(resource, call.key, call.t)):
+        for earlier in reversed(self._history.calls_on(call.endpoint, call.key, call.t)):
             told = earlier.outcome.told if earlier.outcome else None
             if (
                 (earlier.process, earlier.write) == (call.process, call.write)

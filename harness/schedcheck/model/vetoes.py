@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from schedcheck.history.records import Change, Declined, Filtered, Record
 from schedcheck.model.relevance import differs
 from schedcheck.objects import Obj
-from schedcheck.objects.kinds import VETO
+from schedcheck.objects.kinds import KINDS, VETO
 from schedcheck.objects.meta import key
 
 _FUNCTION = "its policy function"
@@ -46,7 +46,7 @@ class Vetoes:
     def _lapse(self, change: Change) -> Iterator[Change]:
         name = key(change.object)
         before, self._nodes[name] = self._nodes.get(name), change.object
-        if self._refused and differs("Node", before, change.object):
+        if self._refused and differs(KINDS["Node"], before, change.object):
             for pod, refused in list(self._refused.items()):
                 old = {r for r, t in refused.items() if r[1] == name and t + self._grace < change.t}
                 yield from self._update(pod, change.t, old, {})

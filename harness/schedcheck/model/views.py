@@ -16,7 +16,6 @@ from schedcheck.model.hand_over import HandOver
 from schedcheck.model.index import History
 from schedcheck.model.staleness import Windows
 from schedcheck.objects import Obj
-from schedcheck.objects.kinds import RESOURCES, VETO
 
 _BUDGET = 3000
 """How many states a search tries before its write is left unjudged."""
@@ -43,11 +42,11 @@ class Views:
     @property
     def kinds(self) -> list[str]:
         """All that a decision can rest on."""
-        return [*RESOURCES, VETO, *self._history.replay.cluster.subject.kinds]
+        return list(self._history.kinds)
 
     def oldest(self, kind: str) -> float:
         """The time at which the window of a kind opens."""
-        resource = RESOURCES.get(kind) or ("nodes" if kind == VETO else f"{kind.lower()}s")
+        resource = self._history.kinds[kind].plural
         return self._history.derived(Windows).opening(self._process, self._began, resource)
 
     def opening(self, kind: str) -> int:

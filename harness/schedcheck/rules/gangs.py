@@ -15,7 +15,7 @@ from schedcheck.objects.pods import placed_on, waiting
 from schedcheck.rules import devices, resources, volume_supply
 from schedcheck.rules.feasibility import RULES
 from schedcheck.rules.openings import open_nodes
-from schedcheck.rules.pod_groups import living, members, minimum
+from schedcheck.rules.pod_groups import living, members, minimum, placed
 from schedcheck.rules.pod_requests import requests
 from schedcheck.rules.pods import shape
 
@@ -61,11 +61,6 @@ def first_fit(pods: list[Obj], count: int, cluster: ClusterState) -> set[str]:
             if len(chosen) == count:
                 return chosen
     return set()
-
-
-def placed(pod: Obj, cluster: ClusterState) -> int:
-    """How many of its gang have been given a node."""
-    return sum(bool(each["spec"].get("nodeName")) for each in members(pod, cluster))
 
 
 def has_no_room(pod: Obj, size: int, cluster: ClusterState, spend: Callable[[], None]) -> bool:

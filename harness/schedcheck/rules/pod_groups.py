@@ -3,54 +3,64 @@
 from collections.abc import Collection
 
 from schedcheck.history.groupings import Grouping
+from schedcheck.history.records import Gangs
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, field_of, marked, namespace
-from schedcheck.objects.pods import finished
+from schedcheck.objects.pods import finished, node_of
+
+
+def marks_of(pod: Obj, cluster: ClusterState) -> Gangs | None:
+    """The way in which the pod names its gang. None if it has no gang."""
+    return next((marks for marks in cluster.subject.gangs if marked(pod, marks.name)), None)
 
 
 def gang_of(pod: Obj, cluster: ClusterState) -> str | None:
     """The gang's "namespace/name"."""
-    gangs = cluster.subject.gangs
-    name = gangs and marked(pod, gangs.name)
-    return f"{namespace(pod)}/{name}" if name else None
+    marks = marks_of(pod, cluster)
+    return f"{namespace(pod)}/{marked(pod, marks.name)}" if marks else None
 
 
 def group_of(pod: Obj, cluster: ClusterState) -> Obj | None:
-    """The object that stands for its gang, such as a PodGroup."""
-    gangs, gang = cluster.subject.gangs, gang_of(pod, cluster)
-    return cluster.get(gangs.group["kind"], gang) if gangs and gangs.group and gang else None
+    """The object that stands for the pod's gang, such as a PodGroup."""
+    marks, gang = marks_of(pod, cluster), gang_of(pod, cluster)
+    return cluster.get(marks.group["kind"], gang) if marks and marks.group and gang else None
 
 
 def members(pod: Obj, cluster: ClusterState) -> Collection[Obj]:
-    """All the pods of its gang, also those that are stopping or finished."""
+    """All the pods of the pod's gang, also those that are stopping or finished."""
     return cluster.find(Grouping("Pod", _membership), gang_of(pod, cluster))
 
 
 def living(pod: Obj, cluster: ClusterState) -> list[Obj]:
-    return [each for each in members(pod, cluster) if not (finished(each) or deleting(each))]
+    """The members that are neither stopping nor finished."""
+    return [other for other in members(pod, cluster) if not (finished(other) or deleting(other))]
+
+
+def placed(pod: Obj, cluster: ClusterState) -> int:
+    """How many members have been given a node."""
+    return sum(bool(node_of(member)) for member in members(pod, cluster))
 
 
 def minimum(pod: Obj, cluster: ClusterState) -> int | None:
-    """How many members its gang needs: 1 if it has none, and None while its group is missing."""
-    gangs = cluster.subject.gangs
-    if not (gangs and gang_of(pod, cluster)):
+    """How many members the gang needs: 1 with no gang, and None while its group is missing."""
+    if (marks := marks_of(pod, cluster)) is None:
         return 1
-    size = marked(pod, gangs.size) if gangs.size else ""
-    if gangs.size_field and not size:
+    size = marked(pod, marks.size) if marks.size else ""
+    if marks.size_field and not size:
         if (group := group_of(pod, cluster)) is None:
             return None
-        size = str(field_of(group, gangs.size_field) or 1)
+        size = str(field_of(group, marks.size_field) or 1)
     if size.isascii() and size.isdecimal() and len(size) < 10:
         return max(1, int(size))
     return max(1, len(living(pod, cluster)))
 
 
 def in_gang(pod: Obj, cluster: ClusterState) -> bool:
-    """Whether it may depend on other pods. Some schedulers give every pod a gang of its own."""
-    gangs = cluster.subject.gangs
-    may_grow = gangs and not (gangs.size or gangs.group) and gang_of(pod, cluster)
-    return bool(may_grow) or minimum(pod, cluster) != 1
+    """Whether the pod may depend on others. Some schedulers give every pod a gang of its own."""
+    marks = marks_of(pod, cluster)
+    may_grow = marks is not None and not (marks.size or marks.group)
+    return may_grow or minimum(pod, cluster) != 1
 
 
 def _membership(pod: Obj, cluster: ClusterState) -> list[str]:

@@ -8,7 +8,7 @@ from schedcheck.history.replicas import component
 from schedcheck.model.relevance import differs
 from schedcheck.model.replay import Replay
 from schedcheck.objects import Obj
-from schedcheck.objects.kinds import RESOURCES, VETO
+from schedcheck.objects.kinds import VETO
 from schedcheck.objects.meta import key, uid
 from schedcheck.objects.pods import waiting
 from schedcheck.objects.resource_claims import CLAIM, allocation, consumers
@@ -61,12 +61,13 @@ class Activity:
 
     def _change(self, change: Change) -> None:
         self.versions += change.kind in ("Pod", "Node")
+        kind = self._replay.kinds[change.kind]
         if change.kind != "Pod":
             known = self._replay.cluster.get(change.kind, key(change.object))
             now = None if change.event == "deleted" else change.object
             if change.kind == CLAIM and known and now and self._is_another_try(known, now):
                 return
-            if change.kind in RESOURCES or differs(change.kind, known, now):
+            if not kind.is_custom or differs(kind, known, now):
                 self.changed_at = change.t
             if change.kind == VETO:  # so that a change after a settle surely ends it
                 self.pods_moved_at = change.t
@@ -78,7 +79,7 @@ class Activity:
             self.pods_moved_at = self.changed_at = change.t
         elif before["spec"].get("nodeName") != pod["spec"].get("nodeName"):
             self.bound_at = self.pods_moved_at = self.changed_at = change.t
-        elif differs("Pod", before, pod) or _phase(before) != _phase(pod):  # `expect` reads phases
+        elif differs(kind, before, pod) or _phase(before) != _phase(pod):  # `expect` reads phases
             self.changed_at = change.t
 
     def _is_another_try(self, before: Obj, after: Obj) -> bool:

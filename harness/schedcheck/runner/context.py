@@ -14,8 +14,9 @@ from schedcheck.processes.background import BackgroundLoop
 from schedcheck.runner import webhooks
 from schedcheck.runner.installation import install
 from schedcheck.runner.lag_monitor import LagMonitor
-from schedcheck.runner.observer import Observer, custom_sources, sources
+from schedcheck.runner.observer import Observer
 from schedcheck.runner.policy_function import PolicyFunction
+from schedcheck.runner.recorded_kinds import sources
 from schedcheck.runner.recorder import Recorder
 from schedcheck.runner.replica import Replica
 from schedcheck.scenario.faults import REPLICAS
@@ -59,8 +60,7 @@ def run_context(
         }
         tokens = {r: token for each in identities.values() for r, token in each.create().items()}
         observer = Observer(recorder)
-        kinds = sources(cluster.admin, leases)
-        kinds |= custom_sources(cluster.admin, recorder.replay.cluster.subject.kinds)
+        kinds = sources(cluster.admin, recorder.start, leases)
         stack.callback(lambda: loop.run(observer.close()))
         loop.run(observer.start(cluster.endpoint, kinds))
         links = loop.run(_links(cluster, recorder))

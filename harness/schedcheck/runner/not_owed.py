@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
+from schedcheck.objects.nodes import ready
 from schedcheck.scenario.steps import Expect
 
 
@@ -32,8 +33,7 @@ def _of_pod(expect: Expect, pod: Obj, cluster: ClusterState, scheduler_name: str
         return None
     if (node := cluster.get("Node", node_name)) is None:
         return f"{name} is on a node that is gone, and the pod collector takes a minute to act"
-    conditions = node.get("status", {}).get("conditions", ())
-    if any(each["type"] == "Ready" and each["status"] != "True" for each in conditions):
+    if not ready(node):
         return (
             f"{name} is on a node that is not ready; the controllers evict it when its toleration "
             "ends (after 300s unless it has its own), and never while all nodes are down"

@@ -1,55 +1,17 @@
 """Records every change to the cluster, as its admin and past all faults."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from schedcheck.clusters.admin import Admin
 from schedcheck.clusters.api import AsyncApi
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.feed import Feed, Seen
-from schedcheck.errors import HarnessError, InputError
+from schedcheck.errors import HarnessError
 from schedcheck.history.records import Change
-from schedcheck.objects.kinds import DEVICE_RESOURCES, RESOURCES
 from schedcheck.runner.recorder import Recorder
 
 _CATCH_UP_SECONDS = 60
 _LISTS_AT_ONCE = 4  # each needs a connection, which costs more than a list does
-
-
-def sources(admin: Admin, leases: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """The path and field selector of each recorded kind that this cluster serves."""
-    selectors = {"Event": "metadata.namespace!=kube-system,involvedObject.kind!=Node"}
-    # A selector cannot say "either", so several leases are chosen by what they share.
-    parts = zip(*(lease.split("/") for lease in leases), strict=True)
-    shared = {key: set(part) for key, part in zip(("namespace", "name"), parts, strict=False)}
-    terms = [f"metadata.{key}={min(values)}" for key, values in shared.items() if len(values) == 1]
-    selectors["Lease"] = ",".join(terms or ["metadata.namespace!=kube-node-lease"])
-    versions = dict.fromkeys(DEVICE_RESOURCES, device_api(admin))
-    return {
-        kind: (resource.path(), selectors.get(kind, ""))
-        for kind in RESOURCES
-        if (leases or kind != "Lease") and versions.get(kind) != ""
-        if (resource := admin.api.resource(kind, versions.get(kind, "")))
-    }
-
-
-def custom_sources(admin: Admin, kinds: Mapping[str, str]) -> dict[str, tuple[str, str]]:
-    """Likewise for the groups and queues that a subject goes by, given with their API versions."""
-    found = {}
-    for kind, version in kinds.items():
-        if (resource := admin.api.resource(kind, version)) is None:
-            raise InputError(
-                f"the subject's file names the kind {version} {kind}, which the cluster lacks:"
-                " put its CRD in `manifests` or `setup`"
-            )
-        found[kind] = (resource.path(), "")
-    return found
-
-
-def device_api(admin: Admin) -> str:
-    """The newest version of resource.k8s.io that is served, if the rules can read it."""
-    versions = (f"resource.k8s.io/{each}" for each in ("v1", "v1beta2", "v1beta1"))
-    return next((each for each in versions if admin.api.resource("ResourceClaim", each)), "")
 
 
 async def _catch_up(feeds: Iterator[Feed]) -> None:

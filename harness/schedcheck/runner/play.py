@@ -4,6 +4,8 @@ import contextlib
 import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from schedcheck.clusters.api import ApiError
 from schedcheck.clusters.protocol import Cluster
 from schedcheck.errors import HarnessError, InputError
@@ -11,7 +13,7 @@ from schedcheck.history.records import FORMAT, End, Start
 from schedcheck.runner.context import run_context
 from schedcheck.runner.installation import note_what_it_made
 from schedcheck.runner.interpreter import Interpreter
-from schedcheck.runner.observer import device_api
+from schedcheck.runner.recorded_kinds import device_api, plurals
 from schedcheck.runner.recorder import Recorder
 from schedcheck.scenario import needs
 from schedcheck.scenario.model import Scenario
@@ -47,7 +49,7 @@ def play(scenario: Scenario, cluster: Cluster, subject: Subject, history: Path) 
 
 def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
     components = subject.components(scenario.replicas)
-    return Start(
+    start = Start(
         t=0,
         format=FORMAT,
         scenario=scenario.id,
@@ -70,6 +72,7 @@ def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
         components=tuple(each for each in components if each.name or each.account),
         device_api=device_api(cluster.admin),
     )
+    return replace(start, plurals=plurals(subject, start))
 
 
 def _drop_lease(cluster: Cluster, lease: str | None) -> None:

@@ -223,7 +223,7 @@ class Waits:
         now = self._now()
         for refusal in self._activity.refusals.values():
             request = refusal.request
-            vital = request.verb == "list" or request.resource in ("pods/binding", "bindings")
+            vital = request.verb == "list" or request.is_bind
             repeated = refusal.last > refusal.first
             if vital and repeated and now > max(refusal.first, began) + _REFUSED_FOR:
                 raise GiveUp(f"the steps were cut short, as {request.resource} is being refused")

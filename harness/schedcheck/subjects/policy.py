@@ -13,7 +13,7 @@ from schedcheck.documents import Where, convert
 from schedcheck.history.policy import IN_GROUP, NO_POLICY, Policy
 from schedcheck.history.records import Gangs
 from schedcheck.objects import Obj
-from schedcheck.objects.kinds import RESOURCES, VETO
+from schedcheck.objects.kinds import is_built_in
 from schedcheck.rules import parse_quantity
 
 Allows: TypeAlias = Callable[[Obj, Obj, list[Obj]], object]
@@ -138,7 +138,7 @@ def _mistakes(policy: Policy, gangs: Gangs | None, where: Where) -> Iterator[tup
         at = where / "gangs" / "group"
         if not all(isinstance(gangs.group.get(key), str) for key in ("apiVersion", "kind")):
             yield at, "a group is a manifest, with `apiVersion` and `kind`"
-        if gangs.group["kind"] in (*RESOURCES, VETO):
+        if is_built_in(gangs.group["kind"]):
             yield at / "kind", "a group must be a custom resource"
         if not isinstance(gangs.group.get("metadata") or {}, dict):
             yield at / "metadata", "metadata must be a mapping"
@@ -150,7 +150,7 @@ def _mistakes(policy: Policy, gangs: Gangs | None, where: Where) -> Iterator[tup
         at = where / "policy" / "quotas" / number
         if quota.by.startswith(IN_GROUP) and not (gangs and gangs.group):
             yield at / "by", f"`{IN_GROUP}` needs a `group` under `gangs`"
-        if quota.limits_from and quota.limits_from.kind in (*RESOURCES, VETO):
+        if quota.limits_from and is_built_in(quota.limits_from.kind):
             yield at / "limits-from" / "kind", "limits come from a custom resource"
         for resource, amount in quota.limits.items():
             try:

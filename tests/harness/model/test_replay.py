@@ -26,7 +26,7 @@ def test_the_cluster_follows_the_changes():
 def test_the_leader_is_whoever_last_wrote_the_lease_successfully():
     run = Run(replicas=2).at(1).lead("b1", status=409)
     assert replayed(run).leader == "a1"
-    assert replayed(run.at(2).lead("b1", told=None)).leader_replica == "b"
+    assert replayed(run.at(2).lead("b1", told=None)).leader == "b1"
     assert replayed(run.at(3).lead("b1", release=True)).leader is None
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from schedcheck.clusters.api import AsyncApi
 from schedcheck.clusters.feed import Feed
-from schedcheck.runner.observer import Observer, sources
+from schedcheck.runner.observer import Observer
+from schedcheck.runner.recorded_kinds import sources
 from tests.flawed.trial import trial
 
 

@@ -23,8 +23,8 @@ from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
 from schedcheck.objects.meta import key, uid
 from schedcheck.objects.pods import node_of
-from schedcheck.rules.gangs import has_no_room, placed
-from schedcheck.rules.pod_groups import gang_of, living, members, minimum
+from schedcheck.rules.gangs import has_no_room
+from schedcheck.rules.pod_groups import gang_of, living, members, minimum, placed
 
 ID = "all-or-nothing"
 _PARTLY_BOUND = "partly-bound"

@@ -4,33 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from schedcheck.history.records import Harm
 from schedcheck.history.timeline import Edit, changed_fields
 from schedcheck.model.index import History
-from schedcheck.model.relevance import held_resources
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, uid
-from schedcheck.objects.pods import finished, node_of
+from schedcheck.objects.pods import finished, held_resources, node_of
 from schedcheck.objects.resource_claims import FINALIZER
 from schedcheck.rules.claims import class_name
 
-_RULE_OF: dict[str, Harm] = {
-    "Pod": "pods",
-    "Node": "nodes",
-    "Namespace": "namespaces",
-    "PodDisruptionBudget": "budgets",
-    "PersistentVolume": "volumes",
-    "PersistentVolumeClaim": "claims",
-    "DeviceClass": "devices",
-    "ResourceSlice": "devices",
-    "ResourceClaim": "resource-claims",
-    **dict.fromkeys(
-        ("StorageClass", "CSINode", "CSIDriver", "CSIStorageCapacity", "VolumeAttachment"),
-        "storage",
-    ),
-}
-# To create anything else takes or loosens nothing.
-_ADD_ROOM = ("Node", "CSIStorageCapacity", "DeviceClass", "ResourceSlice")
 _JUDGED_ELSEWHERE = {
     # The apiserver lets a pod's selectors only be narrowed, and only while it is gated.
     "Pod": {"spec.nodeName", "spec.schedulingGates", "spec.nodeSelector", "spec.affinity"},
@@ -41,9 +22,9 @@ _BINDING_STATUS = {"status.allocatable", "status.capacity", "status.disruptionsA
 _ZONE_LABELS = ("topology.kubernetes.io/", "failure-domain.beta.kubernetes.io/")
 
 
-def harms(history: History, edit: Edit) -> Iterator[tuple[Harm, str]]:
-    rule = _RULE_OF.get(edit.kind)
-    if rule and edit.creates and edit.kind in _ADD_ROOM:
+def harms(history: History, edit: Edit) -> Iterator[tuple[str, str]]:
+    rule = edit.kind_info.harm
+    if rule and edit.creates and edit.kind_info.adds_room:  # any other takes or loosens nothing
         yield rule, "created it"
     if not rule or edit.before is None or history.owns(edit.object):
         return

@@ -97,10 +97,9 @@ def _decided_after(
     lapsed = max(terms.all[term].since, terms.expiry(call.process, terms.all[term].since))
     earlier = history.timeline.of(edit.kind, edit.key)
     created = last_before([other for other in earlier if other.creates], edit.index)
-    resource = "pods/binding" if call.is_bind else call.request.resource
     tries = [
         windows.first_write(other, edit.object if call.is_bind else None)
-        for other in history.calls_on(resource, call.key, call.t)
+        for other in history.calls_on(call.endpoint, call.key, call.t)
         if (other.process, other.write) == (call.process, call.write)
     ]
     if created and created.index > terms.positions[term] and lapsed < created.t:

@@ -1,0 +1,36 @@
+"""The resources without a fresh view of which a subject cannot be expected to schedule."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from schedcheck.objects.kinds import Kind
+from schedcheck.objects.resource_claims import CLAIM
+
+
+class Dependencies:
+    """Grows as a run goes on: some kinds count only once the cluster has had a use for them."""
+
+    def __init__(self, kinds: Iterable[Kind], features: Collection[str]) -> None:
+        self._needed: set[str] = set()
+        self._known: set[str] = set()
+        self._awaited: dict[str, list[str]] = defaultdict(list)  # by the kind that brings them in
+        for kind in kinds:
+            self._known.add(kind.plural)
+            if kind.needed == "always":
+                self._needed.add(kind.plural)
+            elif kind.needed == "once one exists":
+                self._awaited[kind.name].append(kind.plural)
+                self._known.discard(kind.plural)  # processes may hand work over by it
+            elif kind.needed == "with devices" and "devices" in features:
+                self._awaited[CLAIM].append(kind.plural)
+
+    def awaits(self, kind: str) -> bool:
+        """Whether the first object of a kind is yet to come, and would add a dependency."""
+        return kind in self._awaited
+
+    def observe(self, kind: str) -> None:
+        self._needed.update(self._awaited.pop(kind, ()))
+
+    def include(self, resource: str, *, several_processes: bool = False) -> bool:
+        """Several processes may also hand work to each other by any kind that has no row."""
+        return resource in self._needed or (several_processes and resource not in self._known)
