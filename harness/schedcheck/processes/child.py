@@ -7,30 +7,15 @@ import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO, Protocol, Self
+from typing import Self
 
 from schedcheck.processes.leftovers import tell_reaper
 from schedcheck.processes.log import HEAD_BYTES, Log
 from schedcheck.processes.reaper import MARK, kill_family, signal_family
 
 
-class Started(Protocol):
-    """A process that leads a session of its own."""
-
-    @property
-    def pid(self) -> int: ...
-    @property
-    def stdout(self) -> IO[bytes] | None: ...
-    def poll(self) -> int | None: ...
-    def wait(self, timeout: float | None = None) -> int: ...
-    def terminate(self) -> None: ...
-
-
 class Child:
-    """A process that starts at once. Its output goes to `log`, each of `redact` blanked out.
-
-    If it is `started` already, it is only taken over.
-    """
+    """A process that starts at once. Its output goes to `log`, each of `redact` blanked out."""
 
     def __init__(
         self,
@@ -41,13 +26,12 @@ class Child:
         cwd: Path | None = None,
         redact: Sequence[str] = (),
         log_limit: int = HEAD_BYTES,
-        started: Started | None = None,
     ) -> None:
         self._mark = secrets.token_hex(16)
         self._lock = threading.Lock()
         self._ended = False
         tell_reaper(self._mark, "family", [self._mark, None])
-        self._process: Started = started or subprocess.Popen(
+        self._process = subprocess.Popen(
             command,
             env={**(os.environ if env is None else env), MARK: self._mark},
             cwd=cwd,

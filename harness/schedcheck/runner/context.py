@@ -82,7 +82,6 @@ def run_context(
             serving = pki.issue(folder) if subject.needs_certificate(program) else None
             for name in program.replicas(letters):
                 launch = _launch(context, program, name, folder, ports, tokens[name], serving)
-                launch.warm_up()
                 context.replicas[name] = Replica(
                     name,
                     launch,

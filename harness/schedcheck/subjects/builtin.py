@@ -2,12 +2,12 @@
 
 import dataclasses
 import json
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from schedcheck.clusters.settings import Switches, flag, known_gates, probe_of
 from schedcheck.history.features import EVERYTHING, Feature
-from schedcheck.processes.forking import PYTHON
 from schedcheck.subjects import coscheduling
 from schedcheck.subjects.program import Program
 from schedcheck.subjects.roles import stock_roles
@@ -33,8 +33,7 @@ FOR_SCENARIOS = Settings()
 def reference(name: str, cluster_minor: int, settings: Settings = FOR_SCENARIOS) -> Subject:
     program = Program(
         command=(
-            *PYTHON,
-            "refsched",
+            *(sys.executable, "-P", "-m", "refsched"),
             "--kubeconfig={kubeconfig}",
             "--scheduler-name={name}",
             "--leader-elect={elect}",
@@ -42,7 +41,6 @@ def reference(name: str, cluster_minor: int, settings: Settings = FOR_SCENARIOS)
             f"--leader-elect-renew-deadline={settings.renew_deadline}",
             f"--leader-elect-retry-period={settings.retry_period}",
         ),
-        preload=("uvloop", "refsched.cli", "refsched.service"),
         lease=_LEASE,
         roles=(*stock_roles(_LEASE.replace("{name}", name)), coscheduling.GRANT),
     )

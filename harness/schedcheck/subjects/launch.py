@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from schedcheck.clusters.endpoint import write_kubeconfig
 from schedcheck.clusters.pki import Serving
-from schedcheck.processes import Child, at_death, forking
+from schedcheck.processes import Child, at_death
 from schedcheck.subjects.program import Program
 
 # Inside a CI pod these would lead the subject to the cluster that runs the CI.
@@ -48,7 +48,6 @@ class Launch:
     ) -> None:
         self._program = program
         self._folder = folder
-        self._fork_server: Path | None = None
         self._account = folder / "serviceaccount"
         self._account.mkdir(parents=True)
         home = program.account[0] if program.account else "kube-system"
@@ -89,14 +88,6 @@ class Launch:
             env[spelling] = ",".join(filter(None, [env.get(spelling), "127.0.0.1"]))
         return env | self._own_env
 
-    def warm_up(self) -> None:
-        """Lets later starts skip the imports, if it can. Such starts are not for timing."""
-        program = self._program
-        if not (program.cwd or program.in_cluster):
-            self._fork_server = forking.server_for(
-                self.command, self.environment(), program.preload
-            )
-
     def start(self, *, log: Path, redact: Sequence[str], log_limit: int) -> Child:
         program = self._program
         if program.image:
@@ -110,15 +101,9 @@ class Launch:
             arguments = [*options, "--", program.image.name, *self.command[1:]]
             return _Container(program.image.engine, arguments, log, redact, log_limit)
         wrapper = [*_AS_IN_A_POD, str(self._account)] if program.in_cluster else []
-        command, env = [*wrapper, *self.command], self.environment()
-        started = None
-        with contextlib.suppress(OSError):  # a fork server's death is not the subject's
-            if self._fork_server:
-                started = forking.Forked(self._fork_server, command, env)
         return Child(
-            command,
-            started=started,
-            env=env,
+            [*wrapper, *self.command],
+            env=self.environment(),
             cwd=program.cwd,
             log=log,
             redact=redact,

@@ -36,7 +36,6 @@ class Program:
     files: Mapping[str, str] = field(default_factory=dict)  # filled in, and written into {files}
     mounted: Mapping[str, str] = field(default_factory=dict)  # written there as they are
     cwd: Path | None = None
-    preload: Sequence[str] = ()  # of a Python program: modules that its starts can share
     lease: str | None = None  # "namespace/name"
     account: Account | None = None  # None: the harness makes one
     roles: Roles | None = None  # None: those that kube-scheduler has, and its own lease
