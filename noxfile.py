@@ -86,7 +86,7 @@ def merge(session: nox.Session) -> None:
 def flaws(session: nox.Session) -> None:
     """Each one-flaw scheduler against the scenario that must catch it. Arguments go to pytest."""
     session.install("-e", ".[test]")
-    session.run("pytest", "tests/flawed", "-m", "sweep or not sweep", *session.posargs)
+    session.run("pytest", "tests/flawed", "-m", "slow or not slow", *session.posargs)
 
 
 @nox.session(name="explore-flaws")
@@ -105,9 +105,9 @@ def browser(session: nox.Session) -> None:
 
 @nox.session
 def sweeps(session: nox.Session) -> None:
-    """The long measurements among the tests. Arguments go to pytest: -k agreement."""
+    """The tests marked slow or measure. Arguments go to pytest: -m measure, -k agreement."""
     session.install("-e", ".[test]")
-    session.run("pytest", "tests", "-m", "sweep", "-s", *session.posargs)
+    session.run("pytest", "tests", "-m", "slow or measure", "-s", *session.posargs)
 
 
 @nox.session

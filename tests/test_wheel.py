@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.sweep
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parent.parent
 SHIPPED = {

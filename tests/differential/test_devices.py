@@ -114,7 +114,7 @@ def differences_of_refsched(case, cluster, feasible, legal, demanded):
             yield f"refsched declines, and may: {latitude(case.pod, node, cluster)}"
 
 
-@pytest.mark.parametrize("states", [6, pytest.param(500, marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("states", [6, pytest.param(500, marks=pytest.mark.slow)])
 def test_every_difference_has_a_known_cause(states, bare_cluster):
     tally = Counter()
     for case in cases(bare_cluster, range(states)):

@@ -22,7 +22,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "flawed-schedulers.md"
 def _cases(rows, name):
     always = {name(row) for row in rows if row.flaw in ALWAYS_RUN}
     return [
-        pytest.param(row, id=label, marks=[] if label in always else [pytest.mark.sweep])
+        pytest.param(row, id=label, marks=[] if label in always else [pytest.mark.slow])
         for label, row in {name(row): row for row in rows}.items()
     ]
 

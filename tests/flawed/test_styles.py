@@ -33,7 +33,7 @@ STYLES = {
 CASES = [(style, scenario) for style, names in STYLES.items() for scenario in names.split()]
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize(("style", "scenario"), CASES)
 def test_a_correct_scheduler_passes_in_another_style(cluster, tmp_path, style, scenario):
     judgement, account = trial(cluster, tmp_path, scenario, style)

@@ -14,7 +14,7 @@ from schedcheck.diagnosis.sources import dump
 from tests.harness.cli.commands import schedcheck
 from tests.harness.diagnosis.final_state import final_objects, save
 
-pytestmark = pytest.mark.sweep
+pytestmark = pytest.mark.slow
 
 PLANTED = {
     "other-schedulers-pod": {("progress", "no-answer", "Pod default/theirs-small")},

@@ -61,7 +61,7 @@ def scenario(seed, pools):
     return {"about": "Random preemptions.", "steps": [*before, *settle, *after, *settle]}
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_preemption_by_kube_scheduler_is_flagged(seed, tmp_path):
     file, out = tmp_path / "crowded.yaml", tmp_path / "out"

@@ -7,7 +7,7 @@ def failing(seeds, **scheduler):
     return [seed for seed in range(seeds) if Simulation(seed, **scheduler).play().broken()]
 
 
-@pytest.mark.parametrize("seeds", [30, pytest.param(500, marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("seeds", [30, pytest.param(500, marks=pytest.mark.slow)])
 def test_a_correct_scheduler_on_stale_caches_raises_no_alarm(seeds):
     assert failing(seeds, lag=1.35) == []
 

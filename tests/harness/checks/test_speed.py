@@ -1,4 +1,4 @@
-"""Prints how long judging takes: `pytest -m sweep -s tests/harness/checks/test_speed.py`."""
+"""Prints how long judging takes: `pytest -m measure -s tests/harness/checks/test_speed.py`."""
 
 import time
 
@@ -59,7 +59,7 @@ def cpu_seconds(records, path):
     return judged - was_read
 
 
-@pytest.mark.sweep
+@pytest.mark.measure
 def test_ten_times_the_records_take_about_ten_times_as_long(tmp_path):
     small, large = (cpu_seconds(size, tmp_path / "h.jsonl") for size in (10_000, 100_000))
     print(f"ratio {large / small:.1f}")
@@ -86,7 +86,7 @@ def with_devices(nodes, each):
     return run.at(90).records()
 
 
-@pytest.mark.sweep
+@pytest.mark.measure
 @pytest.mark.parametrize("each", [1, 2], ids=["all fit", "a fifth wait"])
 def test_judging_devices_grows_with_the_cluster(each):
     seconds = []

@@ -130,7 +130,7 @@ def test_a_subject_is_timed_when_it_starts_again(tmp_path):
     assert ("reference", "measured") in verdicts(trials(tmp_path)[1]["restart"])
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_both_built_in_subjects_finish_every_workload_legally(tmp_path):
     names = [workload.name for workload in WORKLOADS]
     done = schedcheck(tmp_path, "bench", *names, *TINY, "--repeat=2")

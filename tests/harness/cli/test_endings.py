@@ -30,7 +30,7 @@ def test_the_line_that_ends_a_run_skips_what_it_says_and_hides_no_crash(tmp_path
     assert "skipped 1: the subject does not claim cordon" in schedcheck(tmp_path, *again).stdout
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [[], ["-n", "2"]], ids=["alone", "two workers"])
 def test_the_first_pod_fails_once_and_under_its_own_name(tmp_path, workers):
     (tmp_path / "toy.yaml").write_text(subject_file("--name=another", progress=2))

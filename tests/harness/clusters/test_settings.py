@@ -61,7 +61,7 @@ def test_kube_scheduler_gets_only_the_gates_that_it_knows_and_refsched_none():
     assert builtin.with_gates(own := builtin.reference("s", 34), gates) == own
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_cluster_changes_its_groups_and_survives_one_that_is_refused():
     group = "resource.k8s.io/v1beta2"
     with LocalCluster(binaries.fetch("1.34")) as cluster:

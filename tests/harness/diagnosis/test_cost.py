@@ -20,7 +20,7 @@ from tests.harness.diagnosis.states import (
     volume,
 )
 
-pytestmark = pytest.mark.sweep
+pytestmark = pytest.mark.measure
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 CONDITIONS = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady")

@@ -127,7 +127,7 @@ def test_the_scenario_expects_what_the_rules_say(reproduced, case):
 
 
 @pytest.mark.parametrize(
-    "case", [pytest.param(c, marks=[pytest.mark.sweep] * (c != "preemption")) for c in CASES]
+    "case", [pytest.param(c, marks=[pytest.mark.slow] * (c != "preemption")) for c in CASES]
 )
 def test_kube_scheduler_passes_it_with_the_names_replaced(reproduced, cluster, tmp_path, case):
     name, state, _ = CASES[case]

@@ -32,7 +32,7 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
     assert results(tmp_path)["db-3"]["placements"]["shop/db-3"] == "node-2"
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_a_deposed_leaders_late_bind_is_diagnosed_and_reproduced(tmp_path):
     schedcheck(tmp_path, "run", "--id", "held-bind-past-failover", *STOCK)
     history = results(tmp_path)["held-bind-past-failover"]["history"]

@@ -37,7 +37,7 @@ def differences(case):
             yield "kept for a nomination"
 
 
-@pytest.mark.parametrize("states", [10, pytest.param(1000, marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("states", [10, pytest.param(1000, marks=pytest.mark.slow)])
 def test_every_difference_from_kube_scheduler_has_a_known_cause(states, bare_cluster):
     tally = Counter()
     for case in cases(bare_cluster, range(states)):

@@ -1,4 +1,4 @@
-"""Judging ten times the nodes and pods: `pytest -m sweep -s tests/harness/rules/test_growth.py`."""
+"""Judging ten times the nodes and pods: `pytest -m measure -s tests/harness/rules/test_growth.py`."""
 
 import gc
 import statistics
@@ -241,7 +241,7 @@ def cpu_seconds(run):
     return spent
 
 
-@pytest.mark.sweep
+@pytest.mark.measure
 @pytest.mark.parametrize(
     ("history", "workload"),
     [

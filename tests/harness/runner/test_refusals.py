@@ -20,8 +20,8 @@ def roles(verbs):
     ("granted", "missing"),
     [
         (["watch"], "get, create and update"),
-        pytest.param(["update"], "get and create", marks=pytest.mark.sweep),
-        pytest.param(["get"], "create and update", marks=pytest.mark.sweep),
+        pytest.param(["update"], "get and create", marks=pytest.mark.slow),
+        pytest.param(["get"], "create and update", marks=pytest.mark.slow),
     ],
 )
 def test_all_the_verbs_that_a_lease_lacks_are_named_at_once(cluster, tmp_path, granted, missing):

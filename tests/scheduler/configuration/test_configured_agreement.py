@@ -13,7 +13,7 @@ from tests.scheduler.decide.test_agreement import SHARED, compare
 FILE = Path(__file__).with_name("profiles.yaml")
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_feasible_nodes_and_every_score_are_kube_schedulers_in_each_profile(bare_cluster):
     ours = configuration.read(FILE, SHARED).profiles
     found, tallies = [], defaultdict(Counter)

@@ -67,7 +67,7 @@ def test_feasible_nodes_and_every_score_are_kube_schedulers(bare_cluster):
     assert tally["pods that fit nowhere"] >= 10
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_they_are_on_a_thousand_states_that_use_every_rule(bare_cluster):
     found, tally = differences(bare_cluster, range(1000))
     print("", *(f"{count:6} {what}" for what, count in sorted(tally.items())), sep="\n")

@@ -33,7 +33,7 @@ def test_we_watch_just_what_the_stock_roles_allow(bare_cluster):
     check(bare_cluster)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["1.18", "1.20", "1.21", "1.23", "1.24", "1.31", "1.32"])
 def test_so_we_do_on_each_side_of_every_change(version):
     with LocalCluster(binaries.fetch(version), bare=True) as cluster:

@@ -70,7 +70,7 @@ def test_in_a_pod_it_uses_the_service_account_and_follows_its_token(rig):
     assert rig.token not in replica.tail(1000)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_steps_of_the_dockerfile_make_a_working_scheduler(rig):
     """Plays COPY, RUN and ENTRYPOINT in an empty virtual environment, for the base image."""
     app, environment = rig.folder / "app", rig.folder / "venv"

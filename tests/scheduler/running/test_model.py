@@ -53,7 +53,7 @@ def test_removing_a_point_breaks_a_guarantee(without, guarantee):
     assert any(explore([seed], without)[f"broke {guarantee}"] for seed in range(1000))
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_the_whole_protocol_holds_for_many_more_seeds():
     seen = explore(range(1500))
     print(dict(seen))

@@ -4,7 +4,7 @@ from schedcheck.clusters import binaries
 from schedcheck.clusters.local import LocalCluster
 from tests.scheduler.running.rig import ALONE
 
-pytestmark = pytest.mark.sweep
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

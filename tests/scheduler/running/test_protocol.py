@@ -40,7 +40,7 @@ def test_the_whole_scheduler_passes(cluster, tmp_path, file):
     assert broken_checks(cluster, tmp_path, file, WHOLE) == {}
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("file", sorted(HANDOVERS.iterdir()), ids=lambda file: file.stem)
 def test_no_write_outlives_a_handover(cluster, tmp_path, file):
     assert broken_checks(cluster, tmp_path, file, WHOLE) == {}
@@ -75,7 +75,7 @@ def with_one_released(replica, source, command=PROGRAM.command):
     return running(("sh", "-c", script, "{replica}", *FLAGS))
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("older", "name"),
     [
@@ -91,7 +91,7 @@ def test_no_write_outlives_a_change_of_release(cluster, tmp_path, released, olde
     assert broken_checks(cluster, tmp_path, HANDOVERS / f"{name}.yaml", subject) == {}
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_cutting_a_part_out_fails_an_upgrade_after_a_rollback(cluster, tmp_path, released):
     subject = with_one_released("b", released, cut("2-term"))
     file = HANDOVERS / "there-and-back.yaml"
@@ -114,7 +114,7 @@ CUTS = {
 }
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 @pytest.mark.parametrize("part", CUTS)
 def test_cutting_a_part_out_fails_the_check_that_it_serves(cluster, tmp_path, part):
     file, check = CUTS[part]

@@ -150,7 +150,7 @@ def test_an_extenders_refusals_are_recorded_and_its_link_can_be_faulted(cluster,
     assert answer.reasons == {"node-1": "it is labelled extender=refuse"}
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_each_replica_calls_its_own_binding_extender_whose_binds_faults_reach(cluster, tmp_path):
     config = (EXAMPLES / "extender" / "config.yaml").read_text().replace("filter", "bind")
     (tmp_path / "config.yaml").write_text(config)
@@ -187,7 +187,7 @@ def test_what_a_team_has_is_a_subject_as_it_stands(cluster, tmp_path, path, name
     assert (start.scheduler_name, [each.account for each in start.components]) == (name, account)
 
 
-@pytest.mark.sweep
+@pytest.mark.slow
 def test_each_process_has_a_lease_of_its_own_in_a_namespace_that_is_made(cluster, tmp_path):
     def electing(name):
         flags = f"--leader-elect-resource-namespace=locks --leader-elect-resource-name={name}"
