@@ -2,14 +2,15 @@
 
 import contextlib
 import json
+import math
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache, reduce
-from operator import truediv
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 
@@ -19,11 +20,14 @@ MAX_ALIASED = 1_000_000
 TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH}"
 
 _SEARCHED_FOR_LINES = 16 * 2**20
-_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_SCALARS = yaml.SafeLoader("")
-_TYPED = {f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float")}
-_BLANK = re.compile(r"\s*")
-_LIKE_JSON = re.compile(r'[\s\[]*\{\s*"')
+_SCALARS: Any = yaml.SafeLoader("")
+_TAG = "tag:yaml.org,2002:"
+_TYPED_TAGS = {_TAG + name for name in ("null", "bool", "int", "float")}
+_TEXT_TAGS = {None, "!", *(_TAG + name for name in ("str", "timestamp", "binary", "value"))}
+_LONGEST_NUMBER = 100
+_LONGEST_INTEGER = 30  # kubectl does not quote text such as 0x and forty digits
+_JSON_START = re.compile(r'[\s\[]*(\{\s*["}]|\])')
+_BETWEEN_JSON = re.compile(r"(?:[\s\ufeff]++|---)*+")
 
 
 class BadInput(Exception):
@@ -44,14 +48,16 @@ class Place:
 
     def within(self, complaint: str) -> "Place":
         """The part that msgspec complains of, if it names one: "... - at `$.spec.volumes[0]`"."""
-        parts = re.findall(r"\.(\w+)|\[(\d+)\]", complaint.partition(" - at `$")[2])
-        return reduce(truediv, (key or int(index) for key, index in parts), self)
+        place = self
+        for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", complaint.partition(" - at `$")[2]):
+            place /= key or int(index)
+        return place
 
     def error(self, message: str) -> BadInput:
         return BadInput(f"{self}: {message}".replace("\n", "\\n"))
 
     def __str__(self) -> str:
-        """`file:line`, for which the text is read again. In a long one, the path instead."""
+        """`file:line`, for which the text is read again. A long text gives the path instead."""
         if len(self.text) <= _SEARCHED_FOR_LINES:
             with contextlib.suppress(yaml.YAMLError, BadInput):  # JSON that is not YAML
                 return f"{self.file}:{self.first_line - 1 + _line_of(self.text, self.path)}"
@@ -60,20 +66,23 @@ class Place:
 
 
 def read(path: str | Path, limit: int) -> list[tuple[Any, Place]]:
-    """The documents of a file of at most `limit` bytes. `-` is standard input."""
+    """The documents of a file of at most `limit` bytes. `-` is standard input.
+
+    A file that opens as JSON does is JSON, and any other is YAML. A name cannot decide that, since
+    a pipe has none, and libyaml cannot read JSON values that follow each other.
+    """
     name = "standard input" if path == "-" else str(path)
-    text = _text(path, name, limit)
+    text = _decode(_read_bytes(path, name, limit), name)
     if max(text.count("\n"), text.count(",")) > MAX_LINES:
         raise BadInput(f"{name}: has more than the limit of {MAX_LINES:,} lines or commas")
     try:
-        found = _from_json(text, name) if _LIKE_JSON.match(text) else _from_yaml(text, name)
+        documents = _from_json(text, name) if _JSON_START.match(text) else _from_yaml(text, name)
     except RecursionError:
         raise BadInput(f"{name}: {TOO_DEEP}") from None
-    return [(document, place) for document, place in found if document is not None]
+    return [(document, place) for document, place in documents if document is not None]
 
 
-def _text(path: str | Path, name: str, limit: int) -> str:
-    """A byte that is not of the encoding is replaced: nothing that decides can hold one."""
+def _read_bytes(path: str | Path, name: str, limit: int) -> bytes:
     try:
         if path == "-":
             data = sys.stdin.buffer.read(limit + 1)
@@ -86,26 +95,48 @@ def _text(path: str | Path, name: str, limit: int) -> str:
         raise BadInput(f"{name}: {error.strerror}") from None
     if data is None or len(data) > limit:
         raise BadInput(f"{name}: is larger than the limit of {limit // 2**20} MiB")
-    return data.decode(json.detect_encoding(data), "replace")
+    return data
+
+
+def _decode(data: bytes, name: str) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(error.encoding).count("\n") + 1
+        cause = f"not {error.encoding.upper()} text: {error.reason}; save the file as UTF-8"
+        raise BadInput(f"{name}:{line}: {cause}") from None
 
 
 def _from_json(text: str, name: str) -> list[tuple[Any, Place]]:
-    """Values one after another, as `>>` and `jq` write them."""
-    decoder, found, line, counted = json.JSONDecoder(), [], 1, 0
-    end = 0
+    """Reads values one after another, as `>>` and `jq` write them, with or without `---`."""
+    decoder = json.JSONDecoder(object_pairs_hook=_json_mapping, parse_constant=_not_finite)
+    documents = []
+    line, lines_counted_to, end = 1, 0, 0
     try:
-        while (start := _BLANK.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        while (start := _BETWEEN_JSON.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+            line += text.count("\n", lines_counted_to, start)
+            lines_counted_to = start
             value, end = decoder.raw_decode(text, start)
-            line, counted = line + text.count("\n", counted, start), start
-            found.append((value, Place(name, text[start:end], line, (0,))))
+            documents.append((value, Place(name, text[start:end], line, (0,))))
     except json.JSONDecodeError as error:
-        if len(text) <= _SEARCHED_FOR_LINES:
-            with contextlib.suppress(BadInput):  # it may have a comment, or `---` between values
-                return _from_yaml(text, name)
         raise BadInput(f"{name}:{error.lineno}: not valid JSON: {error.msg}") from None
+    except BadInput as error:
+        raise BadInput(f"{name}:{line}: {error}, in the object that begins here") from None
     except ValueError:
-        raise BadInput(f"{name}: holds a number of thousands of digits") from None
-    return found
+        raise BadInput(f"{name}:{line}: a number is too long") from None
+    return documents
+
+
+def _json_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise BadInput(f"the key {key[:100]!r} is given twice")
+    return mapping
+
+
+def _not_finite(word: str) -> NoReturn:
+    raise BadInput(f"{word} is not a finite number")
 
 
 def _from_yaml(text: str, name: str) -> list[tuple[Any, Place]]:
@@ -113,11 +144,13 @@ def _from_yaml(text: str, name: str) -> list[tuple[Any, Place]]:
         documents = _Builder(text, name).documents()
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BadInput(f"{name}{line}: not valid YAML: {error.problem}") from None
+        is_deep = error.problem == "exceeded maximum nesting depth"  # libyaml looks ahead
+        cause = TOO_DEEP if is_deep else f"not valid YAML: {error.problem}"
+        raise BadInput(f"{name}{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = f":{len(text.encode()[: error.position + 1].splitlines())}"
         raise BadInput(f"{name}{line}: not valid YAML: {error.reason}") from None
-    return [(each, Place(name, text, 1, (n,))) for n, each in enumerate(documents)]
+    return [(value, Place(name, text, 1, (number,))) for number, value in enumerate(documents)]
 
 
 @lru_cache(maxsize=1)
@@ -129,7 +162,8 @@ def _with_lines(text: str) -> tuple[list[Any], dict[tuple[int, str | int], int]]
 def _line_of(text: str, path: tuple[str | int, ...]) -> int:
     """The line of the value, or of the nearest one above it that is written."""
     value: Any
-    (value, lines), line = _with_lines(text), 1
+    value, lines = _with_lines(text)
+    line = 1
     for key in path:
         if (id(value), key) not in lines:
             break
@@ -146,7 +180,7 @@ class _Builder:
     def __init__(
         self, text: str, name: str, lines: dict[tuple[int, str | int], int] | None = None
     ) -> None:
-        self._events: Iterator[Any] = iter(_LOADER(text).get_event, None)
+        self._events: Iterator[Any] = iter(yaml.CSafeLoader(text).get_event, None)
         self._name = name
         self._lines = lines
         self._anchors: dict[str, tuple[Any, int]] = {}  # each value, and its size written out
@@ -165,7 +199,12 @@ class _Builder:
         value: Any
         if kind is yaml.ScalarEvent:
             self._size += 1 + len(event.value) // 100
-            value = _plain(event.value) if event.implicit[0] else event.value
+            try:
+                value = (
+                    _plain(event.value) if event.implicit[0] else _tagged(event.tag, event.value)
+                )
+            except ValueError as error:
+                raise self._error(event, str(error)) from None
         elif kind is yaml.AliasEvent:
             return self._aliased_value(event)
         elif depth >= MAX_DEPTH:
@@ -196,38 +235,71 @@ class _Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
             if type(event) is not yaml.ScalarEvent:
                 raise self._error(event, "a key must be text; is this a template?")
-            if (key := sys.intern(event.value)) in mapping:
+            key = sys.intern(event.value)
+            if key == "<<" and not event.style:
+                self._merge(merged, self._value(next(self._events), depth + 1), event)
+                continue
+            if key in mapping:
                 if depth or key != next(iter(mapping)):
-                    raise self._error(event, f"the key {key!r} is given twice")
+                    raise self._error(event, f"the key {key[:100]!r} is given twice")
+                _add_missing(mapping, merged)
                 self._documents.append(mapping)  # `kubectl get -o yaml >>` writes no `---`
                 self._note(self._documents, len(self._documents), event)
-                mapping = {}
+                mapping, merged = {}, {}
             self._note(mapping, key, event)
             mapping[key] = self._value(next(self._events), depth + 1)
-        merged = mapping.pop("<<", [])
-        for other in merged if isinstance(merged, list) else [merged]:
-            if not isinstance(other, dict):
-                raise self._error(event, "not valid YAML: `<<` merges only mappings")
-            mapping.update({key: each for key, each in other.items() if key not in mapping})
+        if merged:
+            _add_missing(mapping, merged)
         return mapping
 
+    def _merge(self, merged: dict[str, Any], value: Any, event: Any) -> None:
+        """Adds the value of a `<<` key to `merged`. An earlier source wins over a later one."""
+        for source in value if isinstance(value, list) else [value]:
+            if not isinstance(source, dict):
+                raise self._error(event, "<< takes a mapping, or a list of them")
+            _add_missing(merged, source)
+
     def _note(self, container: Any, key: str | int, event: Any) -> None:
-        if self._lines is not None and key != "<<":
+        if self._lines is not None:
             self._lines[id(container), key] = event.start_mark.line + 1
 
     def _error(self, event: Any, message: str) -> BadInput:
         return BadInput(f"{self._name}:{event.start_mark.line + 1}: {message}")
 
 
+def _add_missing(mapping: dict[str, Any], source: dict[str, Any]) -> None:
+    for key, value in source.items():
+        mapping.setdefault(key, value)
+
+
 @lru_cache(maxsize=4096)
 def _plain(text: str) -> Any:
-    """What unquoted text stands for. Times stay text."""
-    if len(text) <= 100 and ":" not in text:
-        tag = _SCALARS.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
-        if tag in _TYPED:
-            with contextlib.suppress(ValueError):
-                return _SCALARS.yaml_constructors[tag](_SCALARS, yaml.ScalarNode(tag, text))
-    return text
+    """The value of a scalar with no quotes and no tag. Dates and times such as 1:30 stay text."""
+    if len(text) > _LONGEST_NUMBER or ":" in text:
+        return text
+    tag = _SCALARS.resolve(yaml.ScalarNode, text, (True, False))
+    has_no_digits = text.strip("+-_") in ("0x", "0b")
+    if tag == f"{_TAG}int" and (len(text) > _LONGEST_INTEGER or has_no_digits):
+        return text
+    return _tagged(tag, text) if tag in _TYPED_TAGS else text
+
+
+def _tagged(tag: str | None, text: str) -> Any:
+    """The value of a scalar of a known type. Raises ValueError with the cause if it has none."""
+    if tag in _TEXT_TAGS:
+        return text
+    if tag not in _TYPED_TAGS:
+        raise ValueError(f"the tag {tag} is not supported")
+    try:
+        if len(text) > _LONGEST_NUMBER:
+            raise ValueError
+        value = _SCALARS.yaml_constructors[tag](_SCALARS, yaml.ScalarNode(tag, text))
+    except (ValueError, KeyError, IndexError):
+        raise ValueError(f"{text[:40]!r} is not a usable {tag.removeprefix(_TAG)}") from None
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{text} is not a finite number")
+    return value

@@ -1,8 +1,9 @@
 """Users' YAML files as typed values. Every mistake is reported with its file and line."""
 
 from schedcheck.documents.manifests import manifests_in
-from schedcheck.documents.reading import Where, read_all, read_embedded, read_one
+from schedcheck.documents.reading import read_all, read_embedded, read_one, read_text
 from schedcheck.documents.typed import Words, convert, unknown
+from schedcheck.documents.where import Where
 
 __all__ = [
     "Where",
@@ -12,5 +13,6 @@ __all__ = [
     "read_all",
     "read_embedded",
     "read_one",
+    "read_text",
     "unknown",
 ]

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from schedcheck.documents.reading import Where, read_all
+from schedcheck.documents.reading import read_all
+from schedcheck.documents.where import Where
 
 
 def manifests_in(

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from schedcheck.documents.reading import Where
+from schedcheck.documents.where import Where
 
 T = TypeVar("T")
 

@@ -12,7 +12,8 @@ from msgspec import Meta
 
 from schedcheck.clusters.settings import ClusterSettings
 from schedcheck.documents import Where, Words, convert, manifests_in, read_all, read_one, unknown
-from schedcheck.documents.reading import MAX_WRITTEN_OUT, no_garbage_collection
+from schedcheck.documents.limits import MAX_WRITTEN_OUT
+from schedcheck.documents.reading import no_garbage_collection
 from schedcheck.errors import InputError
 from schedcheck.history.features import Feature
 from schedcheck.scenario.coherence import check_coherent

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from schedcheck.documents import Where
-from schedcheck.documents.reading import MAX_WRITTEN_OUT
+from schedcheck.documents.limits import MAX_WRITTEN_OUT
 
 MAX_VARIANTS = 1000
 

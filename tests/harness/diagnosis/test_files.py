@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from schedcheck.diagnosis.sources import parsing
+from schedcheck.documents import json_parser, limits
 from tests.harness.cli.commands import COMMAND, schedcheck
 from tests.harness.diagnosis.states import AWAY, as_list, made, node, pod, saved
 
@@ -80,7 +80,7 @@ def test_a_folder_is_read_in_any_letter_case_and_without_its_hidden_files(comman
 def test_objects_that_straddle_the_buffer_are_read_and_lines_are_counted(
     command, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(parsing, "MAX_OBJECT", 4096)
+    monkeypatch.setattr(json_parser, "MAX_OBJECT", 4096)
     dump = saved(tmp_path, [*(node(f"node-{n}") for n in range(300)), pod("last", cpu="x")])
     line = dump.read_text().split('"kind": "Pod"')[0].count("\n") - 1
     assert f"dump.json:{line}: in Pod last" in command(dump).err
@@ -109,7 +109,7 @@ def test_bad_input_gets_one_message(command, tmp_path, text):
 
 def test_a_file_past_the_limit_is_refused_unread(command, tmp_path):
     with (tmp_path / "dump").open("wb") as file:
-        file.truncate(parsing.MAX_BYTES + 1)
+        file.truncate(limits.MAX_DUMP_BYTES + 1)
     assert "larger than the limit of 1 GiB" in command(tmp_path / "dump").err
 
 

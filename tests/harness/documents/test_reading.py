@@ -36,6 +36,30 @@ def test_a_large_file_reads_like_a_small_one(tmp_path, encoding):
     assert (value, (where / "steps").line) == (VALUE, 10_002)
 
 
+@pytest.mark.parametrize("padding", [0, 10_000])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a: {é:, b:}", {"a": {"é": None, "b": None}}),
+        ("a: {b:[1], c:{d:}, 'e':[f:]}", {"a": {"b": [1], "c": {"d": None}, "e": [{"f": None}]}}),
+        ("a: x[1:]\nb: ['{c:}', {d:}]", {"a": "x[1:]", "b": ["{c:}", {"d": None}]}),
+        ("a: |\n  {b:}\n  c:,\n# {d:}", {"a": "{b:}\nc:,\n"}),
+        (r"""a: ["\ud83d\ude00", '\ud83d\ude00']""", {"a": ["😀", r"\ud83d\ude00"]}),
+        ("---\n\ufeffa: 1\nb: 2", {"a": 1, "b": 2}),
+        ("&k a: &v b\n*v : *k", {"a": "b", "b": "a"}),
+    ],
+)
+def test_tight_colons_escapes_and_marks_are_read_at_any_size(tmp_path, padding, text, value):
+    assert read(tmp_path, "# padding\n" * padding + text)[0] == value
+
+
+def test_changing_a_value_changes_neither_its_alias_nor_the_next_reading(tmp_path):
+    text = "a: &a {b: [1]}\nc: *a\n"
+    value, _ = read(tmp_path, text)
+    value["a"]["b"].clear()
+    assert value["c"] == read(tmp_path, text)[0]["a"] == {"b": [1]}
+
+
 def test_an_earlier_merged_mapping_wins_over_a_later_one(tmp_path):
     assert read(tmp_path, "<<: [{x: 1}, {x: 2, y: 2}]\n")[0] == {"x": 1, "y": 2}
 
@@ -67,13 +91,16 @@ ALIAS_BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
         pytest.param(b"#\n" * 40_000 + b"b: caf\xe9\n", r":40001: not UTF-8", id="large latin-1"),
         ("a: !!python/object/apply:os.getcwd x\n", r"file.yaml:1: the tag .* is not supported"),
         ("a: .nan\n", r"not a finite number"),
-        ("a: &a [*a]\n", r"nests deeper"),
+        ("a:\n  - b\n  c: 1\n", r"file.yaml:3: not valid YAML: .* that begins on line 2"),
+        ("a:\n\tb: 1\n", r"file.yaml:2: not valid YAML: a tab"),
+        pytest.param(f"a: &a {'[' * 60}{']' * 60}\nb: {'[' * 60}*a", r":2: nests", id="deep alias"),
+        pytest.param("[{a:},\n1,\n" + "[" * 100_000, r"nests deeper", id="deep and respelt"),
         pytest.param("[" * 5000 + "]" * 5000, r"nests deeper", id="deep"),
         pytest.param(ALIAS_BOMB, r"more than 1000000 values", id="aliases"),
         pytest.param("- " * 100_000 + "x", r"nests deeper", id="deep and large"),
         pytest.param(f"a: &a {'x' * 50_000}\nb: [{'*a, ' * 400}]", r"16 MiB, aliases", id="text"),
-        pytest.param("a: 1" + ":1" * 5000, r"not a usable int", id="base 60"),
-        pytest.param("a: " + "9" * 5000, r"not a usable int", id="digits"),
+        pytest.param("a: !!int 1" + ":1" * 5000, r"not a usable int", id="base 60"),
+        pytest.param("a: !!int " + "9" * 5000, r"not a usable int", id="digits"),
         pytest.param("#" * (8 * 2**20 + 1), r"larger than the limit", id="large"),
     ],
 )

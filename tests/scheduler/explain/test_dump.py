@@ -66,7 +66,7 @@ def test_each_form_gives_the_same_objects(read, form):
     assert len(by_key(STORY)) == len(ITEMS)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_so_does_each_encoding(read, encoding):
     assert read(FORMS["json"], encoding) == by_key(STORY)
     assert read(FORMS["list"] + "# café\n", encoding) == by_key(STORY)

@@ -1,8 +1,6 @@
 """Reads a snapshot from `kubectl get` output, as YAML or JSON."""
 
 import difflib
-import io
-import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -10,8 +8,8 @@ from typing import Any
 
 from schedcheck.diagnosis.kinds import KINDS
 from schedcheck.diagnosis.snapshot import Snapshot
-from schedcheck.diagnosis.sources.parsing import MAX_BYTES, TOO_LARGE, Parsed, parse
 from schedcheck.documents import Where
+from schedcheck.documents.dump import Entry, read_dump
 from schedcheck.errors import InputError
 
 STANDARD_INPUT = Path("-")
@@ -28,12 +26,10 @@ _HOW = "save objects with `kubectl get KINDS -A -o json`, or `-o yaml`"
 def read(paths: Sequence[Path]) -> Snapshot:
     snapshot = Snapshot()
     for path in dict.fromkeys(_files(paths)):
-        where = Where(Path("standard input") if path == STANDARD_INPUT else path)
-        try:
-            with open(sys.stdin.fileno() if path == STANDARD_INPUT else path, "rb") as file:  # noqa: PTH123
-                _read_file(file, where, snapshot)
-        except OSError as error:
-            raise where.error(f"cannot be read: {error.strerror}") from None
+        if path == STANDARD_INPUT:
+            _read_file(sys.stdin.fileno(), Where(Path("standard input")), snapshot)
+        else:
+            _read_file(path, Where(path), snapshot)
     if paths and not snapshot.known:
         names = ", ".join(map(str, paths))
         raise InputError(f"{names}: no pod, node or other object that bears on scheduling; {_HOW}")
@@ -44,9 +40,8 @@ def read(paths: Sequence[Path]) -> Snapshot:
 def is_dump(path: Path) -> bool:
     """Whether a file begins with a Kubernetes object."""
     try:
-        with path.open("rb") as file:
-            first = next(parse(file, Where(path)), None)
-    except (OSError, InputError):
+        first = next(read_dump(path, Where(path)), None)
+    except InputError:
         return False
     return bool(first and isinstance(first.value, dict) and "metadata" in first.value)
 
@@ -60,11 +55,10 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
             yield from sorted(p for p in visible if p.suffix.lower() in _SUFFIXES and p.is_file())
 
 
-def _read_file(file: "io.BufferedReader[Any]", where: Where, snapshot: Snapshot) -> None:
-    if os.fstat(file.fileno()).st_size > MAX_BYTES:
-        raise where.error(TOO_LARGE)
+def _read_file(source: Path | int, where: Where, snapshot: Snapshot) -> None:
     before = _size(snapshot)
-    if not (count := _take_all(parse(file, where), snapshot)):
+    count = _take_all(read_dump(source, where), snapshot)
+    if not count:
         raise where.error(f"is empty; {_HOW}")
     if count == 1 and where.path.stem in _PLURALS and _size(snapshot) == before:
         snapshot.known.add(_PLURALS[where.path.stem])  # kubectl's empty list names no kind
@@ -74,9 +68,9 @@ def _size(snapshot: Snapshot) -> int:
     return len(snapshot.places) + snapshot.ignored.total()
 
 
-def _take_all(found: Iterable[Parsed], snapshot: Snapshot) -> int:
+def _take_all(found: Iterable[Entry], snapshot: Snapshot) -> int:
     """An item with no kind has its list's, which may be written after the items."""
-    held: list[Parsed] = []
+    held: list[Entry] = []
     count = 0
     for count, each in enumerate(found, 1):  # noqa: B007
         if each.head is None:
@@ -90,7 +84,7 @@ def _take_all(found: Iterable[Parsed], snapshot: Snapshot) -> int:
     return count
 
 
-def _take(found: Parsed, snapshot: Snapshot) -> None:
+def _take(found: Entry, snapshot: Snapshot) -> None:
     value, where, head = found.value, found.where, found.head or {}
     if not isinstance(value, dict):
         raise where.error(f"expected an object with `kind` and `metadata`; {_HOW}")
@@ -139,4 +133,4 @@ def _take_list(value: dict[str, Any], where: Where, snapshot: Snapshot) -> None:
     if isinstance(meta := value.get("metadata"), dict) and meta.get("continue"):
         raise where.error(f"this is one page of a longer list; {_HOW}")
     for item in value["items"] or ():
-        _take(Parsed(item, where, value), snapshot)
+        _take(Entry(item, where, value), snapshot)

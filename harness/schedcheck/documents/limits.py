@@ -1,0 +1,20 @@
+"""The limits on users' files, which the manual states."""
+
+MAX_DEPTH = 100
+MAX_VALUES = 1_000_000
+
+# Scenarios, subject files and all else that is read whole
+MAX_BYTES = 8 * 2**20
+MAX_WRITTEN_OUT = 16 * 2**20
+
+# Dumps, which are read an object at a time
+MAX_DUMP_BYTES = 2**30
+MAX_OBJECT = 8 * 2**20
+ALIAS_FACTOR = 20
+
+TOO_DEEP = f"nests deeper than the limit of {MAX_DEPTH}"
+
+
+def too_large(limit: int) -> str:
+    size = f"{limit // 2**30} GiB" if limit >= 2**30 else f"{limit // 2**20} MiB"
+    return f"is larger than the limit of {size}"
