@@ -15,8 +15,8 @@ from refsched.objects import KINDS
 from refsched.plugins.profile import DEFAULT
 from schedcheck.objects.resource_claims import device_id, resource_claim_keys, results
 from schedcheck.rules import feasible_nodes, open_nodes, unmodelled
-from schedcheck.rules.devices import allocations, pools, requests
 from schedcheck.rules.feasibility import objection
+from schedcheck.rules.filters.devices import allocations, pools, requests
 from tests.differential.devices import cases
 from tests.harness.rules.objects import state
 

@@ -18,10 +18,11 @@ from schedcheck.objects.resource_claims import (
     resource_claim_keys,
     results,
 )
-from schedcheck.rules import RULES, pod_anti_affinity, topology_spread
-from schedcheck.rules.claims import existing_claims
-from schedcheck.rules.devices.allocations import flaw, out_of_reach
-from schedcheck.rules.devices.pools import holders
+from schedcheck.rules import RULES
+from schedcheck.rules.filters import pod_anti_affinity, topology_spread
+from schedcheck.rules.filters.claims import existing_claims
+from schedcheck.rules.filters.devices.allocations import flaw, out_of_reach
+from schedcheck.rules.filters.devices.pools import holders
 from schedcheck.scenario.objects import ZONE
 
 _CHEAP = [rule for rule in RULES if rule not in (pod_anti_affinity.RULE, topology_spread.RULE)]

@@ -9,7 +9,7 @@ from schedcheck.checks.findings import Finding, in_order, name
 from schedcheck.checks.guarantees.rbac import refused_by_rbac
 from schedcheck.history.calls import Call
 from schedcheck.history.replicas import letter
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 RULE = "api-error"
 """A finding's rule is this, a slash, and the request and status: "api-error/create leases 404"."""

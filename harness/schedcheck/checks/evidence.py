@@ -11,7 +11,7 @@ from schedcheck.history.records import Fault, Process
 from schedcheck.history.replicas import called
 from schedcheck.history.timeline import Edit, PodHistory, changed_fields
 from schedcheck.model.faults import family
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.kinds import RESOURCES, VETO
 from schedcheck.objects.pods import node_of
 from schedcheck.objects.resource_claims import CLAIM, allocation, device_id, listed, results

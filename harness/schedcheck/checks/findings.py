@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from schedcheck.model.index import History, Source
+from schedcheck.model.history import History, Source
 
 ENOUGH = 50
 """A check stops looking once it has found this many."""

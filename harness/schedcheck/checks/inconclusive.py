@@ -6,7 +6,7 @@ from schedcheck.checks import evidence
 from schedcheck.checks.guarantees.stays_alive import got_going
 from schedcheck.history.records import Process, Trouble
 from schedcheck.history.replicas import called
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 
 def reasons(history: History, *, failed: bool) -> Iterator[str]:

@@ -22,7 +22,7 @@ from schedcheck.checks.guarantees import (
 )
 from schedcheck.checks.notes import storage, unjudged, untidiness
 from schedcheck.history.records import Record, Trouble
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 GUARANTEES = {  # causes before their likely effects
     rbac.ID: rbac.GUARANTEE,

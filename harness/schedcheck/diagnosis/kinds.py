@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from schedcheck.diagnosis.shapes import Reader, one_of, quantity, reader, time
-from schedcheck.rules.claims import MIGRATED
+from schedcheck.rules.filters.claims import MIGRATED
 
 _TEXTS, _AMOUNTS = {"*": str}, {"*": quantity}
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from schedcheck.diagnosis.findings import Finding, Pending, refs, some, span
 from schedcheck.diagnosis.gangs import MOST_TRIED, Gang
 from schedcheck.diagnosis.labels import label_keys
-from schedcheck.diagnosis.refusals import Fit, fit
+from schedcheck.diagnosis.refusals import Fit, cure, fit
 from schedcheck.diagnosis.schedulers import Schedulers
 from schedcheck.diagnosis.snapshot import Snapshot, condition, created
 from schedcheck.history.state import ClusterState
@@ -18,32 +18,13 @@ from schedcheck.objects import Obj
 from schedcheck.objects.meta import annotations, key, labels, name, namespace
 from schedcheck.objects.pods import waiting
 from schedcheck.objects.volumes import SELECTED_NODE
-from schedcheck.rules import claims, devices, open_after_release, unmodelled, unreachable
-from schedcheck.rules.candidates import near
+from schedcheck.rules import open_after_release, unmodelled, unreachable
+from schedcheck.rules.filters import claims, devices
+from schedcheck.rules.filters.volume_reach import near
 from schedcheck.rules.volume_sources import reservations
 
 NAMED_NODES = 10
 _SLOW_STORAGE = 4  # times the patience
-_ADVICE = {
-    "gates": "Whatever set the gate has to lift it.",
-    "cordon": "Uncordon a node.",
-    "taints": "Tolerate the taint, or remove it.",
-    "node-selection": "Label a node, or loosen the pod's selector.",
-    "resources": "Lower its requests, free some room or add a node.",
-    "host-ports": "Use another host port, or add a node.",
-    "claims": "Look at the claim with `kubectl describe pvc`.",
-    "volume-reach": "Open a node that reaches its volume.",
-    "volume-supply": "Add a volume that suits the claim.",
-    "read-write-once-pod": "End the other pod that uses the claim.",
-    "inline-disks": "End the other pod that mounts the disk, or add a node.",
-    "attach-limits": "Detach a volume, or add a node.",
-    "devices": "Free or add a device that suits its resource claim.",
-    "pod-affinity": "Start the pod that it must be near, or loosen its affinity.",
-    "pod-anti-affinity": "Add a node in another domain, or loosen the anti-affinity.",
-    "topology-spread": "Make room in the emptiest domain, or raise maxSkew.",
-    "not-ready": "Repair the node.",
-    "promised": "Wait for the pod that the room is kept for.",
-}
 
 
 class _Cause(NamedTuple):
@@ -152,7 +133,7 @@ class Waiting:
             message += f"; it is nominated for {nominated}"
         if not pod["spec"].get("schedulingGates") and (cause := self._unattended(pod)):
             message += f"; also, {cause.why}"
-        advice = " ".join(_ADVICE.get(each.rule, "") for each in found.refusals) or "Add a node."
+        advice = " ".join(cure(each.rule) for each in found.refusals) or "Add a node."
         return Pending(
             pod=key(pod), state="refused", message=message, advice=advice, refusals=found.refusals
         )

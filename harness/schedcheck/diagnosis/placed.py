@@ -11,13 +11,14 @@ from schedcheck.objects.meta import annotations, deleting, key, labels, name, ui
 from schedcheck.objects.pods import finished
 from schedcheck.objects.resource_claims import CLAIM, SLICE, consumers, device_id, results
 from schedcheck.objects.volumes import SELECTED_NODE
-from schedcheck.rules import claims, host_ports, inline_disks, resources, single_pod_claims
-from schedcheck.rules.devices.allocations import excludes, published
+from schedcheck.rules import RULES
+from schedcheck.rules.filters import claims, resources
+from schedcheck.rules.filters.devices.allocations import excludes, published
+from schedcheck.rules.filters.volume_reach import node_affinity, unreachable
 from schedcheck.rules.pod_requests import requests, whole
 from schedcheck.rules.pods import home_of
 from schedcheck.rules.quantity import parse_quantity, show
 from schedcheck.rules.selectors import holds
-from schedcheck.rules.volume_reach import node_affinity, unreachable
 from schedcheck.rules.volume_sources import reservations
 
 _MOVE = "Delete the pod, so that its replacement is placed anew."
@@ -123,10 +124,11 @@ def _turned_away(node: Obj, cluster: ClusterState) -> Iterator[Finding]:
 def _conflicts(cluster: ClusterState) -> Iterator[Finding]:
     """By the rules that read only what cannot change in a pod."""
     told: set[tuple[str, str]] = set()
+    lasting = [rule for rule in RULES if rule.lasting]
     for pod in cluster.all("Pod"):
         if not (node := home_of(pod, cluster)) or _is_static(pod):
             continue
-        for rule in (host_ports.RULE, inline_disks.RULE, single_pod_claims.RULE):
+        for rule in lasting:
             if (rule.name, key(pod)) in told:
                 continue
             if found := [c for c in rule.conflicts(pod, node, cluster) if not _is_static(c[0])]:

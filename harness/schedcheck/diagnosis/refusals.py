@@ -13,10 +13,10 @@ from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, key, name
 from schedcheck.objects.nodes import ready
 from schedcheck.objects.resource_claims import CLAIM, CLASS, SLICE
-from schedcheck.rules import RULES, Rule, claims
+from schedcheck.rules import RULES
 from schedcheck.rules.affinity_terms import required
-from schedcheck.rules.attach_limits import drivers_of
-from schedcheck.rules.candidates import kept_by
+from schedcheck.rules.filters import claims
+from schedcheck.rules.filters.attach_limits import drivers_of
 from schedcheck.rules.openings import is_open, promises
 
 _NO_PROVISIONER = ("", "kubernetes.io/no-provisioner")
@@ -26,6 +26,29 @@ class Fit(NamedTuple):
     node: str | None  # one that is surely open, if the lacking kinds hold no surprise
     refusals: list[Refusal]  # of all the nodes, if there is none
     lacking: list[str]  # the kinds without which some rules were left out
+
+
+class _Obstacle(NamedTuple):
+    """What can keep a pod off a node that no rule objects to."""
+
+    why: str
+    cure: str
+
+
+_OBSTACLES = {
+    "not-ready": _Obstacle("the node is not Ready, or is being deleted", "Repair the node."),
+    "promised": _Obstacle(
+        "its room is kept for a pod that is nominated, or whose volume is being made",
+        "Wait for the pod that the room is kept for.",
+    ),
+}
+
+
+def cure(called: str) -> str:
+    """What an operator can do about a refusal."""
+    return next((rule.cure for rule in RULES if rule.name == called), None) or (
+        _OBSTACLES[called].cure if called in _OBSTACLES else ""
+    )
 
 
 def fit(pod: Obj, snapshot: Snapshot, named: int) -> Fit:
@@ -40,12 +63,12 @@ def fit(pod: Obj, snapshot: Snapshot, named: int) -> Fit:
     for node in cluster.all("Node"):
         if name(node) not in left:
             continue
-        rule = next((rule for rule in rules if _why(rule, pod, node, cluster)), None)
+        rule = next((rule for rule in rules if rule.objection(pod, node, cluster)), None)
         called = rule.name if rule else _other_obstacle(pod, node, cluster, promised)
         if called is None:
             return Fit(name(node), [], lacking)
         kept = left
-        for each in kept_by(rule, pod, cluster) if rule and called not in refused else ():
+        for each in rule.narrow(pod, cluster, None) if rule and called not in refused else ():
             kept = kept & each
         refused[called] |= {name(node)} if kept is left else left - kept | {name(node)}
         left = kept
@@ -59,12 +82,6 @@ def fit(pod: Obj, snapshot: Snapshot, named: int) -> Fit:
     return Fit(None, sorted(found, key=lambda each: -each.count), lacking)
 
 
-def _why(rule: Rule, pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
-    return rule.refuse(pod, node, cluster) or (
-        rule.doubt(pod, node, cluster) if rule.doubt else None
-    )
-
-
 def _other_obstacle(pod: Obj, node: Obj, cluster: ClusterState, promised: list[Obj]) -> str | None:
     if deleting(node) or not ready(node):
         return "not-ready"
@@ -73,12 +90,9 @@ def _other_obstacle(pod: Obj, node: Obj, cluster: ClusterState, promised: list[O
 
 def _reasons(called: str, nodes: list[str], pod: Obj, cluster: ClusterState) -> dict[str, str]:
     rule = next((rule for rule in RULES if rule.name == called), None)
-    otherwise = {
-        "not-ready": "the node is not Ready, or is being deleted",
-        "promised": "its room is kept for a pod that is nominated, or whose volume is being made",
-    }.get(called, "a scheduler may decline it")
+    otherwise = _OBSTACLES[called].why if rule is None else "a scheduler may decline it"
     return {
-        node: (rule and _why(rule, pod, cluster.get("Node", node) or {}, cluster)) or otherwise
+        node: (rule and rule.objection(pod, cluster.get("Node", node) or {}, cluster)) or otherwise
         for node in nodes
     }
 

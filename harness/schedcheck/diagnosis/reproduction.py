@@ -25,16 +25,17 @@ from schedcheck.objects.resource_claims import (
     resource_claim_keys,
     results,
 )
-from schedcheck.rules import RULES, claims, nodes_to_clear, open_nodes, requests, unmodelled
+from schedcheck.rules import RULES, nodes_to_clear, open_nodes, requests, unmodelled
 from schedcheck.rules.affinity_terms import matches, required
-from schedcheck.rules.attach_limits import drivers_of
-from schedcheck.rules.devices import pools
-from schedcheck.rules.devices.requests import options, wanted_by
 from schedcheck.rules.feasibility import refusal
+from schedcheck.rules.filters import claims
+from schedcheck.rules.filters.attach_limits import drivers_of
+from schedcheck.rules.filters.devices import pools
+from schedcheck.rules.filters.devices.requests import options, wanted_by
+from schedcheck.rules.filters.topology_spread import hard_constraints, may_count
 from schedcheck.rules.pods import home_of, neighbours
 from schedcheck.rules.quantity import show
 from schedcheck.rules.selectors import selects
-from schedcheck.rules.topology_spread import hard_constraints, may_count
 from schedcheck.rules.volume_sources import capacities, free_volumes, reservations, size_of
 from schedcheck.scenario.dumps import replayable
 

@@ -18,7 +18,7 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, labels, name
 from schedcheck.objects.resource_claims import CLAIM, SLICE, allocation
-from schedcheck.rules.claims import MIGRATED, class_name
+from schedcheck.rules.filters.claims import MIGRATED, class_name
 
 _PLACE_LABELS = re.compile(r".*kubernetes\.io/(hostname|zone|region)")
 _NAMES = {

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.resource_claims import resource_claim_keys
 
 

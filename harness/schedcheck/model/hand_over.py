@@ -15,8 +15,8 @@ from collections import defaultdict
 from itertools import permutations
 
 from schedcheck.history.calls import Call
+from schedcheck.model.history import History
 from schedcheck.model.impairments import BY_FAULTS
-from schedcheck.model.index import History
 from schedcheck.model.process import ProcessState
 
 

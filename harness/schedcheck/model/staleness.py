@@ -7,8 +7,8 @@ from collections import defaultdict
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import aims
 from schedcheck.model.hand_over import HandOver
+from schedcheck.model.history import History
 from schedcheck.model.impairments import Impairment
-from schedcheck.model.index import History
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key
 from schedcheck.objects.resource_claims import resource_claim_keys

@@ -13,7 +13,7 @@ from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit
 from schedcheck.model.hand_over import HandOver
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.staleness import Windows
 from schedcheck.objects import Obj
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from schedcheck.checks.findings import name
 from schedcheck.history.records import Record
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.meta import uid
 from schedcheck.objects.pods import node_of
 

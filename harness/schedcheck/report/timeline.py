@@ -10,7 +10,7 @@ from schedcheck.checks.findings import name
 from schedcheck.history.commits import aims
 from schedcheck.history.records import Expectation, Process, Record, Step
 from schedcheck.history.replicas import called, letter
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.rules import claims_of
 
 MAX_MARKS = 3000

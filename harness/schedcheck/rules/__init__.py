@@ -7,16 +7,16 @@ legal but may be declined, and `open_nodes` names only nodes that no rule refuse
 Nothing here knows about time, requests or faults, and nothing is shared with any scheduler.
 """
 
-from schedcheck.rules.claims import claims_of
 from schedcheck.rules.feasibility import RULES, feasible_nodes
+from schedcheck.rules.filters.claims import claims_of
+from schedcheck.rules.filters.volume_reach import unreachable
+from schedcheck.rules.filters.volume_supply import short_of_capacity
 from schedcheck.rules.gangs import waits_for_gang
-from schedcheck.rules.limits import may_contend, unmodelled, unmodelled_eviction
+from schedcheck.rules.not_modelled import may_contend, unmodelled, unmodelled_eviction
 from schedcheck.rules.openings import nodes_to_clear, open_after_release, open_nodes
 from schedcheck.rules.pod_requests import requests
 from schedcheck.rules.quantity import parse_quantity
 from schedcheck.rules.rule import Rule
-from schedcheck.rules.volume_reach import unreachable
-from schedcheck.rules.volume_supply import short_of_capacity
 
 __all__ = [
     "RULES",

@@ -1,47 +1,22 @@
 """All the rules together."""
 
+import importlib
+import pkgutil
+
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import name
-from schedcheck.rules import (
-    attach_limits,
-    claims,
-    cordon,
-    devices,
-    gates,
-    host_ports,
-    inline_disks,
-    node_selection,
-    pod_affinity,
-    pod_anti_affinity,
-    policy,
-    resources,
-    single_pod_claims,
-    taints,
-    topology_spread,
-    volume_reach,
-    volume_supply,
-)
+from schedcheck.rules import filters, policy
 from schedcheck.rules.rule import Rule
 
-RULES: tuple[Rule, ...] = (
-    gates.RULE,
-    cordon.RULE,
-    taints.RULE,
-    node_selection.RULE,
-    resources.RULE,
-    host_ports.RULE,
-    claims.RULE,
-    volume_reach.RULE,
-    volume_supply.RULE,
-    single_pod_claims.RULE,
-    inline_disks.RULE,
-    attach_limits.RULE,
-    devices.RULE,
-    pod_affinity.RULE,
-    pod_anti_affinity.RULE,
-    topology_spread.RULE,
-)
+
+def _every_rule() -> tuple[Rule, ...]:
+    modules = pkgutil.iter_modules(filters.__path__, f"{filters.__name__}.")
+    rules: list[Rule] = [importlib.import_module(module.name).RULE for module in modules]
+    return tuple(sorted(rules, key=lambda rule: rule.order))
+
+
+RULES = _every_rule()
 
 
 def refusal(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:

@@ -12,18 +12,14 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import name, uid
 from schedcheck.objects.pods import placed_on, waiting
-from schedcheck.rules import devices, resources, volume_supply
 from schedcheck.rules.feasibility import RULES
+from schedcheck.rules.filters import devices, resources, volume_supply
 from schedcheck.rules.openings import open_nodes
 from schedcheck.rules.pod_groups import living, members, minimum, placed
 from schedcheck.rules.pod_requests import requests
 from schedcheck.rules.pods import shape
 
-_MAY_HELP = (
-    "pod-affinity",
-    "topology-spread",
-)  # under these, one member can open a node to another
-_ONLY_NARROW = [rule for rule in RULES if rule.name not in _MAY_HELP]
+_ONLY_NARROW = [rule for rule in RULES if not rule.order_matters]
 
 
 def waits_for_gang(pod: Obj, cluster: ClusterState) -> bool:

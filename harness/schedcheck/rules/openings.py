@@ -8,13 +8,14 @@ from schedcheck.objects.meta import annotations, deleting, name, uid
 from schedcheck.objects.pods import finished, placed_on, priority
 from schedcheck.objects.resource_claims import CLAIM
 from schedcheck.objects.volumes import SELECTED_NODE
-from schedcheck.rules import devices, pod_affinity, policy
+from schedcheck.rules import policy
 from schedcheck.rules.budgets import at_risk
 from schedcheck.rules.candidates import candidate_nodes, preemption_nodes
-from schedcheck.rules.claims import users_of
-from schedcheck.rules.devices.allocations import excludes
 from schedcheck.rules.feasibility import objection, refusal
-from schedcheck.rules.limits import unmodelled
+from schedcheck.rules.filters import devices, pod_affinity
+from schedcheck.rules.filters.claims import users_of
+from schedcheck.rules.filters.devices.allocations import excludes
+from schedcheck.rules.not_modelled import unmodelled
 from schedcheck.rules.pods import neighbours
 
 

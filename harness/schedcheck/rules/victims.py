@@ -12,10 +12,11 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, name
 from schedcheck.objects.pods import priority
-from schedcheck.rules import pod_affinity, policy
+from schedcheck.rules import policy
 from schedcheck.rules.budgets import at_risk, overdrawn
 from schedcheck.rules.candidates import preemption_nodes
-from schedcheck.rules.limits import unmodelled
+from schedcheck.rules.filters import pod_affinity
+from schedcheck.rules.not_modelled import unmodelled
 from schedcheck.rules.openings import is_open
 from schedcheck.rules.pods import neighbours
 

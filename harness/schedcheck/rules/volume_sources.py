@@ -7,11 +7,11 @@ from schedcheck.history.groupings import Frozen, Grouping
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, labels, name, namespace
-from schedcheck.rules.claims import MIGRATED, class_name, class_of
+from schedcheck.rules.filters.claims import MIGRATED, class_name, class_of
+from schedcheck.rules.filters.volume_reach import node_affinity
 from schedcheck.rules.label_index import needs, node_needs, paths, selectors_of, tagged
 from schedcheck.rules.quantity import parse_quantity
 from schedcheck.rules.selectors import holds, selects
-from schedcheck.rules.volume_reach import node_affinity
 
 _CAPACITY_TRACKING = (1, 21)
 

@@ -7,8 +7,9 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, name
 from schedcheck.objects.pods import placed_on, priority, waiting
-from schedcheck.rules import policy, resources
+from schedcheck.rules import policy
 from schedcheck.rules.feasibility import refusal
+from schedcheck.rules.filters import resources
 from schedcheck.rules.pod_groups import in_gang, living
 from schedcheck.rules.pods import neighbours
 from schedcheck.scenario.steps import Expect

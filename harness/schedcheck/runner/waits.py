@@ -9,7 +9,7 @@ from schedcheck.objects.pods import waiting
 from schedcheck.objects.resource_claims import results
 from schedcheck.processes.ports import accepts
 from schedcheck.processes.waiting import eventually
-from schedcheck.rules import devices
+from schedcheck.rules.filters import devices
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.replica import Replica
 

@@ -4,7 +4,7 @@ from itertools import count
 
 from schedcheck.checks.guarantees import just_preemption
 from schedcheck.history import records as r
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.kinds import RESOURCES
 from tests.harness.rules.objects import node, pod, terminating, thing
 

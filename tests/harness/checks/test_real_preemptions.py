@@ -12,7 +12,7 @@ import yaml
 
 from schedcheck.checks.guarantees import just_preemption
 from schedcheck.history.file import read
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 PRIORITIES = (1, 2, 3, 4)
 PREEMPTORS = (3, 5, 6)

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from schedcheck.history.faults import FAULTS, FaultKind
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.staleness import Windows
 from schedcheck.scenario.model import WORDS
 from tests.harness.checks.histories import Run

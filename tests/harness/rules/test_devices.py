@@ -3,8 +3,9 @@ import random
 
 import pytest
 
-from schedcheck.rules import devices, feasible_nodes, nodes_to_clear, unmodelled
-from schedcheck.rules.devices import cel, pools
+from schedcheck.rules import feasible_nodes, nodes_to_clear, unmodelled
+from schedcheck.rules.filters import devices
+from schedcheck.rules.filters.devices import cel, pools
 from tests.harness.rules.device_objects import (
     DRIVER,
     allocated,

@@ -6,13 +6,14 @@ import pytest
 
 from schedcheck.objects.meta import deleting, key, labels, name, namespace
 from schedcheck.objects.pods import priority
-from schedcheck.rules import RULES, candidates, node_selection, pod_anti_affinity, taints
+from schedcheck.rules import RULES, candidates
 from schedcheck.rules.affinity_terms import matches, required
 from schedcheck.rules.budgets import exhausted
 from schedcheck.rules.feasibility import objection
+from schedcheck.rules.filters import node_selection, pod_anti_affinity, taints
+from schedcheck.rules.filters.volume_reach import unreachable
 from schedcheck.rules.pods import neighbours
 from schedcheck.rules.selectors import selects
-from schedcheck.rules.volume_reach import unreachable
 from schedcheck.rules.volume_sources import compatible, free_volumes
 from tests.harness.rules.objects import (
     HOST,

@@ -5,7 +5,7 @@ import pytest
 
 from schedcheck.history.policy import Policy
 from schedcheck.history.records import Declined, Expectation, Step, Trouble
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.runner.ruled_out import for_expectation
 from schedcheck.scenario.steps import Expect
 from schedcheck.subjects.described import from_file

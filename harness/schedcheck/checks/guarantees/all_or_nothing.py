@@ -18,7 +18,7 @@ from schedcheck.history.commits import Commit
 from schedcheck.history.records import Fault, Process, Trouble
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit, PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
 from schedcheck.objects.meta import key, uid

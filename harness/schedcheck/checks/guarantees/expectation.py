@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from schedcheck.checks import evidence
 from schedcheck.checks.findings import Evidence, Finding, Guarantee, Ref, in_order
 from schedcheck.history.records import Expectation
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 ID = "expectation"
 

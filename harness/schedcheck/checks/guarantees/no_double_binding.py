@@ -8,8 +8,8 @@ from schedcheck.checks.findings import Finding, Guarantee, Ref, finding, name
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.hand_over import HandOver
+from schedcheck.model.history import STREAM_LAG, History
 from schedcheck.model.impairments import SLOW
-from schedcheck.model.index import STREAM_LAG, History
 from schedcheck.model.staleness import Windows
 
 ID = "no-double-binding"

@@ -12,7 +12,7 @@ from schedcheck.history.calls import Call
 from schedcheck.history.records import Access, Process, Request
 from schedcheck.history.replicas import component
 from schedcheck.model.faults import AUTHORIZER_LAG
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 ID = "rbac"
 

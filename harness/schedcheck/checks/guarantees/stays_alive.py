@@ -7,7 +7,7 @@ from schedcheck.checks.findings import Evidence, Finding, Guarantee, in_order
 from schedcheck.history.calls import Call
 from schedcheck.history.records import Listening, Process, Step
 from schedcheck.history.replicas import letter
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 ID = "stays-alive"
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 from schedcheck.checks import evidence
 from schedcheck.checks.findings import Finding, Ref, finding, name
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.meta import key
 from schedcheck.rules import short_of_capacity
-from schedcheck.rules.claims import users_of
+from schedcheck.rules.filters.claims import users_of
 
 
 def capacity_sums(history: History) -> Iterator[Finding]:

@@ -14,9 +14,10 @@ from schedcheck.checks.findings import (
 from schedcheck.checks.guarantees import placement
 from schedcheck.checks.guarantees.progress.features import needed_by
 from schedcheck.checks.guarantees.progress.waits import waits
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects import Obj
-from schedcheck.rules import claims_of, devices, resources, unmodelled
+from schedcheck.rules import claims_of, unmodelled
+from schedcheck.rules.filters import devices, resources
 
 
 def notes(history: History) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from schedcheck.checks.findings import Finding, Ref, finding, name
 from schedcheck.checks.guarantees.progress.waits import unexcused
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import changed_fields
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 SILENT_FOR = 3.0
 LIST_STORM = (20, 10.0)  # so many of the same list within so many seconds

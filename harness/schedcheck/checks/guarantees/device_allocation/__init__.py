@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from schedcheck.checks.findings import NOT_JUDGED, Finding, Guarantee
 from schedcheck.checks.guarantees.device_allocation import abandoning, allocating, binding
 from schedcheck.checks.guarantees.device_allocation.allocating import ID as ID
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 
 def check(history: History) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from schedcheck.history.commits import Commit
 from schedcheck.history.records import Trouble
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.device_claims import users
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.pods import finished
 from schedcheck.objects.resource_claims import CLAIM, allocation, consumers, results
 

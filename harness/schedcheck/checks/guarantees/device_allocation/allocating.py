@@ -7,7 +7,7 @@ from schedcheck.checks.findings import NOT_JUDGED, Finding, Ref, finding, name
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit, last_before
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
 from schedcheck.model.views import UndecidedError, Views
@@ -24,9 +24,9 @@ from schedcheck.objects.resource_claims import (
     resource_claim_keys,
     results,
 )
-from schedcheck.rules.devices.allocations import flaw, passed_over, published
-from schedcheck.rules.devices.pools import PoolId, holders, pool_of, slices
-from schedcheck.rules.devices.requests import options, wanted_by
+from schedcheck.rules.filters.devices.allocations import flaw, passed_over, published
+from schedcheck.rules.filters.devices.pools import PoolId, holders, pool_of, slices
+from schedcheck.rules.filters.devices.requests import options, wanted_by
 
 ID = "device-allocation"
 

@@ -13,12 +13,12 @@ from schedcheck.checks.guarantees.device_allocation.allocating import (
 )
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.views import UndecidedError, Views
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import uid
 from schedcheck.objects.resource_claims import CLAIM, SLICE, allocation, claim_names, consumers
-from schedcheck.rules.devices.allocations import Flaw, excludes, out_of_reach
+from schedcheck.rules.filters.devices.allocations import Flaw, excludes, out_of_reach
 
 
 def check(history: History, blamed: Collection[str]) -> Iterator[Finding]:

@@ -28,7 +28,7 @@ from schedcheck.checks.guarantees.just_preemption.search import (
 from schedcheck.checks.guarantees.just_preemption.victim_status import overwritten
 from schedcheck.history.commits import Commit, aims
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.views import UndecidedError
 from schedcheck.objects.meta import uid
 from schedcheck.objects.pods import finished, priority

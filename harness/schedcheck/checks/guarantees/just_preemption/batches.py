@@ -14,8 +14,8 @@ from schedcheck.history.calls import Call
 from schedcheck.history.commits import Commit, aims
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import PodHistory
+from schedcheck.model.history import History
 from schedcheck.model.impairments import BY_FAULTS
-from schedcheck.model.index import History
 from schedcheck.model.spans import Spans
 from schedcheck.model.staleness import Windows
 from schedcheck.objects import Obj

@@ -12,14 +12,15 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, key, name, uid
 from schedcheck.objects.pods import priority
-from schedcheck.rules import claims_of, cordon, node_selection, policy, taints, unmodelled
+from schedcheck.rules import claims_of, policy, unmodelled
 from schedcheck.rules.affinity_terms import matches, required
 from schedcheck.rules.candidates import candidate_nodes
 from schedcheck.rules.feasibility import refusal
+from schedcheck.rules.filters import cordon, node_selection, taints
+from schedcheck.rules.filters.topology_spread import hard_constraints, may_count
 from schedcheck.rules.openings import is_open
 from schedcheck.rules.pod_requests import requests
 from schedcheck.rules.pods import neighbours, shape
-from schedcheck.rules.topology_spread import hard_constraints, may_count
 from schedcheck.rules.victims import better_way
 
 

@@ -18,7 +18,7 @@ from schedcheck.history.commits import Commit
 from schedcheck.history.groupings import Grouping
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Cursor, Edit, PodHistory
-from schedcheck.model.index import STREAM_LAG, History
+from schedcheck.model.history import STREAM_LAG, History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
 from schedcheck.objects import Obj

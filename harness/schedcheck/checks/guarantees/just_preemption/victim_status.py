@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import Edit
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects import Obj
 
 _FIELDS = ("phase", "qosClass")

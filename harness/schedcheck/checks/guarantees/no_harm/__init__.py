@@ -14,7 +14,7 @@ from schedcheck.checks.guarantees import just_preemption
 from schedcheck.checks.guarantees.no_harm import changes, devices, volumes
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import Edit
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 ID = "no-harm"
 

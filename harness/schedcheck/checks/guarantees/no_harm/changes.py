@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from schedcheck.history.timeline import Edit, changed_fields
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, uid
 from schedcheck.objects.pods import finished, held_resources, node_of
 from schedcheck.objects.resource_claims import FINALIZER
-from schedcheck.rules.claims import class_name
+from schedcheck.rules.filters.claims import class_name
 
 _JUDGED_ELSEWHERE = {
     # The apiserver lets a pod's selectors only be narrowed, and only while it is gated.

@@ -6,7 +6,7 @@ from schedcheck.checks.findings import name
 from schedcheck.history.calls import Call
 from schedcheck.history.records import Harm
 from schedcheck.history.timeline import Edit
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.staleness import Windows
 from schedcheck.model.views import Views
 from schedcheck.objects import Obj

@@ -24,11 +24,12 @@ from schedcheck.checks.guarantees.placement import in_flight
 from schedcheck.checks.guarantees.placement.search import PlacementSearch
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
 from schedcheck.objects.meta import uid
-from schedcheck.rules import RULES, Rule, resources, unmodelled
+from schedcheck.rules import RULES, Rule, unmodelled
+from schedcheck.rules.filters import resources as resources
 
 _RULES = [rule for rule in RULES if rule.guarantee in ("legal-placement", "no-overcommit")]
 
@@ -74,7 +75,7 @@ def _judge(
         return
     broken, changed = set(), in_flight.changed_in_flight(history, bind)
     for rule in rules:
-        counted = changed if rule.name in in_flight.COUNTED_BY else []
+        counted = changed if rule.counts_in_flight else []
         state = in_flight.as_if_landed(counted, cluster)
         why = None if rule.guarantee in broken else rule.refuse(pod, node, state)
         if why and not PlacementSearch(history, bind, rule, cluster, counted).allowed(node):
@@ -82,8 +83,8 @@ def _judge(
             blockers = rule.blockers(pod, node, state)[:1]
             others = _neighbours(history, bind, cluster, blockers) if "Pod" in rule.reads else []
             others += (line for other in counted for line in evidence.did(history, other))
-            resource = rule is resources.RULE and resources.lacking(pod, node, state)
-            called = f"{rule.name}/{resource}" if resource else rule.name
+            detail = rule.detail and rule.detail(pod, node, state)
+            called = f"{rule.name}/{detail}" if detail else rule.name
             yield _finding(history, bind, rule.guarantee, called, why, blockers, others)
 
 

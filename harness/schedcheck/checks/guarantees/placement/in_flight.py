@@ -6,13 +6,11 @@ it places the next one, which may commit first.
 
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.spans import Spans
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, uid
 from schedcheck.objects.pods import placed_on
-
-COUNTED_BY = frozenset({"resources", "pod-anti-affinity"})
 
 
 def changed_in_flight(history: History, bind: Commit) -> list[Commit]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.spans import Spans
 from schedcheck.model.staleness import Windows
 from schedcheck.objects import Obj
@@ -19,8 +19,6 @@ from schedcheck.objects.meta import labels
 from schedcheck.objects.pods import node_of, placed_on
 from schedcheck.rules import Rule
 from schedcheck.rules.affinity_terms import required
-
-ORDER_MATTERS = frozenset({"pod-affinity", "topology-spread"})
 
 _SHUFFLED = 4  # so many of the next binds are tried in every combination,
 _IN_TURN = 16  # and so many in their order of arrival

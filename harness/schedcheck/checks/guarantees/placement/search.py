@@ -3,11 +3,11 @@
 from functools import partial
 
 from schedcheck.checks.guarantees.placement.in_flight import as_if_landed, asks
-from schedcheck.checks.guarantees.placement.reordering import ORDER_MATTERS, Order, other_orders
+from schedcheck.checks.guarantees.placement.reordering import Order, other_orders
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import Views
 from schedcheck.objects import Obj
@@ -15,11 +15,6 @@ from schedcheck.objects.meta import uid
 from schedcheck.objects.pods import node_of
 from schedcheck.objects.volumes import volume_of
 from schedcheck.rules import Rule, claims_of
-
-_ONE_NODE = frozenset(
-    {"cordon", "taints", "node-selection", "resources", "host-ports", "attach-limits"}
-)
-"""Rules that look at no other node than the bind's, nor at pods on another."""
 
 
 class PlacementSearch:
@@ -49,7 +44,7 @@ class PlacementSearch:
 
         if holds_sometime(Order([], [])):
             return True
-        if self._rule.name not in ORDER_MATTERS:
+        if not self._rule.order_matters:
             return False
         orders = other_orders(self._history, self._bind, self._rule, self._cluster)
         return any(map(holds_sometime, orders))
@@ -88,7 +83,7 @@ class PlacementSearch:
         return distinct
 
     def _is_read(self, edit: Edit) -> bool:
-        everywhere = self._rule.name not in _ONE_NODE
+        everywhere = not self._rule.one_node
         if edit.kind == "Pod":
             nodes = {node_of(edit.before), node_of(edit.after)} - {None}
             nodes |= {other.value for other in self._in_flight if other.edit.key == edit.key}

@@ -16,7 +16,7 @@ from schedcheck.checks.guarantees.priority_order.rivals import rivals
 from schedcheck.checks.guarantees.priority_order.search import OvertakingSearch
 from schedcheck.history.commits import Commit
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.views import UndecidedError
 from schedcheck.objects.pods import priority
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 from schedcheck.history.commits import Commit, aims
 from schedcheck.history.timeline import Edit, PodHistory, changed_fields
+from schedcheck.model.history import History
 from schedcheck.model.impairments import BY_FAULTS
-from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
 from schedcheck.objects.pods import node_of

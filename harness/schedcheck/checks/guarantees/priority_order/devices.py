@@ -12,8 +12,8 @@ from schedcheck.history.commits import Commit, aims
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.device_claims import users
+from schedcheck.model.history import History
 from schedcheck.model.impairments import SLOW
-from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
 from schedcheck.objects import Obj

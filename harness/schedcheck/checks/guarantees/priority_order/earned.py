@@ -6,7 +6,7 @@ from schedcheck.checks.guarantees import just_preemption
 from schedcheck.checks.guarantees.progress.waits import waits
 from schedcheck.history.commits import Commit
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import claim_keys
 from schedcheck.objects.pods import node_of, priority

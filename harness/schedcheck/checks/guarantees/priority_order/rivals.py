@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from schedcheck.checks.guarantees.progress.waits import waits
 from schedcheck.history.commits import Commit
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.pods import priority
 from schedcheck.objects.resource_claims import CLAIM, resource_claim_keys
 from schedcheck.rules import pods

@@ -9,8 +9,8 @@ from schedcheck.checks.guarantees.progress.features import usable
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit, PodHistory
+from schedcheck.model.history import History
 from schedcheck.model.impairments import SLOW
-from schedcheck.model.index import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
 from schedcheck.model.views import Views

@@ -15,7 +15,7 @@ from schedcheck.checks.guarantees.progress.preemption import nodes_owed
 from schedcheck.checks.guarantees.progress.waits import Wait, eviction_times, unexcused
 from schedcheck.history.policy import NO_POLICY
 from schedcheck.history.timeline import Edit, PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.objects.meta import annotations
 from schedcheck.rules import open_after_release, open_nodes, waits_for_gang

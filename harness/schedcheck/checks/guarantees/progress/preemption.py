@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from schedcheck.history.state import ClusterState
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, key
 from schedcheck.objects.pods import priority

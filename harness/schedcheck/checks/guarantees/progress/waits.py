@@ -10,7 +10,7 @@ from schedcheck.checks.guarantees import rbac, stays_alive
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import aims
 from schedcheck.history.timeline import Edit, PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.objects.pods import waiting
 from schedcheck.objects.resource_claims import CLAIM, allocation, resource_claim_keys

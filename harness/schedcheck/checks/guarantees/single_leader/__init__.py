@@ -10,7 +10,7 @@ from schedcheck.checks.guarantees.single_leader.lease_terms import LeaseTerms, o
 from schedcheck.history.commits import Commit, aims
 from schedcheck.history.timeline import last_before
 from schedcheck.model.hand_over import HandOver
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.staleness import Windows
 
 ID = "single-leader"

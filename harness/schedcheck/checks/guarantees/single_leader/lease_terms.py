@@ -6,7 +6,7 @@ from collections import defaultdict
 from schedcheck.history.calls import Call
 from schedcheck.history.lease import Lease, Term, holder_of
 from schedcheck.history.timeline import Edit
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 
 
 def of_each_lease(history: History) -> list["LeaseTerms"]:

@@ -8,13 +8,13 @@ from schedcheck.checks.findings import Finding, Guarantee, Ref, finding, name
 from schedcheck.checks.guarantees.volume_locality import provisioning
 from schedcheck.history.commits import Commit
 from schedcheck.history.timeline import Edit
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.staleness import claim_keys
 from schedcheck.model.views import Views
 from schedcheck.objects import Obj
 from schedcheck.objects.volumes import claim_of, selected_node, volume_of
 from schedcheck.rules import unreachable
-from schedcheck.rules.claims import class_name
+from schedcheck.rules.filters.claims import class_name
 
 ID = "volume-locality"
 

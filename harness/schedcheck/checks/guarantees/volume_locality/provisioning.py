@@ -11,10 +11,10 @@ from schedcheck.checks import evidence
 from schedcheck.checks.findings import Finding, Ref, finding, name
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
-from schedcheck.rules.claims import class_of
+from schedcheck.rules.filters.claims import class_of
 from schedcheck.rules.volume_sources import unprovisionable
 
 _READS = ("CSIDriver", "CSIStorageCapacity", "Node", "StorageClass")

@@ -4,8 +4,9 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, name
 from schedcheck.objects.pods import is_sidecar
+from schedcheck.rules.narrowing import nodes_allowing
 from schedcheck.rules.pods import neighbours
-from schedcheck.rules.rule import Conflicts, conflict_rule
+from schedcheck.rules.rule import Conflicts, Evictable, NodeSets, Rule, first_of
 
 _EVERY_ADDRESS = "0.0.0.0"
 
@@ -32,4 +33,27 @@ def _host_ports(pod: Obj) -> list[tuple[str, str]]:
     ]
 
 
-RULE = conflict_rule("host-ports", frozenset({"Pod"}), _conflicts)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    spec = {}
+    for field in ("containers", "initContainers"):
+        containers = pod["spec"].get(field, ())
+        spec[field] = [{k: c[k] for k in c.keys() & {"ports", "restartPolicy"}} for c in containers]
+    yield nodes_allowing(refuse, spec, cluster, evictable)
+
+
+refuse = first_of(_conflicts)
+
+RULE = Rule(
+    name="host-ports",
+    guarantee="legal-placement",
+    reads={"Pod"},
+    refuse=refuse,
+    conflicts=_conflicts,
+    order=60,
+    feature="host-ports",
+    remedy="Pass over nodes where one of the pod's host ports is taken.",
+    cure="Use another host port, or add a node.",
+    narrow=_narrow,
+    one_node=True,
+    lasting=True,
+)

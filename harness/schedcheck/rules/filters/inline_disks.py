@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, name
+from schedcheck.rules.narrowing import nodes_allowing
 from schedcheck.rules.pods import neighbours
-from schedcheck.rules.rule import Conflicts, conflict_rule
+from schedcheck.rules.rule import Conflicts, Evictable, NodeSets, Rule, first_of
 
 
 def _conflicts(pod: Obj, node: Obj, cluster: ClusterState) -> Conflicts:
@@ -26,4 +27,22 @@ def _disks(pod: Obj) -> Iterator[tuple[str, bool]]:
             yield from ((f"{image} at {each}", not rbd.get("readOnly")) for each in rbd["monitors"])
 
 
-RULE = conflict_rule("inline-disks", frozenset({"Pod"}), _conflicts)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    disks = [each for each in pod["spec"].get("volumes", ()) if each.keys() & {"iscsi", "rbd"}]
+    yield nodes_allowing(refuse, {"volumes": disks}, cluster, evictable)
+
+
+refuse = first_of(_conflicts)
+
+RULE = Rule(
+    name="inline-disks",
+    guarantee="legal-placement",
+    reads={"Pod"},
+    refuse=refuse,
+    conflicts=_conflicts,
+    order=110,
+    cure="End the other pod that mounts the disk, or add a node.",
+    narrow=_narrow,
+    one_node=True,
+    lasting=True,
+)

@@ -7,9 +7,10 @@ from schedcheck.history.state import ClusterState, Measure
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import name, namespace, uid
 from schedcheck.objects.pods import finished
+from schedcheck.rules.narrowing import nodes_by
 from schedcheck.rules.pod_requests import request_range, requests, whole
 from schedcheck.rules.quantity import INT64_MAX, parse_quantity, show
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 
 _DEVICE_CLASSES = (1, 36)  # from here on they supply extended resources by default
 _UNKNOWN = "pods with cpu or memory from a resource claim"
@@ -107,4 +108,24 @@ def _amount(resource: str, quantity: str) -> int:
     return whole(resource, parse_quantity(quantity))
 
 
-RULE = Rule("resources", "no-overcommit", frozenset({"Node", "Pod"}), refuse, doubt)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    for resource, asked in {**requests(pod, cluster.version), "pods": 1}.items():
+        if not cluster.subject.policy.ignores(resource):
+            by_room = nodes_by(cluster, evictable, room, resource)
+            yield set().union(*(nodes for left, nodes in by_room.items() if left >= asked))
+
+
+RULE = Rule(
+    name="resources",
+    guarantee="no-overcommit",
+    reads={"Node", "Pod"},
+    refuse=refuse,
+    doubt=doubt,
+    detail=lacking,
+    order=50,
+    feature="resources",
+    cure="Lower its requests, free some room or add a node.",
+    narrow=_narrow,
+    one_node=True,
+    counts_in_flight=True,
+)

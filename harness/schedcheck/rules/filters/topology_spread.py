@@ -7,11 +7,13 @@ from schedcheck.history.groupings import Frozen, Grouping, Groups
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, labels, name, namespace
-from schedcheck.rules import node_selection, taints
+from schedcheck.objects.pods import priority
 from schedcheck.rules.affinity_terms import matches, term_needs
+from schedcheck.rules.filters import node_selection, taints
 from schedcheck.rules.label_index import tagged
+from schedcheck.rules.narrowing import in_domains
 from schedcheck.rules.pods import apart_from, by_label, home_of
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 from schedcheck.rules.selectors import describe, selects
 
 
@@ -44,14 +46,6 @@ def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
                 f"a skew of {here - least}, over maxSkew {constraint['maxSkew']}"
             )
     return None
-
-
-def allowed_domains(pod: Obj, cluster: ClusterState) -> Iterator[tuple[str, set[str], Groups]]:
-    """For each constraint: its key, the values that it allows, and the pods in the others."""
-    for constraint, pods, _, own, least in cluster.memo(_spreads, pod):
-        label, most = constraint["topologyKey"], least + constraint["maxSkew"] - own
-        full = {value: members for value, members in pods.items() if len(members) > most}
-        yield label, cluster.groups(by_label(label)).keys() - full.keys() - {None}, full
 
 
 def hard_constraints(pod: Obj) -> list[Obj]:
@@ -91,8 +85,7 @@ def _scope(constraint: Obj, pod: Obj) -> Frozen | None:
     """
     spec, asked = {}, pod["spec"]
     if constraint.get("nodeAffinityPolicy") != "Ignore":
-        spec["nodeSelector"] = asked.get("nodeSelector", {})
-        spec["affinity"] = {"nodeAffinity": asked.get("affinity", {}).get("nodeAffinity", {})}
+        spec = node_selection.selection(pod)
     if constraint.get("nodeTaintsPolicy") == "Honor":
         spec["tolerations"] = asked.get("tolerations", [])
     keys = [each["topologyKey"] for each in hard_constraints(pod)]
@@ -128,4 +121,28 @@ def _selector(constraint: Obj, pod: Obj) -> Obj | None:
     return selector | {"matchExpressions": stated + [r for r in narrowing if r not in stated]}
 
 
-RULE = Rule("topology-spread", "legal-placement", frozenset({"Node", "Pod"}), refuse)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    """For each constraint, the nodes of domains that are not full, or that have a victim in one."""
+    for constraint, pods, _, own, least in cluster.memo(_spreads, pod):
+        label, most = constraint["topologyKey"], least + constraint["maxSkew"] - own
+        full = {value: members for value, members in pods.items() if len(members) > most}
+        values = cluster.groups(by_label(label)).keys() - full.keys() - {None}
+        kept = set(in_domains(label, values, cluster))
+        if evictable:
+            counted = (other for members in full.values() for other in members.values())
+            kept |= {p["spec"]["nodeName"] for p in counted if priority(p) <= evictable.priority}
+        yield kept
+
+
+RULE = Rule(
+    name="topology-spread",
+    guarantee="legal-placement",
+    reads={"Node", "Pod"},
+    refuse=refuse,
+    order=160,
+    feature="spread",
+    remedy="Keep each DoNotSchedule constraint within its maxSkew.",
+    cure="Make room in the emptiest domain, or raise maxSkew.",
+    narrow=_narrow,
+    order_matters=True,
+)

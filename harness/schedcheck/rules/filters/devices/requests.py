@@ -7,8 +7,8 @@ from schedcheck.history.groupings import Grouping
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.resource_claims import CLASS, SLICE
-from schedcheck.rules.devices import cel
-from schedcheck.rules.devices.pools import Device, devices_in
+from schedcheck.rules.filters.devices import cel
+from schedcheck.rules.filters.devices.pools import Device, devices_in
 
 _KNOWN_FIELDS = frozenset(
     {"name", "deviceClassName", "selectors", "allocationMode", "count", "adminAccess"}

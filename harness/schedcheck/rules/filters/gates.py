@@ -2,6 +2,7 @@
 
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
+from schedcheck.rules.narrowing import nowhere
 from schedcheck.rules.rule import Rule
 
 
@@ -11,4 +12,14 @@ def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     return None
 
 
-RULE = Rule("gates", "legal-placement", frozenset({"Pod"}), refuse)
+RULE = Rule(
+    name="gates",
+    guarantee="legal-placement",
+    reads={"Pod"},
+    refuse=refuse,
+    order=10,
+    feature="gates",
+    remedy="Leave a pod alone while it has scheduling gates.",
+    cure="Whatever set the gate has to lift it.",
+    narrow=nowhere,
+)

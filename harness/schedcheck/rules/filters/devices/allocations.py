@@ -9,7 +9,7 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, name
 from schedcheck.objects.resource_claims import CLASS, allocation, device_id, listed, results
-from schedcheck.rules.devices.pools import (
+from schedcheck.rules.filters.devices.pools import (
     Device,
     defect,
     devices_for,
@@ -18,8 +18,15 @@ from schedcheck.rules.devices.pools import (
     newest,
     slices,
 )
-from schedcheck.rules.devices.requests import Option, matched, options, requests, selects, wanted_by
-from schedcheck.rules.devices.search import BeyondBound, Search
+from schedcheck.rules.filters.devices.requests import (
+    Option,
+    matched,
+    options,
+    requests,
+    selects,
+    wanted_by,
+)
+from schedcheck.rules.filters.devices.search import BeyondBound, Search
 from schedcheck.rules.selectors import describe_terms, selects_node
 
 

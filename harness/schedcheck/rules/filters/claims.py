@@ -7,6 +7,7 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import annotations, deleting, key, name, namespace
 from schedcheck.objects.volumes import SELECTED_NODE
+from schedcheck.rules.narrowing import nowhere
 from schedcheck.rules.rule import Rule
 
 MIGRATED = {
@@ -120,5 +121,13 @@ def owns(pod: Obj, claim: Obj) -> bool:
 
 
 RULE = Rule(
-    "claims", "volume-locality", frozenset({"PersistentVolumeClaim", "StorageClass"}), refuse, doubt
+    name="claims",
+    guarantee="volume-locality",
+    reads={"PersistentVolumeClaim", "StorageClass"},
+    refuse=refuse,
+    doubt=doubt,
+    order=70,
+    feature="volumes",
+    cure="Look at the claim with `kubectl describe pvc`.",
+    narrow=nowhere,
 )

@@ -4,14 +4,13 @@ The API lets each term be met by a different pod. kube-scheduler counts only pod
 all the terms at once. Both readings are accepted, and neither is demanded.
 """
 
-from collections.abc import Iterable, Iterator
-
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, name
 from schedcheck.rules.affinity_terms import READS, domains, matches, required
+from schedcheck.rules.narrowing import in_domains
 from schedcheck.rules.pods import apart_from, by_label
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 from schedcheck.rules.selectors import describe
 
 
@@ -41,16 +40,6 @@ def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     return None
 
 
-def allowed_domains(pod: Obj, cluster: ClusterState) -> Iterator[tuple[str, Iterable[str]]]:
-    """For each term, its topology key and the values that it does not refuse."""
-    for term in required(pod, "podAffinity"):
-        label = term["topologyKey"]
-        if _may_found_group(pod, cluster):
-            yield label, cluster.groups(by_label(label)).keys() - {None}
-        else:
-            yield label, domains(label, [term], cluster)
-
-
 def _may_found_group(pod: Obj, cluster: ClusterState) -> bool:
     """Whether the pod matches all its own terms, and no pod in any domain does."""
     terms, others = required(pod, "podAffinity"), apart_from(pod, cluster)
@@ -59,4 +48,29 @@ def _may_found_group(pod: Obj, cluster: ClusterState) -> bool:
     )
 
 
-RULE = Rule("pod-affinity", "legal-placement", READS, refuse, doubt)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    """The nodes in domains that the pod's affinity allows, ignoring evictions.
+
+    Nobody is expected to evict a pod's own group so that it can found the group anew.
+    """
+    for term in required(pod, "podAffinity"):
+        label = term["topologyKey"]
+        if _may_found_group(pod, cluster):
+            yield in_domains(label, cluster.groups(by_label(label)).keys() - {None}, cluster)
+        else:
+            yield in_domains(label, domains(label, [term], cluster), cluster)
+
+
+RULE = Rule(
+    name="pod-affinity",
+    guarantee="legal-placement",
+    reads=READS,
+    refuse=refuse,
+    doubt=doubt,
+    order=140,
+    feature="pod-affinity",
+    remedy="Check the pod's required affinity against the pods already placed.",
+    cure="Start the pod that it must be near, or loosen its affinity.",
+    narrow=_narrow,
+    order_matters=True,
+)

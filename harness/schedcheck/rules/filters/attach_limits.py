@@ -11,9 +11,10 @@ from schedcheck.history.groupings import Grouping
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, name
-from schedcheck.rules.claims import class_of, existing_claims, in_tree_disks, volume_of
+from schedcheck.rules.filters.claims import class_of, existing_claims, in_tree_disks, volume_of
+from schedcheck.rules.narrowing import nodes_by
 from schedcheck.rules.pods import neighbours
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 
 
 class _Tally(NamedTuple):
@@ -65,7 +66,7 @@ def drivers_of(pod: Obj, cluster: ClusterState) -> set[str]:
     return found - {None}
 
 
-def slots(node: Obj, cluster: ClusterState, driver: str, count: int) -> Iterator[str | bool]:
+def _slots(node: Obj, cluster: ClusterState, driver: str, count: int) -> Iterator[str | bool]:
     """Groups nodes under True if they have so many slots free, and under each volume in use."""
     used, attached = _present({"metadata": {"name": ""}}, node, driver, cluster)
     limit = _limits(node, cluster).get(driver)
@@ -120,14 +121,30 @@ def _handle(volume: Obj, driver: str) -> Iterator[str]:
         yield f"handle {csi['volumeHandle']}"
 
 
-_READS = frozenset(
-    {
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    for driver in sorted(drivers_of(pod, cluster)):
+        if wanted := set(volumes(pod, driver, cluster)):
+            by_slot = nodes_by(cluster, evictable, _slots, driver, len(wanted))
+            yield set().union(*(by_slot.get(slot, ()) for slot in (True, *wanted)))
+
+
+RULE = Rule(
+    name="attach-limits",
+    guarantee="legal-placement",
+    reads={
         "CSINode",
         "PersistentVolume",
         "PersistentVolumeClaim",
         "Pod",
         "StorageClass",
         "VolumeAttachment",
-    }
+    },
+    refuse=refuse,
+    doubt=doubt,
+    order=120,
+    feature="volumes",
+    remedy="Count a node's attached volumes against its CSINode's limit.",
+    cure="Detach a volume, or add a node.",
+    narrow=_narrow,
+    one_node=True,
 )
-RULE = Rule("attach-limits", "legal-placement", _READS, refuse, doubt)

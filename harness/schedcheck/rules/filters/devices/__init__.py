@@ -1,6 +1,6 @@
 """Each of the pod's ResourceClaims is allocated for the node, or can be from its free devices."""
 
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 
 from schedcheck.history.groupings import Frozen, Grouping
 from schedcheck.history.state import ClusterState
@@ -18,11 +18,15 @@ from schedcheck.objects.resource_claims import (
     resource_claim_keys,
     results,
 )
-from schedcheck.rules.devices import pools, requests
-from schedcheck.rules.devices.allocations import excludes, out_of_reach, published
-from schedcheck.rules.devices.requests import may_abort, options, wanted_by
-from schedcheck.rules.devices.search import BeyondBound, Search
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.filters.devices import pools, requests
+from schedcheck.rules.filters.devices.allocations import excludes, out_of_reach, published
+from schedcheck.rules.filters.devices.requests import may_abort, options, wanted_by
+from schedcheck.rules.filters.devices.search import BeyondBound, Search
+from schedcheck.rules.narrowing import in_domains as in_domains
+from schedcheck.rules.narrowing import nodes_allowing as nodes_allowing
+from schedcheck.rules.narrowing import nodes_by as nodes_by
+from schedcheck.rules.narrowing import nowhere as nowhere
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 
 _MOST_CONSUMERS = 256
 _MOST_CONSUMERS_IN_BETA = 32  # in 1.32.0
@@ -134,18 +138,6 @@ def undecided(pod: Obj, cluster: ClusterState) -> str | None:
     return min(cluster.names(Grouping("Node", _why_undecided, (together,))), default=None)
 
 
-def nodes_with_devices(pod: Obj, cluster: ClusterState) -> Iterator[Set[str]]:
-    """Sets of nodes, each of which has all those to which the rule has no objection."""
-    if unusable(pod, cluster):
-        yield set()
-    for claim in _claims(pod, cluster):
-        if allocation(claim) is None:
-            by_supply = Grouping("Node", _supplies, (Frozen(wanted_by(claim)),))
-            yield cluster.groups(by_supply).get(True, {}).keys()
-        else:
-            yield {name(node) for node in cluster.all("Node") if not excludes(claim, node)}
-
-
 def is_in_use(claim: Obj, cluster: ClusterState) -> bool:
     """Whether a pod that has not finished names the claim, or owns it."""
     owners = (each["uid"] for each in claim["metadata"].get("ownerReferences", ()))
@@ -236,4 +228,26 @@ def _uses(pod: Obj, cluster: ClusterState) -> list[str]:
 _UNSERVED = Grouping("Pod", _unserved)
 _USERS = Grouping("Pod", _uses)
 
-RULE = Rule("devices", "device-allocation", frozenset({"Node", CLAIM, SLICE, CLASS}), refuse, doubt)
+
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    if unusable(pod, cluster):
+        yield set()
+    for claim in _claims(pod, cluster):
+        if allocation(claim) is None:
+            by_supply = Grouping("Node", _supplies, (Frozen(wanted_by(claim)),))
+            yield cluster.groups(by_supply).get(True, {}).keys()
+        else:
+            yield {name(node) for node in cluster.all("Node") if not excludes(claim, node)}
+
+
+RULE = Rule(
+    name="devices",
+    guarantee="device-allocation",
+    reads={"Node", CLAIM, SLICE, CLASS},
+    refuse=refuse,
+    doubt=doubt,
+    order=130,
+    feature="devices",
+    cure="Free or add a device that suits its resource claim.",
+    narrow=_narrow,
+)

@@ -10,10 +10,11 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import annotations, name
 from schedcheck.objects.volumes import SELECTED_NODE
-from schedcheck.rules.claims import class_name, existing_claims, waits_for_consumer
+from schedcheck.rules.filters.claims import class_name, existing_claims, waits_for_consumer
+from schedcheck.rules.filters.volume_reach import doubtful, unreachable
+from schedcheck.rules.narrowing import nodes_by
 from schedcheck.rules.quantity import parse_quantity, show
-from schedcheck.rules.rule import Rule
-from schedcheck.rules.volume_reach import doubtful, unreachable
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 from schedcheck.rules.volume_sources import (
     capacities,
     compatible,
@@ -22,6 +23,7 @@ from schedcheck.rules.volume_sources import (
     size_asked,
     size_of,
     unprovisionable,
+    wish,
 )
 
 
@@ -96,7 +98,7 @@ def unbound(pod: Obj, cluster: ClusterState) -> list[Obj]:
     ]
 
 
-def serves(node: Obj, cluster: ClusterState, claim: Obj) -> list[bool]:
+def _serves(node: Obj, cluster: ClusterState, claim: Obj) -> list[bool]:
     """Groups nodes by whether a claim with no reservation may get a volume there."""
     return [not unprovisionable(claim, node, cluster) or bool(free_volumes(claim, node, cluster))]
 
@@ -136,14 +138,31 @@ def _greed_works(needs: list[_Need], taken: frozenset[str]) -> bool:
     return all(_greed_works(later, taken | {volume}) for volume in kinds.values())
 
 
-_READS = frozenset(
-    {
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    for claim in unbound(pod, cluster):
+        if reservations(claim, cluster):
+            yield set()
+        elif SELECTED_NODE in annotations(claim):
+            yield {annotations(claim)[SELECTED_NODE]}
+        else:
+            yield nodes_by(cluster, None, _serves, wish(claim)).get(True, {}).keys()
+
+
+RULE = Rule(
+    name="volume-supply",
+    guarantee="volume-locality",
+    reads={
         "CSIDriver",
         "CSIStorageCapacity",
         "Node",
         "PersistentVolume",
         "PersistentVolumeClaim",
         "StorageClass",
-    }
+    },
+    refuse=refuse,
+    doubt=doubt,
+    order=90,
+    feature="volumes",
+    cure="Add a volume that suits the claim.",
+    narrow=_narrow,
 )
-RULE = Rule("volume-supply", "volume-locality", _READS, refuse, doubt)

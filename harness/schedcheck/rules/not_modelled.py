@@ -11,15 +11,15 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import namespace, uid
 from schedcheck.objects.pods import priority
-from schedcheck.rules import devices
 from schedcheck.rules.affinity_terms import required
-from schedcheck.rules.attach_limits import drivers_of
-from schedcheck.rules.claims import class_name, existing_claims, in_tree_disks, owns
-from schedcheck.rules.node_selection import required_affinity
+from schedcheck.rules.filters import devices
+from schedcheck.rules.filters.attach_limits import drivers_of
+from schedcheck.rules.filters.claims import class_name, existing_claims, in_tree_disks, owns
+from schedcheck.rules.filters.node_selection import required_affinity
+from schedcheck.rules.filters.resources import from_devices, offers
+from schedcheck.rules.filters.taints import comparisons
 from schedcheck.rules.pod_requests import requests, resize_pending
-from schedcheck.rules.resources import from_devices, offers
 from schedcheck.rules.selectors import all_parsable, describe
-from schedcheck.rules.taints import comparisons
 
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 _GROUP_FIELDS = ("workloadRef", "schedulingGroup")

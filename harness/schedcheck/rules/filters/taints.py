@@ -3,7 +3,8 @@
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import name
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.narrowing import nodes_allowing
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 
 
 def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
@@ -34,4 +35,19 @@ def tolerates(pod: Obj, taint: Obj) -> bool:
     )
 
 
-RULE = Rule("taints", "legal-placement", frozenset({"Node"}), refuse)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    yield nodes_allowing(refuse, {"tolerations": pod["spec"].get("tolerations", [])}, cluster)
+
+
+RULE = Rule(
+    name="taints",
+    guarantee="legal-placement",
+    reads={"Node"},
+    refuse=refuse,
+    order=30,
+    feature="taints",
+    remedy="Pass over nodes with a taint that the pod does not tolerate.",
+    cure="Tolerate the taint, or remove it.",
+    narrow=_narrow,
+    one_node=True,
+)

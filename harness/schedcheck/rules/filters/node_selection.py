@@ -4,7 +4,8 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, name
 from schedcheck.rules.label_index import Needs, needs, node_needs
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.narrowing import nodes_allowing
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 from schedcheck.rules.selectors import describe_terms, parsable, selects_node
 
 
@@ -47,6 +48,13 @@ def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     return None
 
 
+def selection(pod: Obj) -> Obj:
+    """The part of the pod's spec that this rule refuses by."""
+    spec = pod["spec"]
+    affinity = {"nodeAffinity": spec.get("affinity", {}).get("nodeAffinity", {})}
+    return {"nodeSelector": spec.get("nodeSelector", {}), "affinity": affinity}
+
+
 def node_tags(pod: Obj) -> Needs:
     """The tags that a node needs if this rule is not to refuse it."""
     affinity = node_needs(required_affinity(pod), by_name=True) if readable(pod) else []
@@ -72,4 +80,21 @@ def required_affinity(pod: Obj) -> Obj | None:
     return required
 
 
-RULE = Rule("node-selection", "legal-placement", frozenset({"Node"}), refuse, doubt)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    spec = selection(pod)
+    yield nodes_allowing(refuse, spec, cluster, wanted=node_tags({"spec": spec}))
+
+
+RULE = Rule(
+    name="node-selection",
+    guarantee="legal-placement",
+    reads={"Node"},
+    refuse=refuse,
+    doubt=doubt,
+    order=40,
+    feature="node-selection",
+    remedy="Match nodeSelector and required node affinity.",
+    cure="Label a node, or loosen the pod's selector.",
+    narrow=_narrow,
+    one_node=True,
+)

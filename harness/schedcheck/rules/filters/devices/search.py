@@ -12,7 +12,7 @@ from typing import NamedTuple
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import name
-from schedcheck.rules.devices.pools import (
+from schedcheck.rules.filters.devices.pools import (
     Device,
     defect,
     devices_for,
@@ -20,7 +20,7 @@ from schedcheck.rules.devices.pools import (
     pool_of,
     slices_for,
 )
-from schedcheck.rules.devices.requests import Option, matched, requests, selects
+from schedcheck.rules.filters.devices.requests import Option, matched, requests, selects
 
 BOUND = 2000
 """How many choices of options and of attribute values are tried for one pod on one node."""

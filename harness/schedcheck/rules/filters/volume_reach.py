@@ -1,10 +1,12 @@
 """The node can reach the volume of each bound claim."""
 
+from schedcheck.history.groupings import Grouping
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, name
-from schedcheck.rules.claims import MIGRATED, existing_claims, volume_of
-from schedcheck.rules.rule import Rule
+from schedcheck.rules.filters.claims import MIGRATED, existing_claims, volume_of
+from schedcheck.rules.label_index import node_needs, tags
+from schedcheck.rules.rule import Evictable, NodeSets, Rule
 from schedcheck.rules.selectors import describe_terms, selects_node
 
 _SUCCESSORS = {
@@ -70,5 +72,28 @@ def node_affinity(volume: Obj) -> Obj | None:
     return required
 
 
-_READS = frozenset({"Node", "PersistentVolume", "PersistentVolumeClaim"})
-RULE = Rule("volume-reach", "volume-locality", _READS, refuse, doubt)
+def near(volume: Obj, cluster: ClusterState) -> NodeSets:
+    """Sets of nodes, each of which has every node that reaches the volume."""
+    by_tag = cluster.groups(Grouping("Node", tags))
+    for wanted in node_needs(node_affinity(volume), by_name=True):
+        yield set().union(*(by_tag.get(tag, ()) for tag in wanted))
+
+
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    for claim in existing_claims(pod, cluster):
+        if claim["spec"].get("volumeName"):
+            volume = volume_of(claim, cluster)
+            yield from near(volume, cluster) if volume else [set()]
+
+
+RULE = Rule(
+    name="volume-reach",
+    guarantee="volume-locality",
+    reads={"Node", "PersistentVolume", "PersistentVolumeClaim"},
+    refuse=refuse,
+    doubt=doubt,
+    order=80,
+    feature="volumes",
+    cure="Open a node that reaches its volume.",
+    narrow=_narrow,
+)

@@ -6,10 +6,12 @@ from schedcheck.history.groupings import Frozen, Grouping, Groups
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, labels, uid
+from schedcheck.objects.pods import priority
 from schedcheck.rules.affinity_terms import READS, domains, matches, required, term_needs
 from schedcheck.rules.label_index import paths, selecting
+from schedcheck.rules.narrowing import in_domains
 from schedcheck.rules.pods import by_label, domain_of, neighbours
-from schedcheck.rules.rule import Conflicts, conflict_rule
+from schedcheck.rules.rule import Conflicts, Evictable, NodeSets, Rule, first_of
 
 _FEW_NODES = 4  # in so small a domain, looking at every pod is quicker than an index
 
@@ -83,4 +85,35 @@ def _domain(pod: Obj, cluster: ClusterState, term: Frozen) -> Iterator[str]:
         yield from domain_of(pod, cluster, term["topologyKey"])
 
 
-RULE = conflict_rule("pod-anti-affinity", READS, _conflicts)
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    for label in topology_keys(pod, cluster):
+        for rivals, _ in barred(pod, label, cluster):
+            free = cluster.groups(by_label(label)).keys() - rivals.keys()
+            kept = in_domains(label, free, cluster)
+            yield kept | _clearable(rivals, evictable) if evictable else kept
+
+
+def _clearable(rivals: Groups, evictable: Evictable) -> set[str]:
+    """The nodes from which evictions may rid a domain of all its rivals.
+
+    That can only be the node of the domain's first rival, and only if that one can go.
+    """
+    firsts = [next(iter(pods.values())) for pods in rivals.values()]
+    return {pod["spec"]["nodeName"] for pod in firsts if priority(pod) <= evictable.priority}
+
+
+refuse = first_of(_conflicts)
+
+RULE = Rule(
+    name="pod-anti-affinity",
+    guarantee="legal-placement",
+    reads=READS,
+    refuse=refuse,
+    conflicts=_conflicts,
+    order=150,
+    feature="pod-affinity",
+    remedy="Check required anti-affinity: the pod's own, and that of the pods already placed.",
+    cure="Add a node in another domain, or loosen the anti-affinity.",
+    narrow=_narrow,
+    counts_in_flight=True,
+)

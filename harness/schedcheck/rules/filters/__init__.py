@@ -1,0 +1,1 @@
+"""The rules, one module or package each. Every module here has a `RULE`, and is found by that."""

@@ -1,0 +1,39 @@
+"""A ReadWriteOncePod claim is used by one pod in the whole cluster."""
+
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import key, name, uid
+from schedcheck.rules.filters.claims import existing_claims, users_of
+from schedcheck.rules.pods import home_of
+from schedcheck.rules.rule import Conflicts, Evictable, NodeSets, Rule, first_of
+
+
+def _conflicts(pod: Obj, node: Obj, cluster: ClusterState) -> Conflicts:
+    for claim in existing_claims(pod, cluster):
+        if "ReadWriteOncePod" in claim["spec"].get("accessModes", ()):
+            for other in users_of(claim, cluster):
+                if home_of(other, cluster) and uid(other) != uid(pod):
+                    why = f"claim {name(claim)} is ReadWriteOncePod, and pod {key(other)} uses it"
+                    yield other, why
+
+
+def _narrow(pod: Obj, cluster: ClusterState, evictable: Evictable | None) -> NodeSets:
+    for other, _ in _conflicts(pod, {}, cluster):
+        yield {other["spec"]["nodeName"]} if evictable else set()
+
+
+refuse = first_of(_conflicts)
+
+RULE = Rule(
+    name="read-write-once-pod",
+    guarantee="legal-placement",
+    reads={"Node", "PersistentVolumeClaim", "Pod"},
+    refuse=refuse,
+    conflicts=_conflicts,
+    order=100,
+    feature="volumes",
+    remedy="Let one pod at a time use a ReadWriteOncePod claim.",
+    cure="End the other pod that uses the claim.",
+    narrow=_narrow,
+    lasting=True,
+)
