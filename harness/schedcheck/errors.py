@@ -6,6 +6,10 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
+_COMMAND_AT_START = re.compile(r"(?<![^\r\n])([^\S\r\n]*)::")
+_COMMAND_ANYWHERE = re.compile(r"##(?=(vso|teamcity)?\[)")
+
 
 class InputError(Exception):
     """The user's file or option is wrong. The message names where, and why."""
@@ -35,9 +39,19 @@ def writing(path: Path | str) -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """Spells out control characters but tab and newline, so that text cannot drive a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    """Makes text unable to drive a terminal or a CI runner. Tabs and newlines stay."""
+    return without_ci_commands(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text))
 
 
 def one_line(text: str) -> str:
-    return printable(text).replace("\n", r"\n").replace("\t", r"\t")
+    return printable(text.replace("\n", r"\n").replace("\t", r"\t"))
+
+
+def without_ci_commands(text: str) -> str:
+    """Breaks up what a CI runner would obey if it were in a job's output.
+
+    GitHub takes `::error::` after any blanks at a line's start. It and others take `##[error]`,
+    `##vso[` or `##teamcity[` anywhere. The escapes are those of JSON, which keeps its meaning.
+    """
+    text = _COMMAND_AT_START.sub(r"\1\\u003a:", text)
+    return _COMMAND_ANYWHERE.sub(r"#\\u0023", text)
