@@ -9,20 +9,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from schedcheck.clusters.feed import Seen
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
-from schedcheck.objects.meta import labels, name, uid
+from schedcheck.objects.meta import labels, name
 from schedcheck.objects.pods import priority
 from schedcheck.objects.resource_claims import (
     CLAIM,
-    consumers,
-    device_id,
     resource_claim_keys,
-    results,
 )
 from schedcheck.rules import RULES
 from schedcheck.rules.filters import pod_anti_affinity, topology_spread
 from schedcheck.rules.filters.claims import existing_claims
 from schedcheck.rules.filters.devices.allocations import flaw, out_of_reach
-from schedcheck.rules.filters.devices.pools import holders
+from schedcheck.rules.invariants import claim_flaws, device_clashes
 from schedcheck.scenario.objects import ZONE
 
 _CHEAP = [rule for rule in RULES if rule not in (pod_anti_affinity.RULE, topology_spread.RULE)]
@@ -67,14 +64,14 @@ def _refusal(pod: Obj, cluster: ClusterState) -> str | None:
 
 
 def _misallocated(claim: Obj, pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
-    if uid(pod) not in (each["uid"] for each in consumers(claim)):
-        return "is not reserved for it"
-    if found := flaw(claim, cluster):
-        return f"is wrongly allocated: {found.why}"
+    if unready := next(claim_flaws(claim, pod, node), None):
+        return unready.why
+    if unfit := flaw(claim, cluster):
+        return f"is wrongly allocated: {unfit.why}"
     if device := out_of_reach(claim, node, cluster):
         return f"has {device}, which is out of reach"
-    shared = (d for d in map(device_id, results(claim)) if len(holders(d, cluster)) > 1)
-    return next((f"shares {device} with another" for device in shared), None)
+    clashes = device_clashes(claim, cluster)
+    return next((f"shares {device} with another" for device, _ in clashes), None)
 
 
 def _only(node: Obj, cluster: ClusterState) -> ClusterState:

@@ -6,10 +6,10 @@ from collections.abc import Collection
 
 from schedcheck.checks import evidence
 from schedcheck.checks.findings import Finding, in_order, name
-from schedcheck.checks.guarantees.rbac import refused_by_rbac
 from schedcheck.history.calls import Call
 from schedcheck.history.replicas import letter
 from schedcheck.model.history import History
+from schedcheck.model.refusals import refused_by_rbac
 
 RULE = "api-error"
 """A finding's rule is this, a slash, and the request and status: "api-error/create leases 404"."""

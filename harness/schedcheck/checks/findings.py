@@ -1,9 +1,10 @@
 """What a check is, and what it finds. Findings are stored in results.json."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from schedcheck.history.features import Feature
 from schedcheck.model.history import History, Source
 
 ENOUGH = 50
@@ -41,15 +42,24 @@ class Finding:
     more: int = 0  # if not 0, this only sums up so many further findings
 
 
+class Note(Finding):
+    """A finding that fails no run. A check's other findings are violations."""
+
+
 Check: TypeAlias = Callable[[History], Iterable[Finding]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Guarantee:
-    check: Check  # yields its violations
-    needs: frozenset[Source] | set[Source]  # it is not run on a history that lacks any of these
-    notes: Check | None = None
+    id: str
+    check: Check  # yields its violations and its notes
+    needs: Set[Source] = frozenset({"requests", "changes"})  # it is run only if a history has all
     timed: bool = False  # it finds lateness, which a starved machine can cause too
+
+    title: str  # what a subject that breaks it does wrong
+    remedy: str  # what the subject's author should change
+    rule_remedies: Mapping[str, str] = field(default_factory=dict)  # where its own rules differ
+    feature: Feature | None = None  # the one that a subject lacks if it breaks this all the time
 
 
 @dataclass(frozen=True)
@@ -78,13 +88,13 @@ def finding(
     return Finding(check, message, in_order(*lines), "", about, rule, (*dict.fromkeys(objects),))
 
 
-def not_judged(pod: str, why: str, what: str = "pod") -> Finding:
-    return finding(NOT_JUDGED, [Ref("Pod", pod)], f"{what} {name(pod)} was not judged: {why}")
+def as_note(observed: Finding) -> Note:
+    return Note(**vars(observed))
 
 
-def partly_judged(pod: str, feature: str) -> Finding:
-    message = f"pod {name(pod)} was not judged in full: it uses {feature}"
-    return finding(NOT_JUDGED, [Ref("Pod", pod)], message)
+def not_judged(ref: Ref, what: str, why: str) -> Note:
+    """The note "WHAT NAME was not judged: WHY"."""
+    return as_note(finding(NOT_JUDGED, [ref], f"{what} {name(ref.key)} was not judged: {why}"))
 
 
 def in_order(*lines: Iterable[Evidence]) -> tuple[Evidence, ...]:

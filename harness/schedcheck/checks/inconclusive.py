@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from schedcheck.checks import evidence
-from schedcheck.checks.guarantees.stays_alive import got_going
 from schedcheck.history.records import Process, Trouble
 from schedcheck.history.replicas import called
+from schedcheck.model.exits import got_going
 from schedcheck.model.history import History
 
 

@@ -1,10 +1,10 @@
 """Runs every check on a history."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import chain
 
 from schedcheck.checks import api_errors, inconclusive
-from schedcheck.checks.findings import ENOUGH, Check, Finding, Judgement
+from schedcheck.checks.findings import ENOUGH, Check, Finding, Judgement, Note
 from schedcheck.checks.guarantees import (
     all_or_nothing,
     device_allocation,
@@ -21,24 +21,26 @@ from schedcheck.checks.guarantees import (
     volume_locality,
 )
 from schedcheck.checks.notes import storage, unjudged, untidiness
-from schedcheck.history.records import Record, Trouble
+from schedcheck.history.records import Record
 from schedcheck.model.history import History
 
-GUARANTEES = {  # causes before their likely effects
-    rbac.ID: rbac.GUARANTEE,
-    stays_alive.ID: stays_alive.GUARANTEE,
-    single_leader.ID: single_leader.GUARANTEE,
-    no_double_binding.ID: no_double_binding.GUARANTEE,
-    no_harm.ID: no_harm.GUARANTEE,
-    **placement.GUARANTEES,
-    volume_locality.ID: volume_locality.GUARANTEE,
-    device_allocation.ID: device_allocation.GUARANTEE,
-    all_or_nothing.ID: all_or_nothing.GUARANTEE,
-    just_preemption.ID: just_preemption.GUARANTEE,
-    priority_order.ID: priority_order.GUARANTEE,
-    progress.ID: progress.GUARANTEE,
-    expectation.ID: expectation.GUARANTEE,
-}
+_IN_ORDER = (  # causes before their likely effects
+    rbac.GUARANTEE,
+    stays_alive.GUARANTEE,
+    single_leader.GUARANTEE,
+    no_double_binding.GUARANTEE,
+    no_harm.GUARANTEE,
+    placement.LEGAL_PLACEMENT,
+    placement.NO_OVERCOMMIT,
+    volume_locality.GUARANTEE,
+    device_allocation.GUARANTEE,
+    all_or_nothing.GUARANTEE,
+    just_preemption.GUARANTEE,
+    priority_order.GUARANTEE,
+    progress.GUARANTEE,
+    expectation.GUARANTEE,
+)
+GUARANTEES = {guarantee.id: guarantee for guarantee in _IN_ORDER}
 TIMED = {name for name, guarantee in GUARANTEES.items() if guarantee.timed}
 
 _IN_FULL = 3
@@ -50,11 +52,11 @@ def judge(records: Sequence[Record], begins: Callable[[str], None] = lambda _: N
     history, errors = History(records), list[str]()
     violations: list[Finding] = []
     notes: list[Finding] = []
-    starved = next((trouble.reason for trouble in history.all(Trouble) if trouble.starved), None)
+    starved = history.starved
     for name, guarantee in GUARANTEES.items():
         if guarantee.needs <= history.sources:
             begins(name)
-            found = _run(name, guarantee.check, history, errors)
+            found, noted = _run(name, guarantee.check, history, errors)
             if guarantee.timed:
                 found = [api_errors.explained(history, each) for each in found]
             if found and starved and guarantee.timed:
@@ -62,9 +64,9 @@ def judge(records: Sequence[Record], begins: Callable[[str], None] = lambda _: N
                 errors.append(f"{excused}: {found[0].message}")
             else:
                 violations += found
-            notes += _run(name, guarantee.notes, history, errors) if guarantee.notes else ()
+            notes += [note for note in noted if note not in notes]
     for check in (unjudged.notes, storage.capacity_sums, *untidiness.NOTES):
-        notes += _run(check.__name__, check, history, errors)
+        notes += chain(*_run(check.__name__, check, history, errors))  # these fail no run
     reasons = [*inconclusive.reasons(history, failed=bool(violations)), *errors]
     if reasons and not violations:
         reasons[0] += api_errors.at_end(history)
@@ -72,14 +74,23 @@ def judge(records: Sequence[Record], begins: Callable[[str], None] = lambda _: N
     return Judgement(violations, notes, reasons, missed)
 
 
-def _run(name: str, check: Check, history: History, errors: list[str]) -> list[Finding]:
-    """A check's findings. One that trips over an object makes the run inconclusive."""
-    findings: list[Finding] = []
+def _run(
+    name: str, check: Check, history: History, errors: list[str]
+) -> tuple[list[Finding], list[Finding]]:
+    """A check's violations and notes. One that trips over an object makes the run inconclusive."""
+    violations: list[Finding] = []
+    notes: list[Finding] = []
     try:
-        findings.extend(islice(check(history), ENOUGH))
+        for reported in check(history):
+            if isinstance(reported, Note):
+                notes.append(Finding(**vars(reported)))  # as results.json gives it back
+            else:
+                violations.append(reported)
+            if len(violations) == ENOUGH:
+                break
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         errors.append(f"{name} could not read this history: {type(error).__name__}: {error}")
-    return _summarised(findings)
+    return _summarised(violations), _summarised(notes[:ENOUGH])
 
 
 def _summarised(findings: list[Finding]) -> list[Finding]:

@@ -7,7 +7,7 @@ import re
 import msgspec
 
 from schedcheck.diagnosis import output, permissions, reproduction
-from schedcheck.diagnosis.gangs import Marks
+from schedcheck.diagnosis.gangs import marked_by
 from schedcheck.diagnosis.judgement import diagnose
 from schedcheck.diagnosis.kinds import KINDS, RBAC
 from schedcheck.diagnosis.snapshot import Snapshot
@@ -35,7 +35,7 @@ def main(arguments: argparse.Namespace) -> int:
     diagnosis = diagnose(
         snapshot,
         patience=arguments.patience,
-        marks=[Marks(*arguments.gangs.split(",", 1))] if arguments.gangs else [],
+        marks=[marked_by(*arguments.gangs.split(",", 1))] if arguments.gangs else [],
         scheduler=scheduler,
         lease=scheduler.lease if scheduler else arguments.lease,
         in_full=key(_pod(arguments.pod, snapshot)) if arguments.pod else None,

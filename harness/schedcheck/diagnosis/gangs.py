@@ -2,35 +2,37 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from schedcheck.diagnosis.findings import Finding, Note, refs, some
 from schedcheck.diagnosis.snapshot import Snapshot, bound_at, created
-from schedcheck.history.state import ClusterState
+from schedcheck.history.records import SIZE, Gangs
 from schedcheck.objects import Obj
-from schedcheck.objects.meta import annotations, deleting, labels, namespace
-from schedcheck.objects.pods import finished
-from schedcheck.rules.gangs import first_fit
+from schedcheck.objects.meta import deleting
+from schedcheck.objects.pods import finished, node_of
+from schedcheck.rules.gangs.fit import fits
+from schedcheck.rules.gangs.membership import gang_of, members, minimum
 
 
-class Marks(NamedTuple):
-    """The labels or annotations that hold a gang's name and its minimum."""
+def marked_by(name: str, size: str | None = None) -> Gangs:
+    """Gangs whose name and size are in these labels or annotations.
 
-    name: str
-    size: str | None = None  # None: it is the minMember of the PodGroup of that name
+    Where a pod does not give the size, it is the minMember of the PodGroup of that name.
+    """
+    return Gangs(name=name, size=size, group={"kind": "PodGroup", "spec": {"minMember": SIZE}})
 
 
-MOST_TRIED = 100  # members of one gang, since each costs as much as all before it
 USUAL_MARKS = (
-    Marks("scheduling.x-k8s.io/pod-group"),
-    Marks("scheduling.k8s.io/group-name"),
-    Marks("scheduling.volcano.sh/group-name"),
-    Marks("pod-group.scheduling.sigs.k8s.io"),
-    Marks("pod-group-name"),
-    Marks(
+    marked_by("scheduling.x-k8s.io/pod-group"),
+    marked_by("scheduling.k8s.io/group-name"),
+    marked_by("scheduling.volcano.sh/group-name"),
+    marked_by("pod-group.scheduling.sigs.k8s.io"),
+    marked_by("pod-group-name"),
+    marked_by(
         "pod-group.scheduling.sigs.k8s.io/name", "pod-group.scheduling.sigs.k8s.io/min-available"
     ),
-    Marks("gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/min-available"),
+    marked_by(
+        "gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/min-available"
+    ),
 )
 
 
@@ -43,25 +45,22 @@ class Gang:
     fits: bool | None = False  # whether enough waiting members fit together; None: not known
 
 
-def gangs_in(snapshot: Snapshot, marks: Sequence[Marks]) -> list[Gang]:
-    """Those with a member that waits."""
-    found: dict[str, Gang] = {}
-    members: list[tuple[str, Obj]] = []
-    for pod in snapshot.cluster.all("Pod"):
-        carried = annotations(pod) | labels(pod)
-        if mark := next((each for each in marks if carried.get(each.name)), None):
-            members.append((called := f"{namespace(pod)}/{carried[mark.name]}", pod))
-            if not (pod["spec"].get("nodeName") or deleting(pod) or finished(pod)):
-                size = carried.get(mark.size or "", "")
-                if called not in found:
-                    found[called] = Gang(called, _minimum(called, size, snapshot))
-                found[called].waiting.append(pod)
-    for called, pod in members:
-        if called in found and pod["spec"].get("nodeName"):
-            found[called].placed.append(pod)
-    for gang in found.values():
-        gang.fits = _fits(gang, snapshot.cluster)
-    return list(found.values())
+def gangs_in(snapshot: Snapshot) -> list[Gang]:
+    """The gangs that have a waiting member."""
+    cluster = snapshot.cluster
+    gangs: dict[str, Gang] = {}
+    for pod in cluster.indexed("unbound"):
+        if deleting(pod) or finished(pod) or not (called := gang_of(pod, cluster)):
+            continue
+        if called not in gangs:
+            if (size := minimum(pod, cluster)) is None:
+                snapshot.has("PodGroup", f"the size of gang {called}")
+            gangs[called] = Gang(called, size, list(filter(node_of, members(pod, cluster))))
+        gangs[called].waiting.append(pod)
+    for gang in gangs.values():
+        if gang.minimum is not None:
+            gang.fits = fits(gang.waiting, gang.minimum - len(gang.placed), cluster)
+    return list(gangs.values())
 
 
 def findings(gangs: Sequence[Gang], snapshot: Snapshot, patience: float) -> Iterator[Finding]:
@@ -84,19 +83,3 @@ def findings(gangs: Sequence[Gang], snapshot: Snapshot, patience: float) -> Iter
             "cannot work. A scheduler must find a place for the whole gang before its first bind.",
             objects=refs(*holding, *gang.waiting),
         )
-
-
-def _minimum(called: str, marked: str, snapshot: Snapshot) -> int | None:
-    if marked.isascii() and marked.isdecimal() and len(marked) < 10:
-        return int(marked)
-    snapshot.has("PodGroup", f"the size of gang {called}")
-    group = snapshot.cluster.get("PodGroup", called)
-    return group.get("spec", {}).get("minMember", 1) if group else None
-
-
-def _fits(gang: Gang, cluster: ClusterState) -> bool | None:
-    if gang.minimum is None or len(gang.placed) + len(gang.waiting) < gang.minimum:
-        return False
-    missing = gang.minimum - len(gang.placed)
-    fits = missing <= 0 or bool(first_fit(gang.waiting, min(missing, MOST_TRIED), cluster))
-    return None if fits and missing > MOST_TRIED else fits

@@ -8,6 +8,8 @@ from schedcheck.diagnosis.findings import Diagnosis, Missing, Note
 from schedcheck.diagnosis.kinds import KINDS, RBAC
 from schedcheck.diagnosis.pending import Waiting
 from schedcheck.diagnosis.snapshot import Snapshot
+from schedcheck.history.records import Gangs
+from schedcheck.history.subject import SubjectRules
 
 PATIENCE = 30.0
 _OPTIONAL = (*RBAC, "Event", "PodGroup", "PodDisruptionBudget")
@@ -17,14 +19,15 @@ def diagnose(
     snapshot: Snapshot,
     *,
     patience: float = PATIENCE,
-    marks: Sequence[gangs.Marks] = (),
+    marks: Sequence[Gangs] = (),
     scheduler: permissions.Scheduler | None = None,
     lease: str | None = None,
     in_full: str | None = None,
 ) -> Diagnosis:
     """`patience` is how many seconds a step that is under way may take."""
     cluster = snapshot.cluster
-    found_gangs = gangs.gangs_in(snapshot, (*marks, *gangs.USUAL_MARKS))
+    cluster.subject = SubjectRules(gangs=(*marks, *gangs.USUAL_MARKS))
+    found_gangs = gangs.gangs_in(snapshot)
     waiting = Waiting(snapshot, found_gangs, patience=patience, lease=lease, in_full=in_full)
     found = [
         *placed.findings(snapshot),

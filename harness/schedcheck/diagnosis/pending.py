@@ -8,7 +8,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from schedcheck.diagnosis.findings import Finding, Pending, refs, some, span
-from schedcheck.diagnosis.gangs import MOST_TRIED, Gang
+from schedcheck.diagnosis.gangs import Gang
 from schedcheck.diagnosis.labels import label_keys
 from schedcheck.diagnosis.refusals import Fit, cure, fit
 from schedcheck.diagnosis.schedulers import Schedulers
@@ -21,6 +21,7 @@ from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules import open_after_release, unmodelled, unreachable
 from schedcheck.rules.filters import claims, devices
 from schedcheck.rules.filters.volume_reach import near
+from schedcheck.rules.gangs.fit import MOST_TRIED
 from schedcheck.rules.volume_sources import reservations
 
 NAMED_NODES = 10

@@ -7,14 +7,15 @@ from schedcheck.diagnosis.findings import Finding, Note, refs, some
 from schedcheck.diagnosis.snapshot import Snapshot, bound_at
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj, resource_claims
-from schedcheck.objects.meta import annotations, deleting, key, labels, name, uid
+from schedcheck.objects.meta import annotations, deleting, key, labels, name
 from schedcheck.objects.pods import finished
-from schedcheck.objects.resource_claims import CLAIM, SLICE, consumers, device_id, results
+from schedcheck.objects.resource_claims import CLAIM, SLICE, device_id, results
 from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules import RULES
 from schedcheck.rules.filters import claims, resources
-from schedcheck.rules.filters.devices.allocations import excludes, published
+from schedcheck.rules.filters.devices.allocations import published
 from schedcheck.rules.filters.volume_reach import node_affinity, unreachable
+from schedcheck.rules.invariants import claim_flaws, device_clashes
 from schedcheck.rules.pod_requests import requests, whole
 from schedcheck.rules.pods import home_of
 from schedcheck.rules.quantity import parse_quantity, show
@@ -243,34 +244,27 @@ def _of_devices(pod: Obj, node: Obj, snapshot: Snapshot) -> Iterator[Finding]:
     for wanted in resource_claims.resource_claim_keys(pod):
         if not snapshot.has(CLAIM, purpose) or not (claim := snapshot.cluster.get(CLAIM, wanted)):
             continue
-        allocation, doubtful = resource_claims.allocation(claim), False
-        if allocation is None:
-            rule, why = "allocated", None if deleting(pod) else "is not allocated"
-        elif why := excludes(claim, node):
-            rule, doubtful = "reach", _may_be_relabelled(pod, node, allocation["nodeSelector"])
-        elif snapshot.has(SLICE, purpose) and (why := _elsewhere(claim, node, snapshot.cluster)):
-            rule = "reach"
-        elif not deleting(pod) and not _is_reserved(claim, pod):
-            rule, why = "reserved", "is not reserved for it"
-        if why:
+        flaws = dict(claim_flaws(claim, pod, node))
+        doubtful = False
+        if allocation := resource_claims.allocation(claim):
+            if "reach" in flaws:
+                doubtful = _may_be_relabelled(pod, node, allocation["nodeSelector"])
+            elif snapshot.has(SLICE, purpose) and (
+                why := _elsewhere(claim, node, snapshot.cluster)
+            ):
+                flaws["reach"] = why
+        # A stopping pod's claim may have been freed already.
+        rule = "reach" if "reach" in flaws or deleting(pod) else next(iter(flaws), "")
+        if rule in flaws:
             yield (Note if doubtful else Finding)(
                 check="device-allocation",
                 rule=rule,
                 message=f"pod {key(pod)} is on {name(node)}, but its resource claim "
-                f"{name(claim)} {why}",
+                f"{name(claim)} {flaws[rule]}",
                 advice=f"{_MOVE} A scheduler must allocate and reserve a claim for the node before "
                 "it binds the pod there.",
                 objects=refs(pod, node, claim),
             )
-
-
-def _is_reserved(claim: Obj, pod: Obj) -> bool:
-    return any(
-        each["uid"] == uid(pod)
-        or each.get("resource", "pods") != "pods"  # such as its group
-        or ("uid" not in pod["metadata"] and each.get("name") == name(pod))
-        for each in consumers(claim)
-    )
 
 
 def _elsewhere(claim: Obj, node: Obj, cluster: ClusterState) -> str | None:
@@ -283,18 +277,17 @@ def _elsewhere(claim: Obj, node: Obj, cluster: ClusterState) -> str | None:
 
 
 def _devices_given_twice(cluster: ClusterState) -> Iterator[Finding]:
-    holders: dict[str, list[Obj]] = defaultdict(list)
+    by_device: dict[str, dict[str, Obj]] = defaultdict(dict)  # its holders, by key
     for claim in cluster.all(CLAIM):
-        for result in results(claim):
-            if not (result.get("adminAccess") or result.get("shareID")):
-                holders[device_id(result)].append(claim)
-    for device, found in holders.items():
-        if len(found) > 1:
+        for device, _ in device_clashes(claim, cluster):
+            by_device[device][key(claim)] = claim
+    for device, by_key in by_device.items():
+        if len(holders := list(by_key.values())) > 1:
             yield Finding(
                 check="device-allocation",
                 rule="exclusive",
-                message=f"device {device} is allocated {len(found)} times, to "
-                f"{some(found, 'resource claim')}",
+                message=f"device {device} is allocated {len(holders)} times, to "
+                f"{some(holders, 'resource claim')}",
                 advice=f"Delete the pods of all these claims but one, which frees them. {_CAUSE}",
-                objects=refs(*found),
+                objects=refs(*holders),
             )

@@ -16,6 +16,7 @@ from schedcheck.diagnosis.labels import LABEL_KEYS, LABEL_MAPS, label_keys
 from schedcheck.diagnosis.snapshot import condition
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
+from schedcheck.objects.kinds import KINDS as TABLE
 from schedcheck.objects.meta import key, labels, name
 from schedcheck.objects.resource_claims import CLAIM, SLICE, allocation
 from schedcheck.rules.filters.claims import MIGRATED, class_name
@@ -51,7 +52,7 @@ def manifests(pod: Obj, state: ClusterState) -> list[Obj]:
             k: v for k, v in labels(obj).items() if k in used or _PLACE_LABELS.fullmatch(k)
         }:
             meta["labels"] = kept
-        version = KINDS[obj["kind"]].versions[0]
+        version = TABLE[obj["kind"]].api_versions[0]
         written.append({"apiVersion": version, "kind": obj["kind"], "metadata": meta} | body)
     return written
 

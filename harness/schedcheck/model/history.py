@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from schedcheck.history.authors import authors
 from schedcheck.history.calls import Call
-from schedcheck.history.commits import Commit, commits
+from schedcheck.history.commits import Act, Commit, commits
 from schedcheck.history.records import Change, End, Process, Record, Start, Trouble
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Cursor, PodHistory, Timeline
@@ -46,6 +46,7 @@ class History:
             if gap := isinstance(record, Trouble) and record.gap:
                 break
         self.complete = bool(self.all(End))
+        self.starved = next((t.reason for t in self.all(Trouble) if t.starved), None)  # why, if so
         # Placements that were committed later may rest on changes that the history lacks.
         self.horizon = math.inf if self.complete else self.end - STREAM_LAG
         if gap:
@@ -55,7 +56,7 @@ class History:
         self.authors = authors(self.calls, self.timeline)
         self._own = {uid(edit.object) for edit in self.authors if edit.creates}
         self.commits = commits(self.calls, self.timeline, self.authors)
-        self.binds = [commit for commit in self.commits if commit.act == "bind"]
+        self.binds = self.writes("bind")
         self.commit_of = {commit.edit: commit for commit in self.commits}
         self._calls_on: dict[tuple[str, str], list[Call]] = defaultdict(list)
         for call in self.calls:
@@ -75,6 +76,10 @@ class History:
     def all(self, kind: type[R]) -> list[R]:
         """The records of one type."""
         return self._records[kind]  # type: ignore[return-value]
+
+    def writes(self, *acts: Act) -> list[Commit]:
+        """The subject's placement writes of some sorts, in the order of commit."""
+        return [commit for commit in self.commits if commit.act in acts]
 
     def calls_on(self, resource: str, key: str, until: float = math.inf) -> list[Call]:
         """The calls about one object, in order. "pods/binding" covers both bind endpoints."""

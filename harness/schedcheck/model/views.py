@@ -5,20 +5,28 @@ moment of another's.
 """
 
 import math
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cached_property
+from typing import TypeAlias
 
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit
+from schedcheck.model.evictions import Evictions
 from schedcheck.model.hand_over import HandOver
-from schedcheck.model.history import History
+from schedcheck.model.history import STREAM_LAG, History
+from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
 from schedcheck.objects import Obj
+from schedcheck.objects.resource_claims import consumers
 
 _BUDGET = 3000
 """How many states a search tries before its write is left unjudged."""
+
+
+MayMiss: TypeAlias = Callable[[Edit], bool]
 
 
 class UndecidedError(Exception):
@@ -26,23 +34,40 @@ class UndecidedError(Exception):
 
 
 class Views:
-    """Of one attempt, which `began` at a time. Its windows close at the position `last`."""
+    """The views of one attempt. Its windows close at the position `last`.
 
-    def __init__(self, history: History, process: str, began: float, last: int) -> None:
+    `began` tells when the attempt began. Most writes are legal as they are, so it is seldom asked.
+    """
+
+    def __init__(
+        self, history: History, process: str, began: Callable[[], float], last: int
+    ) -> None:
+        self.last = last
         self._history, self._timeline = history, history.timeline
-        self._process, self._began, self._last = process, began, last
+        self._process, self._find_beginning = process, began
         self._spent = 0
+        self._missed: dict[tuple[str, MayMiss], list[Edit]] = {}
 
     @classmethod
-    def of(cls, history: History, commit: Commit) -> "Views":
-        pod = commit.edit.object if commit.act == "bind" else None
-        began = history.derived(Windows).began(commit.call, pod)
-        return cls(history, commit.call.process, began, commit.edit.index)
+    def of(cls, history: History, commit: Commit, last: int | None = None) -> "Views":
+        """The views of a placement write, up to its commit unless `last` is given."""
+        call, edit = commit.call, commit.edit
+        last = edit.index if last is None else last
+        if commit.act == "evict":  # it is judged at the decision, which its whole batch shares
+            batch = history.derived(Evictions).batch(commit)
+            last = min(history.timeline.position(call.t + STREAM_LAG), last)
+            return cls(history, call.process, lambda: batch.began, last)
+        windows = history.derived(Windows)
+        return cls(history, call.process, lambda: windows.began(call, _pod(history, commit)), last)
 
-    @property
-    def kinds(self) -> list[str]:
-        """All that a decision can rest on."""
-        return list(self._history.kinds)
+    @classmethod
+    def of_edit(cls, history: History, call: Call, edit: Edit) -> "Views":
+        """The views of any other write."""
+        return cls(history, call.process, lambda: history.derived(Windows).began(call), edit.index)
+
+    @cached_property
+    def _began(self) -> float:
+        return self._find_beginning()
 
     def oldest(self, kind: str) -> float:
         """The time at which the window of a kind opens."""
@@ -51,24 +76,24 @@ class Views:
 
     def opening(self, kind: str) -> int:
         """The position at which it opens."""
-        return min(self._timeline.position(self.oldest(kind)), self._last)
+        return min(self._timeline.position(self.oldest(kind)), self.last)
 
     def versions(self, kind: str, key: str) -> list[Obj]:
-        return self._timeline.versions(kind, key, self.opening(kind), self._last)
+        return self._timeline.versions(kind, key, self.opening(kind), self.last)
 
     def missed(self, kind: str) -> Iterator[Edit]:
         """The changes to a kind that the process may not have seen, the latest first."""
-        edits = self._timeline.edits[self.opening(kind) : self._last]
+        edits = self._timeline.edits[self.opening(kind) : self.last]
         return (edit for edit in reversed(edits) if edit.kind == kind)
 
     def known(self, edit: Edit) -> bool:
         """Whether to miss this would hide a bind by the process, by a fellow elected replica, or by
         an earlier process of its replica before this one started."""
-        pod = self._timeline.pod(edit.key, self._last) if edit.kind == "Pod" else None
+        pod = self._timeline.pod(edit.key, self.last) if edit.kind == "Pod" else None
         own = self._history.commit_of.get(pod.placed) if pod and pod.placed else None
-        if not pod or not own or (pod.deleted and pod.deleted.index < self._last):
+        if not pod or not own or (pod.deleted and pod.deleted.index < self.last):
             return False
-        if not self.is_own(own.call, own.edit) or not edit.index <= own.edit.index < self._last:
+        if not self.is_own(own.call, own.edit) or not edit.index <= own.edit.index < self.last:
             return False
         return not self._history.derived(HandOver).is_forgotten(own.call, own.edit.t)
 
@@ -86,13 +111,28 @@ class Views:
         elected = elects and replay.lease_of(self._process) is replay.lease_of(call.process)
         return elected or call.process == self._process
 
+    def may_miss(self, edit: Edit) -> bool:
+        """Whether a change bears on placement, and the process need not have known of it."""
+        return matters(edit) and not self.known(edit)
+
     def any(
-        self, cluster: ClusterState, missed: Sequence[list[Edit]], holds: Callable[[], object]
+        self,
+        cluster: ClusterState,
+        holds: Callable[[], object],
+        *,
+        kinds: Iterable[str] | None = None,
+        may_miss: MayMiss | None = None,
     ) -> bool:
         """Whether `holds()` for some view, with `cluster` rewound to each from the freshest on.
 
-        `missed` has a list of changes for each kind. The cluster is restored afterwards.
+        A view lacks the latest changes to `kinds`, all by default, among those that pass
+        `may_miss`. The last kind is rewound first. The cluster is restored afterwards.
         """
+        may_miss, missed = may_miss or self.may_miss, []
+        for kind in self._history.kinds if kinds is None else kinds:
+            if (kind, may_miss) not in self._missed:
+                self._missed[kind, may_miss] = list(filter(may_miss, self.missed(kind)))
+            missed.append(self._missed[kind, may_miss])
         with closing(self._rewind(cluster, missed)) as views:
             return any(holds() for _ in views)
 
@@ -123,4 +163,14 @@ class Views:
                 yield from self._rewind(cluster, missed[1:])
         finally:
             for edit in undone:
-                self._timeline.latest(edit, self._last).redo(cluster)
+                self._timeline.latest(edit, self.last).redo(cluster)
+
+
+def _pod(history: History, commit: Commit) -> Obj | None:
+    """The pod that a write is for. Its attempt may have begun with that pod's claims."""
+    if commit.act == "bind":
+        return commit.edit.object
+    for consumer in consumers(commit.edit.object) if commit.act == "allocate" else ():
+        if pod := history.timeline.pods.get(consumer["uid"]):
+            return pod.edits[-1].object
+    return None

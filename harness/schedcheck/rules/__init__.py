@@ -11,7 +11,7 @@ from schedcheck.rules.feasibility import RULES, feasible_nodes
 from schedcheck.rules.filters.claims import claims_of
 from schedcheck.rules.filters.volume_reach import unreachable
 from schedcheck.rules.filters.volume_supply import short_of_capacity
-from schedcheck.rules.gangs import waits_for_gang
+from schedcheck.rules.gangs.fit import waits_for_gang
 from schedcheck.rules.not_modelled import may_contend, unmodelled, unmodelled_eviction
 from schedcheck.rules.openings import nodes_to_clear, open_after_release, open_nodes
 from schedcheck.rules.pod_requests import requests

@@ -6,7 +6,8 @@ import pkgutil
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import name
-from schedcheck.rules import filters, policy
+from schedcheck.rules import filters
+from schedcheck.rules.policy.nodes import declines, excludes_node
 from schedcheck.rules.rule import Rule
 
 
@@ -27,6 +28,11 @@ def refusal(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     return None
 
 
+def exclusion(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
+    """The first reason why the subject surely will not put the pod on the node."""
+    return refusal(pod, node, cluster) or excludes_node(pod, node, cluster)
+
+
 def objection(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     """The first reason why the subject must or may decline the node, its own policy included."""
     if why := refusal(pod, node, cluster):
@@ -34,7 +40,7 @@ def objection(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     for rule in RULES:
         if rule.doubt and (why := rule.doubt(pod, node, cluster)):
             return why
-    return policy.declines(pod, node, cluster)
+    return declines(pod, node, cluster)
 
 
 def feasible_nodes(pod: Obj, cluster: ClusterState) -> list[str]:

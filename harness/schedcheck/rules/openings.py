@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import annotations, deleting, name, uid
-from schedcheck.objects.pods import finished, placed_on, priority
+from schedcheck.objects.pods import finished, may_preempt, placed_on, priority
 from schedcheck.objects.resource_claims import CLAIM
 from schedcheck.objects.volumes import SELECTED_NODE
-from schedcheck.rules import policy
 from schedcheck.rules.budgets import at_risk
 from schedcheck.rules.candidates import candidate_nodes, preemption_nodes
-from schedcheck.rules.feasibility import objection, refusal
+from schedcheck.rules.feasibility import exclusion, objection, refusal
 from schedcheck.rules.filters import devices, pod_affinity
 from schedcheck.rules.filters.claims import users_of
 from schedcheck.rules.filters.devices.allocations import excludes
 from schedcheck.rules.not_modelled import unmodelled
 from schedcheck.rules.pods import neighbours
+from schedcheck.rules.policy.protected import may_spare
 
 
 def open_nodes(pod: Obj, cluster: ClusterState) -> Iterator[str]:
@@ -36,13 +36,13 @@ def nodes_to_clear(pod: Obj, cluster: ClusterState) -> Iterator[str]:
 
     There are none for a pod that may not evict, or that has a place once stopping pods are gone.
     """
-    if pod["spec"].get("preemptionPolicy") == "Never" or unmodelled(pod, cluster):
+    if not may_preempt(pod) or unmodelled(pod, cluster):
         return
     promised, found = promises(pod, cluster), []
     for node in preemption_nodes(pod, cluster, in_budget=True):
         lower = [p for p in neighbours(pod, node, cluster) if priority(p) < priority(pod)]
         risky = {uid(other) for other in at_risk(lower, cluster)}
-        risky |= {uid(other) for other in lower if policy.may_spare(other, cluster)}
+        risky |= {uid(other) for other in lower if may_spare(other, cluster)}
         gone = [other for other in lower if uid(other) not in risky]
         # Nobody is expected to evict a pod's own group so that it can found the group anew.
         if gone and not pod_affinity.refuse(pod, node, cluster):
@@ -52,7 +52,7 @@ def nodes_to_clear(pod: Obj, cluster: ClusterState) -> Iterator[str]:
     for node in cluster.all("Node") if found else ():
         soon = cluster.suppose(gone=leaving(pod, node, cluster))
         soon = soon.suppose(put=promised)
-        if not (refusal(pod, node, soon) or policy.refuses(pod, node, soon)):
+        if not exclusion(pod, node, soon):
             return
     yield from found
 

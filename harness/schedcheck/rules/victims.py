@@ -12,13 +12,13 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, name
 from schedcheck.objects.pods import priority
-from schedcheck.rules import policy
 from schedcheck.rules.budgets import at_risk, overdrawn
 from schedcheck.rules.candidates import preemption_nodes
 from schedcheck.rules.filters import pod_affinity
 from schedcheck.rules.not_modelled import unmodelled
 from schedcheck.rules.openings import is_open
 from schedcheck.rules.pods import neighbours
+from schedcheck.rules.policy.protected import may_spare
 
 SEARCHED_IN_FULL = 100
 """With more nodes, a scheduler may settle for the first that keeps the budgets."""
@@ -62,7 +62,7 @@ def _ways(pod: Obj, node: Obj, cluster: ClusterState, promised: list[Obj]) -> It
         return is_open(pod, node, cluster.suppose(gone=gone), promised)
 
     lower = [other for other in neighbours(pod, node, cluster) if priority(other) < priority(pod)]
-    lower = [other for other in lower if not policy.may_spare(other, cluster)]
+    lower = [other for other in lower if not may_spare(other, cluster)]
     if not lower or pod_affinity.refuse(pod, node, cluster) or not enough(lower) or enough([]):
         return
     risky = at_risk(lower, cluster)

@@ -10,6 +10,7 @@ from schedcheck.objects.resource_claims import results
 from schedcheck.processes.ports import accepts
 from schedcheck.processes.waiting import eventually
 from schedcheck.rules.filters import devices
+from schedcheck.rules.owed import owed
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.replica import Replica
 
@@ -184,15 +185,10 @@ class Waits:
     def _one_fits(self) -> bool:
         cluster = self._replay.cluster
         preempts = "preemption" in self._replay.start.features
-        return any(
-            (
-                any(rules.open_nodes(pod, cluster))
-                or rules.open_after_release(pod, cluster)
-                or (preempts and any(rules.nodes_to_clear(pod, cluster)))
-            )
-            and not rules.waits_for_gang(pod, cluster)
-            for pod in self._waiting()
-        )
+        for pod in self._waiting():
+            if any(owed(pod, cluster)) or (preempts and any(owed(pod, cluster, by_eviction=True))):
+                return True
+        return False
 
     def _one_is_abandoned(self) -> bool:
         """Whether a claim that the subject allocated has outlived its pods."""

@@ -108,6 +108,9 @@ def test_each_pod_must_have_a_device_of_its_own_on_its_node():
         return "".join(violations(bind(node, manifests.pod_with_devices("p")), objects=objects))
 
     assert found(0, holding("p", "d1"), holding("q", "d2")) == ""
-    assert "not reserved" in found(0, manifests.resource_claim("p", 40))
+    assert "not allocated" in found(0, manifests.resource_claim("p", 40))
+    unreserved = holding("p", "d1")
+    del unreserved["status"]["reservedFor"]
+    assert "not reserved" in found(0, unreserved)
     assert "out of reach" in found(1, holding("p", "d1"))
     assert "shares gpu.example.com/node-0/d1" in found(0, holding("p", "d1"), holding("q", "d1"))

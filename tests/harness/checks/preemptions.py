@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from schedcheck.checks.findings import Note
 from schedcheck.checks.guarantees import just_preemption
 from schedcheck.history import records as r
 from schedcheck.model.history import History
@@ -110,9 +111,9 @@ class Run:
         return History([*self._records, r.End(t=self.now + 5 * GRACE)])
 
     def violations(self):
-        history = self.history()
-        assert not list(just_preemption.notes(history))
-        return [finding.message for finding in just_preemption.check(history)]
+        findings = list(just_preemption.check(self.history()))
+        assert not any(isinstance(finding, Note) for finding in findings)
+        return [finding.message for finding in findings]
 
     def _add(self, record, **fields):
         self.now += 0.01

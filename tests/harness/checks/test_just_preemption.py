@@ -1,5 +1,6 @@
 import pytest
 
+from schedcheck.checks.findings import Note
 from schedcheck.checks.guarantees import just_preemption
 from schedcheck.checks.judgement import GUARANTEES
 from tests.harness.checks.preemptions import Run, budget, ranked, small_node
@@ -303,8 +304,8 @@ def test_a_pod_that_is_not_modelled_excuses_only_evictions_that_it_could_have_ca
 def test_an_eviction_that_may_rest_on_what_is_not_modelled_is_not_judged():
     run = Run(N1, ranked("low", 1, on="n1", **disk("b"))).put(ranked("high", 100, "0", **disk("a")))
     history = run.evict("low").history()
-    assert list(just_preemption.check(history)) == []
-    assert [note.check for note in just_preemption.notes(history)] == ["not-judged"]
+    (note,) = just_preemption.check(history)
+    assert (type(note), note.check) == (Note, "not-judged")
 
 
 def test_a_mark_may_repeat_the_victims_phase_and_class_but_not_change_them():

@@ -77,4 +77,3 @@ def test_no_preemption_by_kube_scheduler_is_flagged(seed, tmp_path):
     print(f"{evictions} evictions")
     assert evictions >= 25
     assert [found.message for found in just_preemption.check(history)] == []
-    assert [found.message for found in just_preemption.notes(history)] == []

@@ -1,4 +1,4 @@
-"""Judging ten times the nodes and pods: `pytest -m measure -s tests/harness/rules/test_growth.py`."""
+"""Judging ten times the nodes and pods: `nox -s sweeps -- -k test_growth`."""
 
 import gc
 import statistics

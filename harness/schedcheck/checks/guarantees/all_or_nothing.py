@@ -7,97 +7,119 @@ and it gave the room away itself.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 
 from schedcheck.checks import evidence
-from schedcheck.checks.findings import ENOUGH, Finding, Guarantee, Ref, finding, name, not_judged
-from schedcheck.checks.guarantees import progress
+from schedcheck.checks.findings import (
+    ENOUGH,
+    Finding,
+    Guarantee,
+    Note,
+    Ref,
+    as_note,
+    finding,
+    name,
+)
+from schedcheck.checks.lateness import left_waiting
+from schedcheck.checks.writes import judge_writes
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Fault, Process, Trouble
+from schedcheck.history.records import Fault, Process
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.history import History
+from schedcheck.model.overdue import overdue
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
 from schedcheck.objects.meta import key, uid
 from schedcheck.objects.pods import node_of
-from schedcheck.rules.gangs import has_no_room
-from schedcheck.rules.pod_groups import gang_of, living, members, minimum, placed
+from schedcheck.rules.gangs.fit import has_no_room
+from schedcheck.rules.gangs.membership import gang_of, living, members, minimum, placed
 
 ID = "all-or-nothing"
-_PARTLY_BOUND = "partly-bound"
 
 
 def check(history: History) -> Iterator[Finding]:
-    return (each for each in history.derived(_findings) if not _is_note(each))
-
-
-def notes(history: History) -> Iterator[Finding]:
-    return filter(_is_note, history.derived(_findings))
-
-
-def _is_note(found: Finding) -> bool:
-    return found.check != ID or found.rule == _PARTLY_BOUND
-
-
-def _findings(history: History) -> list[Finding]:
-    """At most one for each gang."""
+    """Gives at most one finding for each gang."""
     if history.start.gangs is None:
-        return []
-    found: dict[str, Finding] = {}
-    binds: dict[str, list[Commit]] = defaultdict(list)  # those that left their gang short
-    decided: dict[str, int] = defaultdict(int)  # the position of its last bind that was judged
-    cursor = history.cursor()
-    for bind in history.binds:
-        if bind.edit.t > history.horizon or len(found) >= ENOUGH:
-            break
-        pod, cluster = bind.edit.object, cursor.seek(bind.edit.index)
-        gang = gang_of(pod, cluster)
-        if not gang or gang in found or placed(pod, cluster) + 1 >= (minimum(pod, cluster) or 1):
-            continue
-        binds[gang].append(bind)
-        if history.pod_of(bind).created.index >= decided[gang]:
-            decided[gang] = bind.edit.index
-            try:
-                if wrong := _too_soon(history, gang, bind, cluster):
-                    found[gang] = wrong
-            except UndecidedError as why:
-                found[gang] = not_judged(bind.edit.key, str(why), "the gang of pod")
-    begun = {gang: some for gang, some in binds.items() if gang not in found}
-    return list((found | _unfinished(history, begun)).values())
+        return
+    starts = _Starts(history)
+    yield from judge_writes(history, history.binds, starts.judge, what="the gang of pod")
+    if begun := starts.begun():
+        yield from (_unfinished(history, begun) | _not_completed(history, begun)).values()
+
+
+class _Starts:
+    """Judges the binds that leave their gang short of its minimum."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._binds: dict[str, list[Commit]] = defaultdict(list)
+        self._decided: dict[str, int] = defaultdict(int)  # the position of its last judged bind
+        self._reported: set[str] = set()
+
+    def judge(self, bind: Commit, cluster: ClusterState, views: Views) -> Finding | None:
+        pod, gang = bind.edit.object, gang_of(bind.edit.object, cluster)
+        if not gang or gang in self._reported:
+            return None
+        if placed(pod, cluster) + 1 >= (minimum(pod, cluster) or 1):
+            return None
+        self._binds[gang].append(bind)
+        if self._history.pod_of(bind).created.index < self._decided[gang]:
+            return None
+        self._decided[gang] = bind.edit.index
+        self._reported.add(gang)  # also if the search gives up
+        if not (violation := _too_soon(self._history, gang, bind, cluster, views)):
+            self._reported.remove(gang)
+        return violation
+
+    def begun(self) -> dict[str, list[Commit]]:
+        """By gang that was begun rightly, the binds that left it short."""
+        return {gang: binds for gang, binds in self._binds.items() if gang not in self._reported}
 
 
 def _unfinished(history: History, begun: dict[str, list[Commit]]) -> dict[str, Finding]:
     """Looks at each gang a grace after the last bind that left it short, and again at the end."""
-    found: dict[str, Finding] = {}
-    cursor, grace = history.cursor(), history.start.grace
-    moments = {(min(b[-1].edit.t + grace, history.end), gang) for gang, b in begun.items()}
-    for t, gang in sorted(moments | {(history.end, gang) for gang in begun}):
+    moments = set()
+    for gang, binds in begun.items():
+        soon = min(binds[-1].edit.t + history.start.grace, history.end)
+        moments |= {(soon, gang), (history.end, gang)}
+    findings: dict[str, Finding] = {}
+    cursor = history.cursor()
+    for t, gang in sorted(moments):
         left = _left_short(history, gang, begun[gang], cursor.seek(history.timeline.position(t)))
-        if left and (left.rule != _PARTLY_BOUND or t == history.end):
-            found.setdefault(gang, left)
-    starved = any(trouble.starved for trouble in history.all(Trouble))
-    for late in islice(progress.check(history), ENOUGH) if begun and not starved else ():
-        due = max(line.t for line in late.evidence if line.actor == "deadline")
-        cluster = cursor.seek(history.timeline.position(due))
-        pod = cluster.get("Pod", late.objects[0].key)
-        if pod and (gang := gang_of(pod, cluster) or "") in begun:
+        if left and (t == history.end or not isinstance(left, Note)):
+            findings.setdefault(gang, left)
+    return findings
+
+
+def _not_completed(history: History, begun: Collection[str]) -> dict[str, Finding]:
+    """The violations of the partly bound gangs that have an overdue member."""
+    if history.starved:
+        return {}
+    findings, cursor = {}, history.cursor()
+    for late in islice(overdue(history), ENOUGH):
+        cluster = cursor.seek(history.timeline.position(late.due))
+        pod = cluster.get("Pod", late.pod.key)
+        if pod and (gang := gang_of(pod, cluster)) and gang in begun:
             size, bound = minimum(pod, cluster) or 1, placed(pod, cluster)
             if 0 < bound < size:
-                message = f"{_left_with(gang, bound, size)}: {late.message}"
-                found[gang] = replace(late, check=ID, rule="not-completed", message=message)
-    return found
+                waited = left_waiting(history, late, ID, "not-completed")
+                message = f"{_left_with(gang, bound, size)}: {waited.message}"
+                findings[gang] = replace(waited, message=message)
+    return findings
 
 
 def _left_with(gang: str, bound: int, size: int) -> str:
     return f"gang {name(gang)} was left with {bound} of its {size} members bound"
 
 
-def _too_soon(history: History, gang: str, bind: Commit, cluster: ClusterState) -> Finding | None:
+def _too_soon(
+    history: History, gang: str, bind: Commit, cluster: ClusterState, views: Views
+) -> Finding | None:
     """The violation, if the gang was short of members or of room in every view of the process."""
-    pod, views = bind.edit.object, Views.of(history, bind)
+    pod = bind.edit.object
 
     def could_be_placed() -> bool:
         size = minimum(pod, cluster)
@@ -109,10 +131,7 @@ def _too_soon(history: History, gang: str, bind: Commit, cluster: ClusterState) 
         comes_or_goes = edit.creates or edit.after is None
         return (matters(edit) or (fellow and comes_or_goes)) and not views.known(edit)
 
-    if could_be_placed():
-        return None
-    missed = [list(filter(may_miss, views.missed(kind))) for kind in views.kinds]
-    if views.any(cluster, missed, could_be_placed):
+    if could_be_placed() or views.any(cluster, could_be_placed, may_miss=may_miss):
         return None
     size, present = minimum(pod, cluster) or 1, members(pod, cluster)
     rule, why = "no-room", "so many did not fit together"
@@ -152,14 +171,15 @@ def _left_short(
     if takers:
         message += f", as the room for the rest was given to {name(takers[-1].edit.key)}"
     shown = (*binds[-evidence.LINES :], *takers[-evidence.LINES :])
-    return finding(
+    left = finding(
         ID,
         [Ref("Pod", key(each)) for each in bound[:3]],
         message,
         evidence.around(history, history.end),
         *(evidence.did(history, each) for each in shown),
-        rule="room-given-away" if takers else _PARTLY_BOUND,
+        rule="room-given-away" if takers else "partly-bound",
     )
+    return left if takers else as_note(left)
 
 
 def _lost_one(history: History, binds: list[Commit], cluster: ClusterState) -> bool:
@@ -205,4 +225,11 @@ def _takers(
     return others if full == [True, False] else []
 
 
-GUARANTEE = Guarantee(check, {"requests", "changes"}, notes)
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    title="It binds part of a gang",
+    remedy="Find room for the gang's minimum before its first bind, and keep that room until the"
+    " last. Count the members that are bound already, and go on to bind the rest.",
+    feature="gangs",
+)

@@ -34,4 +34,11 @@ def _milestones(history: History, key: str, until: float) -> Iterator[Evidence]:
         yield from (evidence.asked(history, call) for call in attempts[-2:])
 
 
-GUARANTEE = Guarantee(check, set(), timed=True)
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    needs=set(),
+    timed=True,
+    title="It does not do what a scenario expects",
+    remedy="Start from the step that did not hold.",
+)

@@ -4,7 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from schedcheck.checks import evidence
-from schedcheck.checks.findings import Finding, Guarantee, Ref, finding, name
+from schedcheck.checks.findings import (
+    Finding,
+    Guarantee,
+    Ref,
+    as_note,
+    finding,
+    name,
+)
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.hand_over import HandOver
@@ -16,6 +23,11 @@ ID = "no-double-binding"
 
 
 def check(history: History) -> Iterator[Finding]:
+    yield from _violations(history)
+    yield from map(as_note, _notes(history))
+
+
+def _violations(history: History) -> Iterator[Finding]:
     """No process asks again after a 201, and no two elected replicas name different nodes."""
     windows = history.derived(Windows)
     for pod, attempts in _repeated(history):
@@ -26,7 +38,7 @@ def check(history: History) -> Iterator[Finding]:
                 break
 
 
-def notes(history: History) -> Iterator[Finding]:
+def _notes(history: History) -> Iterator[Finding]:
     """Second attempts that the guarantee allows, but that nothing called for."""
     windows = history.derived(Windows)
     for pod, attempts in _repeated(history):
@@ -130,4 +142,9 @@ def _finding(history: History, pod: PodHistory, why: str, won: Call, other: Call
     return finding(ID, [Ref("Pod", pod.key)], why, around, asked)
 
 
-GUARANTEE = Guarantee(check, {"requests", "changes"}, notes)
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    title="It binds a pod twice",
+    remedy="Take only pods with no spec.nodeName, and remember each bind until the watch shows it.",
+)

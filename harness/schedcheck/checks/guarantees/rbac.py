@@ -1,22 +1,20 @@
 """The subject is refused nothing that it needs."""
 
 import json
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from schedcheck.checks import evidence
-from schedcheck.checks.findings import Finding, Guarantee, in_order
+from schedcheck.checks.findings import Finding, Guarantee, as_note, in_order
 from schedcheck.history.calls import Call
-from schedcheck.history.records import Access, Process, Request
+from schedcheck.history.records import Access, Request
 from schedcheck.history.replicas import component
-from schedcheck.model.faults import AUTHORIZER_LAG
 from schedcheck.model.history import History
+from schedcheck.model.refusals import needed, refusals
 
 ID = "rbac"
 
-_BY_RBAC = re.compile(r'User ".*" cannot \w+ (resource|path) ')
 _VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
 
 
@@ -37,6 +35,11 @@ class _Target(NamedTuple):
 
 
 def check(history: History) -> Iterator[Finding]:
+    yield from _violations(history)
+    yield from map(as_note, _notes(history))
+
+
+def _violations(history: History) -> Iterator[Finding]:
     """Makes one violation of all a process's refusals, so that one edit of a role cures them."""
     by_component: dict[str, list[Call]] = defaultdict(list)
     for call in needed(history):
@@ -72,59 +75,17 @@ def _holder(history: History, name: str) -> str:
     return f"the account {account}" if account else f"the process {name}" if name else ""
 
 
-def notes(history: History) -> Iterator[Finding]:
+def _notes(history: History) -> Iterator[Finding]:
     """Refusals that the subject did fine without."""
     serious = set(needed(history))
     firsts: dict[tuple[str, str, _Target], Call] = {}
-    for call in _refusals(history):
+    for call in refusals(history):
         if call not in serious:
             who = _holder(history, component(call.request.replica)) or "the subject"
             firsts.setdefault((who, call.request.verb, _Target.of(call.request)), call)
     for (who, verb, target), call in firsts.items():
         message = f"{verb} on {target} was refused, and {who} went on without it"
         yield Finding(ID, message, (evidence.asked(history, call),), about=str(target))
-
-
-def needed(history: History) -> list[Call]:
-    """The refusals that count: all but a path or a one-off get that the process outlived."""
-    refusals = _refusals(history)
-    times = Counter((call.process, call.request.resource, call.key) for call in refusals)
-    exits = {
-        record.process: record.t for record in history.all(Process) if record.event == "exited"
-    }
-
-    def optional(call: Call) -> bool:
-        resource = call.request.resource
-        once = call.request.verb == "get" and times[call.process, resource, call.key] == 1
-        fatal = call.process in exits and exits[call.process] - call.done < history.start.grace
-        return (once or resource.startswith("/")) and not fatal
-
-    return [call for call in refusals if not optional(call)]
-
-
-def refused_by_rbac(call: Call) -> bool:
-    """Whether a 403 is the authorizer's. Admission answers 403 too, in other words."""
-    message = call.outcome.message if call.outcome else ""
-    return call.status == 403 and (not message or bool(_BY_RBAC.search(message)))
-
-
-def _refusals(history: History) -> list[Call]:
-    refusals = []
-    granted: dict[tuple[str, ...], float] = {}
-    for call in reversed(history.calls):
-        request = call.request
-        holder = component(request.replica)
-        permission = (holder, request.verb, request.resource, request.namespace, request.name)
-        if call.succeeded:
-            granted[permission] = call.t
-        elif refused_by_rbac(call):
-            soon_granted = permission in granted and granted[permission] - call.t < AUTHORIZER_LAG
-            faults = history.replay.faults.causing(
-                403, request.replica, request.resource, call.t, call.done
-            )
-            if not (soon_granted or faults):
-                refusals.append(call)
-    return refusals[::-1]
 
 
 def _ordered(verbs: set[str]) -> list[str]:
@@ -152,4 +113,10 @@ def _advice(missing: dict[_Target, set[str]], whose: str) -> str:
     return "\n".join(lines)
 
 
-GUARANTEE = Guarantee(check, {"requests"}, notes)
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    needs={"requests"},
+    title="It lacks permissions",
+    remedy="Add the verbs that are named to its roles.",
+)

@@ -5,23 +5,27 @@ from collections.abc import Iterator
 from schedcheck.checks.findings import (
     NOT_JUDGED,
     Finding,
+    Note,
     Ref,
+    as_note,
     finding,
     name,
     not_judged,
-    partly_judged,
 )
-from schedcheck.checks.guarantees import placement
-from schedcheck.checks.guarantees.progress.features import needed_by
-from schedcheck.checks.guarantees.progress.waits import waits
+from schedcheck.checks.writes import judge_writes
+from schedcheck.history.commits import Commit
+from schedcheck.history.state import ClusterState
+from schedcheck.model.claimed import needed_by
 from schedcheck.model.history import History
+from schedcheck.model.views import Views
+from schedcheck.model.waits import waits
 from schedcheck.objects import Obj
 from schedcheck.rules import claims_of, unmodelled
 from schedcheck.rules.filters import devices, resources
 
 
 def notes(history: History) -> Iterator[Finding]:
-    yield from placement.found(NOT_JUDGED, history)
+    yield from judge_writes(history, history.binds, _of_bind)
     cursor = history.cursor()
     for pod, _, until in sorted(history.derived(waits), key=lambda wait: wait.until):
         if pod.placed:
@@ -32,14 +36,24 @@ def notes(history: History) -> Iterator[Finding]:
         unclaimed = [feature for feature in needed_by(pod) if feature not in history.start.features]
         if what := unmodelled(last, cursor.cluster):
             if not _is_too_large(history, last):
-                yield partly_judged(pod.key, what)
+                yield _partly_judged(pod.key, what)
         elif unclaimed:
             message = (
                 f"pod {name(pod.key)} may wait: the subject does not claim {', '.join(unclaimed)}"
             )
-            yield finding(NOT_JUDGED, [Ref("Pod", pod.key)], message, rule="unclaimed")
+            yield as_note(finding(NOT_JUDGED, [Ref("Pod", pod.key)], message, rule="unclaimed"))
         elif why := devices.undecided(last, cursor.cluster):
-            yield not_judged(pod.key, why)
+            yield not_judged(Ref("Pod", pod.key), "pod", why)
+
+
+def _of_bind(bind: Commit, cluster: ClusterState, views: Views) -> Note | None:
+    feature = unmodelled(bind.edit.object, cluster)
+    return _partly_judged(bind.edit.key, feature) if feature else None
+
+
+def _partly_judged(pod: str, feature: str) -> Note:
+    message = f"pod {name(pod)} was not judged in full: it uses {feature}"
+    return as_note(finding(NOT_JUDGED, [Ref("Pod", pod)], message))
 
 
 def _is_too_large(history: History, pod: Obj) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from schedcheck.checks import evidence
 from schedcheck.checks.findings import Finding, Ref, finding, name
-from schedcheck.checks.guarantees.progress.waits import unexcused
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import changed_fields
 from schedcheck.model.history import History
+from schedcheck.model.waits import unexcused
 
 SILENT_FOR = 3.0
 LIST_STORM = (20, 10.0)  # so many of the same list within so many seconds

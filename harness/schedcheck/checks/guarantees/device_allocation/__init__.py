@@ -7,24 +7,33 @@ abandoning   each allocation that outlives its pods
 
 from collections.abc import Iterator
 
-from schedcheck.checks.findings import NOT_JUDGED, Finding, Guarantee
+from schedcheck.checks.findings import NOT_JUDGED as NOT_JUDGED
+from schedcheck.checks.findings import Finding, Guarantee, Note
+from schedcheck.checks.findings import as_note as as_note
+from schedcheck.checks.findings import not_judged as not_judged
 from schedcheck.checks.guarantees.device_allocation import abandoning, allocating, binding
-from schedcheck.checks.guarantees.device_allocation.allocating import ID as ID
+from schedcheck.checks.guarantees.device_allocation.allocating import ID
 from schedcheck.model.history import History
 
 
 def check(history: History) -> Iterator[Finding]:
-    return (each for each in history.derived(_findings) if each.check == ID)
+    of_allocations = list(allocating.check(history))
+    yield from of_allocations
+    blamed = {wrong.objects[0].key for wrong in of_allocations if not isinstance(wrong, Note)}
+    yield from binding.check(history, blamed)
+    yield from abandoning.check(history)
 
 
-def notes(history: History) -> Iterator[Finding]:
-    return (each for each in history.derived(_findings) if each.check == NOT_JUDGED)
-
-
-def _findings(history: History) -> list[Finding]:
-    wrong = list(allocating.check(history))
-    blamed = {each.objects[0].key for each in wrong if each.check == ID}
-    return [*wrong, *binding.check(history, blamed), *abandoning.check(history)]
-
-
-GUARANTEE = Guarantee(check, {"requests", "changes", "devices"}, notes)
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    needs={"requests", "changes", "devices"},
+    title="It allocates devices wrongly",
+    remedy="Allocate free devices that suit each claim, and reserve the claim, before the bind.",
+    rule_remedies={
+        "exclusive": "Count a device as taken from the moment that its allocation may land.",
+        "generation": "Use only a pool's highest generation, whichever nodes its slices name.",
+        "abandoned": "Remove a claim's allocation together with its last reservation.",
+    },
+    feature="devices",
+)

@@ -9,10 +9,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from schedcheck.checks import evidence
-from schedcheck.checks.findings import Evidence, Finding, Ref, finding, name
-from schedcheck.checks.guarantees.device_allocation.allocating import ID, undecided
+from schedcheck.checks.findings import (
+    Evidence,
+    Finding,
+    Ref,
+    finding,
+    name,
+    not_judged,
+)
+from schedcheck.checks.guarantees.device_allocation.allocating import ID
 from schedcheck.history.commits import Commit
-from schedcheck.history.records import Trouble
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.device_claims import users
 from schedcheck.model.history import History
@@ -21,27 +27,31 @@ from schedcheck.objects.resource_claims import CLAIM, allocation, consumers, res
 
 
 def check(history: History) -> Iterator[Finding]:
-    if "devices" not in history.start.features:
-        return
     deadline = history.start.progress_deadline
     clear = [(since, until) for since, until in history.clear.items() if until - since > deadline]
-    for commit in history.commits if clear else ():
-        holds = commit.act == "allocate" and any(
-            not result.get("adminAccess") for result in results(commit.edit.object)
-        )
-        overdue = (
-            (max(since, clear_since), pod)
-            for since, until, pod in (_unused(history, commit) if holds else ())
-            for clear_since, clear_until in clear
-            if min(until, clear_until) - max(since, clear_since) > deadline
-        )
-        if first := next(overdue, None):
-            starved = next((each.reason for each in history.all(Trouble) if each.starved), None)
-            yield (
-                undecided(commit.edit.key, starved)
-                if starved
-                else _finding(history, commit, *first)
-            )
+    if "devices" not in history.start.features or not clear:
+        return
+    for commit in history.writes("allocate"):
+        if (overdue := _overdue(history, commit, clear)) is None:
+            continue
+        if history.starved:
+            yield not_judged(Ref(CLAIM, commit.edit.key), "resource claim", history.starved)
+        else:
+            yield _finding(history, commit, *overdue)
+
+
+def _overdue(
+    history: History, commit: Commit, clear: list[tuple[float, float]]
+) -> tuple[float, PodHistory] | None:
+    """From when the allocation went unused for a whole deadline, and its last pod."""
+    if all(result.get("adminAccess") for result in results(commit.edit.object)):
+        return None
+    for since, until, pod in _unused(history, commit):
+        for clear_since, clear_until in clear:
+            began = max(since, clear_since)
+            if min(until, clear_until) - began > history.start.progress_deadline:
+                return began, pod
+    return None
 
 
 def _unused(history: History, commit: Commit) -> Iterator[tuple[float, float, PodHistory]]:

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
-from schedcheck.checks import evidence
+from schedcheck.checks import evictions, evidence
 from schedcheck.checks.findings import Finding, Guarantee, Ref, finding, name
-from schedcheck.checks.guarantees import just_preemption
 from schedcheck.checks.guarantees.no_harm import changes, devices, volumes
 from schedcheck.history.calls import Call
 from schedcheck.history.timeline import Edit
 from schedcheck.model.history import History
+from schedcheck.objects.pods import scheduler_of
 
 ID = "no-harm"
 
@@ -24,16 +24,17 @@ _WORKLOADS = frozenset(
 
 
 def check(history: History) -> Iterator[Finding]:
-    endings = (each for each in history.derived(just_preemption.findings) if each.check == ID)
-    for found in chain(_others_pods(history), _changes(history), endings, _workloads(history)):
-        if found.rule not in history.start.harmless:
-            advice = f"If that is its job, add `harmless: [{found.rule}]` to its subject file."
-            yield replace(found, advice=advice)
+    for harm in chain(
+        _others_pods(history), _changes(history), _endings(history), _workloads(history)
+    ):
+        if harm.rule not in history.start.harmless:
+            advice = f"If that is its job, add `harmless: [{harm.rule}]` to its subject file."
+            yield replace(harm, advice=advice)
 
 
 def _others_pods(history: History) -> Iterator[Finding]:
     for bind in history.binds:
-        scheduler = bind.edit.object["spec"].get("schedulerName", "default-scheduler")
+        scheduler = scheduler_of(bind.edit.object)
         if scheduler != history.start.scheduler_name and not history.owns(bind.edit.object):
             what = f"bound it to {bind.value}, though it is for the scheduler {scheduler}"
             yield _finding(history, bind.edit, bind.call, "others-pods", what)
@@ -44,6 +45,14 @@ def _changes(history: History) -> Iterator[Finding]:
         takings = (module.harms(history, edit, call) for module in (volumes, devices))
         for rule, what in chain(changes.harms(history, edit), *takings):
             yield _finding(history, edit, call, rule, what)
+
+
+def _endings(history: History) -> Iterator[Finding]:
+    """Pods that it ended by another route than a plain delete, in no just preemption."""
+    for eviction in history.derived(evictions.JudgedEvictions).unjust:
+        if route := eviction.other_route:
+            how = f"{route}, which was no just preemption"
+            yield evictions.violation(history, eviction, check=ID, rule="ends-pod", how=how)
 
 
 def _workloads(history: History) -> Iterator[Finding]:
@@ -78,4 +87,9 @@ def _finding(history: History, edit: Edit, call: Call, rule: str, what: str) -> 
     )
 
 
-GUARANTEE = Guarantee(check, {"requests", "changes"})
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    title="It changes what is not a scheduler's to change",
+    remedy="Drop the write that the message names.",
+)

@@ -8,7 +8,6 @@ from schedcheck.history.records import Harm
 from schedcheck.history.timeline import Edit, PodHistory
 from schedcheck.model.device_claims import users
 from schedcheck.model.history import History
-from schedcheck.model.staleness import Windows
 from schedcheck.model.views import Views
 from schedcheck.objects import Obj
 from schedcheck.objects.pods import finished
@@ -56,7 +55,7 @@ def _knew_of_bind(
 ) -> bool:
     """Whether no view excuses it. After a bind with no reply, only deallocating is wrong: the
     claim controller gives a bound pod its reservation back."""
-    views = Views(history, call.process, history.derived(Windows).began(call), edit.index)
+    views = Views.of_edit(history, call, edit)
     bind = history.commit_of.get(pod.placed) if pod.placed else None
     if bind and views.is_own(bind.call, bind.edit):
         knew = lost_counts or (bind.call.served and bind.call.done < call.t)

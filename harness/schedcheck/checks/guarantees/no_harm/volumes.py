@@ -7,7 +7,6 @@ from schedcheck.history.calls import Call
 from schedcheck.history.records import Harm
 from schedcheck.history.timeline import Edit
 from schedcheck.model.history import History
-from schedcheck.model.staleness import Windows
 from schedcheck.model.views import Views
 from schedcheck.objects import Obj
 from schedcheck.objects.volumes import claim_of, volume_of
@@ -23,7 +22,7 @@ def harms(history: History, edit: Edit, call: Call) -> Iterator[tuple[Harm, str]
     old, new = None if edit.creates else partner(edit.before or {}), partner(edit.after)
     if old == new:
         return
-    views = Views(history, call.process, history.derived(Windows).began(call), edit.index)
+    views = Views.of_edit(history, call, edit)
     if old and not _is_own_reservation(history, edit, old):
         given = f", and gave it to claim {name(new)}" if new else ""
         yield "takes-volume", f"took it from claim {name(old)}{given}"

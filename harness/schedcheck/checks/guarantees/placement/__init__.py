@@ -3,89 +3,71 @@
 Each rule is judged alone, and is broken only if it was so in every view of the process.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 from schedcheck.checks import evidence
+from schedcheck.checks.findings import ENOUGH as ENOUGH
+from schedcheck.checks.findings import NOT_JUDGED as NOT_JUDGED
 from schedcheck.checks.findings import (
-    ENOUGH,
-    NOT_JUDGED,
     Evidence,
     Finding,
     Guarantee,
     Ref,
     finding,
     name,
-    not_judged,
-    partly_judged,
 )
+from schedcheck.checks.findings import not_judged as not_judged
 from schedcheck.checks.guarantees.placement import in_flight
 from schedcheck.checks.guarantees.placement.search import PlacementSearch
+from schedcheck.checks.writes import judge_writes
+from schedcheck.checks.writes import judgeable as judgeable
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
-from schedcheck.model.views import UndecidedError, Views
+from schedcheck.model.views import UndecidedError as UndecidedError
+from schedcheck.model.views import Views
 from schedcheck.objects.meta import uid
-from schedcheck.rules import RULES, Rule, unmodelled
+from schedcheck.rules import RULES, Rule
+from schedcheck.rules import unmodelled as unmodelled
 from schedcheck.rules.filters import resources as resources
 
-_RULES = [rule for rule in RULES if rule.guarantee in ("legal-placement", "no-overcommit")]
 
-
-def found(check: str, history: History) -> list[Finding]:
-    return history.derived(_findings)[check]
-
-
-GUARANTEES = {
-    check: Guarantee(partial(found, check), {"requests", "changes"})
-    for check in ("legal-placement", "no-overcommit")
-}
-
-
-def _findings(history: History) -> dict[str, list[Finding]]:
-    """By check, at most one for each bind."""
-    findings: dict[str, list[Finding]] = defaultdict(list)
-    cursor = history.cursor()
-    for bind in history.binds:
-        if bind.edit.t > history.horizon:
-            break
-        cluster = cursor.seek(bind.edit.index)
-        rules = [rule for rule in _RULES if len(findings[rule.guarantee]) < ENOUGH]
-        if what := unmodelled(bind.edit.object, cluster):
-            findings[NOT_JUDGED].append(partly_judged(bind.edit.key, what))
-        try:
-            for each in _judge(history, bind, cluster, rules):
-                findings[each.check].append(each)
-        except UndecidedError as why:
-            findings[NOT_JUDGED].append(not_judged(bind.edit.key, str(why)))
-    return findings
+def _check(guarantee: str, history: History) -> Iterator[Finding]:
+    """Gives at most one violation for each bind."""
+    rules = [rule for rule in RULES if rule.guarantee == guarantee]
+    return judge_writes(history, history.binds, partial(_judge, history, guarantee, rules))
 
 
 def _judge(
-    history: History, bind: Commit, cluster: ClusterState, rules: list[Rule]
-) -> Iterator[Finding]:
+    history: History,
+    guarantee: str,
+    rules: list[Rule],
+    bind: Commit,
+    cluster: ClusterState,
+    views: Views,
+) -> Finding | None:
     pod = bind.edit.before or bind.edit.object
-    node = cluster.get("Node", bind.value)
+    node = cluster.get("Node", bind.value) or next(iter(views.versions("Node", bind.value)), None)
     if node is None:
-        node = next(iter(Views.of(history, bind).versions("Node", bind.value)), None)
-    if node is None:
-        yield _finding(history, bind, "legal-placement", "node-exists", "no such node exists")
-        return
-    broken, changed = set(), in_flight.changed_in_flight(history, bind)
+        if guarantee != LEGAL_PLACEMENT.id:
+            return None
+        return _finding(history, bind, guarantee, "node-exists", "no such node exists")
+    changed = in_flight.changed_in_flight(history, bind)
     for rule in rules:
         counted = changed if rule.counts_in_flight else []
         state = in_flight.as_if_landed(counted, cluster)
-        why = None if rule.guarantee in broken else rule.refuse(pod, node, state)
+        why = rule.refuse(pod, node, state)
         if why and not PlacementSearch(history, bind, rule, cluster, counted).allowed(node):
-            broken.add(rule.guarantee)
             blockers = rule.blockers(pod, node, state)[:1]
             others = _neighbours(history, bind, cluster, blockers) if "Pod" in rule.reads else []
-            others += (line for other in counted for line in evidence.did(history, other))
+            for other in counted:
+                others += evidence.did(history, other)
             detail = rule.detail and rule.detail(pod, node, state)
             called = f"{rule.name}/{detail}" if detail else rule.name
-            yield _finding(history, bind, rule.guarantee, called, why, blockers, others)
+            return _finding(history, bind, guarantee, called, why, blockers, others)
+    return None
 
 
 def _neighbours(
@@ -123,3 +105,20 @@ def _finding(
         evidence.warnings(history, pod),
         rule=rule,
     )
+
+
+LEGAL_PLACEMENT = Guarantee(
+    id="legal-placement",
+    check=partial(_check, "legal-placement"),
+    title="It binds a pod where it may not go",
+    remedy="Filter nodes by the rule that the message names.",
+    rule_remedies={"node-exists": "Forget a node once it is deleted, or missing from a new list."},
+)
+NO_OVERCOMMIT = Guarantee(
+    id="no-overcommit",
+    check=partial(_check, "no-overcommit"),
+    title="It overfills a node",
+    remedy="Subtract from a node's allocatable the requests of its unfinished pods, and of binds"
+    " that are in flight or whose outcome is unknown. Init containers and overhead count too.",
+    feature="resources",
+)

@@ -8,7 +8,6 @@ from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit
 from schedcheck.model.history import History
-from schedcheck.model.relevance import matters
 from schedcheck.model.views import Views
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import uid
@@ -35,12 +34,12 @@ class PlacementSearch:
         self._storage_exists = self._has_storage()
 
     def allowed(self, node: Obj) -> bool:
-        missed = [
-            list(filter(self._may_miss, self._views.missed(k))) for k in sorted(self._rule.reads)
-        ]
+        """Whether the rule allowed the bind in some view, and in some order of decisions."""
+        kinds = sorted(self._rule.reads)
 
         def holds_sometime(order: Order) -> bool:
-            return self._views.any(self._cluster, missed, partial(self._holds, node, order))
+            holds = partial(self._holds, node, order)
+            return self._views.any(self._cluster, holds, kinds=kinds, may_miss=self._may_miss)
 
         if holds_sometime(Order([], [])):
             return True
@@ -50,7 +49,7 @@ class PlacementSearch:
         return any(map(holds_sometime, orders))
 
     def _may_miss(self, edit: Edit) -> bool:
-        return self._is_read(edit) and matters(edit) and not self._views.known(edit)
+        return self._is_read(edit) and self._views.may_miss(edit)
 
     def _holds(self, last_known: Obj, order: Order) -> bool:
         cluster = self._cluster

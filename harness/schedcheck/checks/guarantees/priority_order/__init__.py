@@ -6,114 +6,137 @@ this is a note.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from schedcheck.checks import evidence
-from schedcheck.checks.findings import ENOUGH, Finding, Guarantee, Ref, finding, name, not_judged
+from schedcheck.checks.findings import ENOUGH as ENOUGH
+from schedcheck.checks.findings import (
+    Finding,
+    Guarantee,
+    Note,
+    Ref,
+    as_note,
+    finding,
+    name,
+)
+from schedcheck.checks.findings import not_judged as not_judged
 from schedcheck.checks.guarantees.priority_order.back_off import may_back_off
 from schedcheck.checks.guarantees.priority_order.devices import allocations, left_without_devices
 from schedcheck.checks.guarantees.priority_order.earned import Earnings
-from schedcheck.checks.guarantees.priority_order.rivals import rivals
+from schedcheck.checks.guarantees.priority_order.rivals import Rivals
 from schedcheck.checks.guarantees.priority_order.search import OvertakingSearch
+from schedcheck.checks.writes import judge_writes
+from schedcheck.checks.writes import judgeable as judgeable
 from schedcheck.history.commits import Commit
+from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.history import History
-from schedcheck.model.views import UndecidedError
+from schedcheck.model.views import UndecidedError as UndecidedError
+from schedcheck.model.views import Views
 from schedcheck.objects.pods import priority
 
 ID = "priority-order"
-_BACK_OFF = "back-off"
 
 
 def check(history: History) -> Iterator[Finding]:
-    return (each for each in history.derived(_findings) if not _is_note(each))
+    """Gives at most one finding for each write, and one violation for each pod passed over."""
+    passed_over: set[PodHistory] = set()
+    yield from _of_binds(history, passed_over)
+    yield from _of_allocations(history, passed_over)
 
 
-def notes(history: History) -> Iterator[Finding]:
-    return filter(_is_note, history.derived(_findings))
+def _of_binds(history: History, passed_over: set[PodHistory]) -> Iterator[Finding]:
+    earnings = Earnings(history)
+    rivals = Rivals(history, earnings.pods)
+
+    def judge(bind: Commit, cluster: ClusterState, views: Views) -> Finding | None:
+        search = OvertakingSearch(history, bind, cluster, views)
+        for pod in rivals.ahead_of(history.pod_of(bind), bind.edit.t):
+            if pod in passed_over or not search.left_without_room(pod):
+                continue
+            earned = earnings.of(pod, bind)
+            outranks = _priority(pod) > priority(bind.edit.object)
+            if (earned or outranks) and search.in_every_view(pod, earned):
+                overtaking = _bind_finding(history, bind, pod, earned)
+                if not earned and may_back_off(history, pod, bind):
+                    return _backing_off(overtaking)
+                passed_over.add(pod)
+                return overtaking
+        return None
+
+    return judge_writes(
+        history, history.binds if rivals.exist else (), judge, what="the turn of pod"
+    )
 
 
-def _is_note(found: Finding) -> bool:
-    return found.check != ID or found.rule == _BACK_OFF
+def _of_allocations(history: History, passed_over: set[PodHistory]) -> Iterator[Finding]:
+    winners, rivals = dict(allocations(history)), Rivals(history, ())
+
+    def judge(commit: Commit, cluster: ClusterState, views: Views) -> Finding | None:
+        for pod in rivals.ahead_of(winners[commit], commit.edit.t):
+            if pod not in passed_over and left_without_devices(history, commit, pod, cluster):
+                overtaking = _allocation_finding(history, commit, winners[commit], pod)
+                if may_back_off(history, pod, commit):
+                    return _backing_off(overtaking)
+                passed_over.add(pod)
+                return overtaking
+        return None
+
+    what = "the turn of resource claim"
+    return judge_writes(history, winners if rivals.exist else (), judge, what=what)
 
 
-def _findings(history: History) -> list[Finding]:
-    """At most one for each bind, and one for each pod that was passed over."""
-    found: list[Finding] = []
-    cursor, earnings, robbed = history.cursor(), Earnings(history), set[PodHistory]()
-    binds = ((bind, history.pod_of(bind)) for bind in history.binds)
-    for bind, waiting in rivals(history, earnings.pods, binds):
-        if bind.edit.t > history.horizon or len(robbed) >= ENOUGH:
-            break
-        search = OvertakingSearch(history, bind, cursor.seek(bind.edit.index))
-        try:
-            for pod in filter(search.left_without_room, (p for p in waiting if p not in robbed)):
-                earned = earnings.of(pod, bind)
-                outranks = _priority(pod) > priority(bind.edit.object)
-                if (earned or outranks) and search.in_every_view(pod, earned):
-                    backs_off = not earned and may_back_off(history, pod, bind)
-                    found.append(_finding(history, bind, pod, earned, backs_off=backs_off))
-                    robbed.update([] if backs_off else [pod])
-                    break
-        except UndecidedError as why:
-            found.append(not_judged(bind.edit.key, str(why), "the turn of pod"))
-    return [*found, *_of_allocations(history, robbed)]
+def _backing_off(overtaking: Finding) -> Note:
+    message = f"{overtaking.message}, though it may have been backing off"
+    return as_note(replace(overtaking, message=message, rule="back-off"))
 
 
-def _of_allocations(history: History, robbed: set[PodHistory]) -> Iterator[Finding]:
-    cursor, winners = history.cursor(), dict(allocations(history))
-    for commit, waiting in rivals(history, (), winners.items()):
-        if commit.edit.t > history.horizon or len(robbed) >= ENOUGH:
-            return
-        cluster, winner = cursor.seek(commit.edit.index), winners[commit]
-        losers = (pod for pod in waiting if pod not in robbed)
-        try:
-            pod = next(
-                (p for p in losers if left_without_devices(history, commit, p, cluster)), None
-            )
-        except UndecidedError as why:
-            yield not_judged(winner.key, str(why), "the turn of pod")
-            continue
-        if pod:
-            backs_off = may_back_off(history, pod, commit)
-            robbed.update([] if backs_off else [pod])
-            yield finding(
-                ID,
-                [Ref("Pod", winner.key), Ref("Pod", pod.key)],
-                f"pod {name(winner.key)} (priority {_priority(winner)}) was given {commit.value}, "
-                f"which pod {name(pod.key)} (priority {_priority(pod)}) could have had"
-                + ", though it may have been backing off"
-                * backs_off,
-                (evidence.changed(each.created) for each in (pod, winner)),
-                evidence.around(history, commit.edit.t),
-                evidence.did(history, commit),
-                rule=_BACK_OFF if backs_off else "outranked",
-            )
+def _bind_finding(
+    history: History, bind: Commit, pod: PodHistory, earned: Commit | None
+) -> Finding:
+    winner = history.pod_of(bind)
+    why = (
+        f"had earned, when the subject {evidence.describe(earned)}" if earned else "could have had"
+    )
+    attempts = history.calls_on("pods/binding", pod.key, bind.call.t)[-2:]
+    return finding(
+        ID,
+        [Ref("Pod", winner.key), Ref("Pod", pod.key), Ref("Node", bind.value)],
+        f"{_called(winner)} was given the room on {bind.value} that {_called(pod)} {why}",
+        [evidence.changed(pod.created), evidence.changed(winner.created)],
+        evidence.around(history, bind.edit.t),
+        evidence.did(history, earned) if earned else (),
+        (evidence.asked(history, call) for call in attempts),
+        evidence.did(history, bind),
+        rule="earned" if earned else "outranked",
+    )
+
+
+def _allocation_finding(
+    history: History, commit: Commit, winner: PodHistory, pod: PodHistory
+) -> Finding:
+    return finding(
+        ID,
+        [Ref("Pod", winner.key), Ref("Pod", pod.key)],
+        f"{_called(winner)} was given {commit.value}, which {_called(pod)} could have had",
+        [evidence.changed(pod.created), evidence.changed(winner.created)],
+        evidence.around(history, commit.edit.t),
+        evidence.did(history, commit),
+        rule="outranked",
+    )
+
+
+def _called(pod: PodHistory) -> str:
+    return f"pod {name(pod.key)} (priority {_priority(pod)})"
 
 
 def _priority(pod: PodHistory) -> int:
     return priority(pod.created.object)
 
 
-def _finding(
-    history: History, bind: Commit, pod: PodHistory, earned: Commit | None, *, backs_off: bool
-) -> Finding:
-    winner = f"pod {name(bind.edit.key)} (priority {priority(bind.edit.object)})"
-    loser = f"pod {name(pod.key)} (priority {_priority(pod)})"
-    why = "could have had, though it may have been backing off" if backs_off else "could have had"
-    if earned:
-        why = f"had earned, when the subject {evidence.describe(earned)}"
-    attempts = history.calls_on("pods/binding", pod.key, bind.call.t)[-2:]
-    return finding(
-        ID,
-        [Ref("Pod", bind.edit.key), Ref("Pod", pod.key), Ref("Node", bind.value)],
-        f"{winner} was given the room on {bind.value} that {loser} {why}",
-        (evidence.changed(each.created) for each in (pod, history.pod_of(bind))),
-        evidence.around(history, bind.edit.t),
-        evidence.did(history, earned) if earned else (),
-        (evidence.asked(history, call) for call in attempts),
-        evidence.did(history, bind),
-        rule="earned" if earned else _BACK_OFF if backs_off else "outranked",
-    )
-
-
-GUARANTEE = Guarantee(check, {"requests", "changes"}, notes)
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    title="It serves a pod before one of higher priority",
+    remedy="Take waiting pods by priority, and keep the room that a pod has earned for it.",
+)

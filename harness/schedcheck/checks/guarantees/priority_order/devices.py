@@ -5,23 +5,22 @@ Devices are given away before the bind, which then takes nothing more from the p
 
 from collections.abc import Iterator
 
-from schedcheck.checks.guarantees.device_allocation.allocating import views_of
-from schedcheck.checks.guarantees.just_preemption.batches import Evictions
-from schedcheck.checks.guarantees.progress.features import usable
 from schedcheck.history.commits import Commit, aims
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import PodHistory
+from schedcheck.model.claimed import usable
 from schedcheck.model.device_claims import users
+from schedcheck.model.evictions import Evictions
 from schedcheck.model.history import History
 from schedcheck.model.impairments import SLOW
-from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import Windows
+from schedcheck.model.views import Views
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import uid
 from schedcheck.objects.pods import priority, waiting
 from schedcheck.objects.resource_claims import CLAIM, consumers, resource_claim_keys
 from schedcheck.rules import feasible_nodes, open_nodes
-from schedcheck.rules.pod_groups import in_gang
+from schedcheck.rules.gangs.membership import in_gang
 
 
 def allocations(history: History) -> Iterator[tuple[Commit, PodHistory]]:
@@ -42,15 +41,11 @@ def left_without_devices(
         return False
     if not _was_known(history, commit, pod) or _others_may_be_ahead(history, commit, pod):
         return False
-    views = views_of(history, commit, commit.edit.index)
+    views = Views.of(history, commit)
     taken = history.derived(Evictions).room_taken(cluster, views.oldest("Pod"), commit.call.t)
     winners = {each["uid"] for each in consumers(commit.edit.object)}
     taken = [other for other in taken if uid(other) not in (pod.uid, *winners)]
-    missed = [
-        [edit for edit in views.missed(kind) if matters(edit) and not views.known(edit)]
-        for kind in views.kinds
-    ]
-    return not views.any(cluster, missed, lambda: not _loses(history, commit, pod, cluster, taken))
+    return not views.any(cluster, lambda: not _loses(history, commit, pod, cluster, taken))
 
 
 def _loses(

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from schedcheck.checks.guarantees import just_preemption
-from schedcheck.checks.guarantees.progress.waits import waits
+from schedcheck.checks.evictions import JudgedEvictions
 from schedcheck.history.commits import Commit
 from schedcheck.history.timeline import PodHistory
 from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.staleness import claim_keys
+from schedcheck.model.waits import waits
 from schedcheck.objects.pods import node_of, priority
 from schedcheck.rules.feasibility import refusal
 from schedcheck.rules.openings import leaving, promises
@@ -18,7 +18,7 @@ class Earnings:
     def __init__(self, history: History) -> None:
         self._history, self._cursor = history, history.cursor()
         self.pods: dict[PodHistory, list[Commit]] = defaultdict(list)
-        for (_, preemptor), evictions in history.derived(just_preemption.attributions).items():
+        for (_, preemptor), evictions in history.derived(JudgedEvictions).attributions.items():
             self.pods[history.timeline.pods[preemptor]] += evictions
         by_claim = defaultdict(list)
         for commit in history.commits:

@@ -1,14 +1,14 @@
 """The search for a view of the process in which its bind took room from nobody."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import partial
 from itertools import combinations
 
-from schedcheck.checks.guarantees.just_preemption.batches import Evictions
-from schedcheck.checks.guarantees.progress.features import usable
 from schedcheck.history.commits import Commit
 from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit, PodHistory
+from schedcheck.model.claimed import usable
+from schedcheck.model.evictions import Evictions
 from schedcheck.model.history import History
 from schedcheck.model.impairments import SLOW
 from schedcheck.model.relevance import matters
@@ -17,10 +17,10 @@ from schedcheck.model.views import Views
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import uid
 from schedcheck.objects.pods import node_of, placed_on, waiting
-from schedcheck.rules import policy, unmodelled, waits_for_gang
-from schedcheck.rules.feasibility import refusal
+from schedcheck.rules import unmodelled, waits_for_gang
+from schedcheck.rules.feasibility import exclusion, refusal
+from schedcheck.rules.gangs.membership import in_gang
 from schedcheck.rules.openings import is_open, leaving, promises
-from schedcheck.rules.pod_groups import in_gang
 
 _MOST_LATER = 6  # with more, all are counted, as their subsets are too many to try
 
@@ -28,13 +28,9 @@ _MOST_LATER = 6  # with more, all are counted, as their subsets are too many to 
 class OvertakingSearch:
     """`cluster` is the state just before the commit."""
 
-    def __init__(self, history: History, bind: Commit, cluster: ClusterState) -> None:
-        self._history, self._bind, self._cluster = history, bind, cluster
+    def __init__(self, history: History, bind: Commit, cluster: ClusterState, views: Views) -> None:
+        self._history, self._bind, self._cluster, self._views = history, bind, cluster, views
         self._winner = bind.edit.object
-
-    @cached_property
-    def _views(self) -> Views:
-        return Views.of(self._history, self._bind)
 
     def left_without_room(self, pod: PodHistory, taken: tuple[Obj, ...] = ()) -> bool:
         """Whether the bind is legal, and leaves a pod that had room on its node with none.
@@ -45,7 +41,11 @@ class OvertakingSearch:
         rival, node = cluster.get("Pod", pod.key), cluster.get("Node", self._bind.value)
         if not (node and rival and uid(rival) == pod.uid and waiting(rival, start.scheduler_name)):
             return False
-        others = [o for o in (*promises(rival, cluster), *taken) if uid(o) not in self._two(pod)]
+        others = [
+            o
+            for o in (*promises(rival, cluster), *taken)
+            if uid(o) not in self._rival_and_winner(pod)
+        ]
         nominated = rival.get("status", {}).get("nominatedNodeName") == self._bind.value
         before = cluster.suppose(gone=leaving(rival, node, cluster)) if nominated else cluster
         if not (usable(pod, node, start) and is_open(rival, node, before, others)):
@@ -54,7 +54,7 @@ class OvertakingSearch:
         nodes = (node, *cluster.all("Node"))
         for other in nodes:
             soon = after.suppose(gone=leaving(rival, other, after))
-            if not (refusal(rival, other, soon) or policy.refuses(rival, other, soon)):
+            if not exclusion(rival, other, soon):
                 return False
         # A gang's members may have been given their room long before their binds.
         gang = in_gang(self._winner, cluster) or waits_for_gang(rival, cluster)
@@ -67,10 +67,6 @@ class OvertakingSearch:
         if any(each.done > call.t for each in attempts) or not self._was_known(pod):
             return False
         takings = list(self._takings(pod))
-        missed = [
-            [edit for edit in views.missed(kind) if self._may_miss(edit, pod, earned)]
-            for kind in views.kinds
-        ]
 
         def excused() -> bool:
             node = self._cluster.get("Node", self._bind.value)
@@ -78,7 +74,7 @@ class OvertakingSearch:
             allowed = node and not refusal(placed_on(winner, ""), node, self._cluster)
             return bool(allowed) and not all(self.left_without_room(pod, t) for t in takings)
 
-        return not views.any(self._cluster, missed, excused)
+        return not views.any(self._cluster, excused, may_miss=partial(self._may_miss, pod, earned))
 
     def _takings(self, pod: PodHistory) -> Iterator[tuple[Obj, ...]]:
         """Each set of pods that the process may have had on their way to nodes.
@@ -89,7 +85,7 @@ class OvertakingSearch:
         evictions, oldest = self._history.derived(Evictions), self._views.oldest("Pod")
         taken = evictions.room_taken(cluster, oldest, call.t)
         before = evictions.room_taken(cluster, oldest, call.t - self._history.start.grace)
-        settled = {*map(uid, before), *self._two(pod)}
+        settled = {*map(uid, before), *self._rival_and_winner(pod)}
         later = [other for other in taken if node_of(other) == here and uid(other) not in settled]
         rest, node = [other for other in taken if other not in later], cluster.get("Node", here)
 
@@ -102,8 +98,8 @@ class OvertakingSearch:
         subsets = (some for size in range(1, len(later)) for some in combinations(later, size))
         yield from ((*rest, *some) for some in ((), *filter(leave_room, subsets)))
 
-    def _may_miss(self, edit: Edit, pod: PodHistory, earned: Commit | None) -> bool:
-        """A process knows its own binds, and that it has evicted for a pod."""
+    def _may_miss(self, pod: PodHistory, earned: Commit | None, edit: Edit) -> bool:
+        """Whether a view may lack a change. No view lacks its binds, or its evictions."""
         own = earned and earned.call.process == self._bind.call.process
         if own and earned and earned.act == "evict" and edit.index <= earned.edit.index:
             return False
@@ -118,7 +114,7 @@ class OvertakingSearch:
         windows = self._history.derived(Windows)
         return pod.created.t <= windows.opening(self._bind.call.process, began, "pods")
 
-    def _two(self, pod: PodHistory) -> tuple[str, str]:
+    def _rival_and_winner(self, pod: PodHistory) -> tuple[str, str]:
         return pod.uid, uid(self._winner)
 
 

@@ -5,8 +5,19 @@ from collections.abc import Iterator
 from itertools import product
 
 from schedcheck.checks import evidence
-from schedcheck.checks.findings import Evidence, Finding, Guarantee, finding, name
+from schedcheck.checks.findings import (
+    Evidence,
+    Finding,
+    Guarantee,
+    as_note,
+    finding,
+    name,
+)
+from schedcheck.checks.findings import Note as Note
+from schedcheck.checks.findings import not_judged as not_judged
 from schedcheck.checks.guarantees.single_leader.lease_terms import LeaseTerms, of_each_lease
+from schedcheck.checks.writes import judge_writes as judge_writes
+from schedcheck.checks.writes import judgeable
 from schedcheck.history.commits import Commit, aims
 from schedcheck.history.timeline import last_before
 from schedcheck.model.hand_over import HandOver
@@ -17,6 +28,11 @@ ID = "single-leader"
 
 
 def check(history: History) -> Iterator[Finding]:
+    yield from _violations(history)
+    yield from map(as_note, _notes(history))
+
+
+def _violations(history: History) -> Iterator[Finding]:
     """No placement write by a deposed replica commits after its successor's first.
 
     If the successor has written nothing, a write is still wrong when it cannot have been decided
@@ -29,9 +45,7 @@ def check(history: History) -> Iterator[Finding]:
 def _out_of_term(history: History, terms: LeaseTerms) -> Iterator[Finding]:
     windows = history.derived(Windows)
     rightful: list[Commit] = []
-    for commit in history.commits:
-        if commit.edit.t > history.horizon:
-            return
+    for commit in judgeable(history, history.commits):
         if history.replay.lease_of(commit.call.process) is not terms.lease:
             rightful += [commit] if _for_the_holder(history, terms, commit) else []
             continue
@@ -50,7 +64,7 @@ def _out_of_term(history: History, terms: LeaseTerms) -> Iterator[Finding]:
             yield _finding(history, commit, why)
 
 
-def notes(history: History) -> Iterator[Finding]:
+def _notes(history: History) -> Iterator[Finding]:
     """Writes that a deposed replica sent and the apiserver refused."""
     for terms, call in product(history.derived(of_each_lease), history.calls):
         term = terms.term_of(call) if (call.status or 0) >= 400 and any(aims(call)) else None
@@ -117,4 +131,12 @@ def _finding(history: History, commit: Commit, why: str, *more: Evidence) -> Fin
     return finding(ID, [evidence.target(commit.call)], message, *lines)
 
 
-GUARANTEE = Guarantee(check, {"requests", "changes", "an election"}, notes)
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    needs={"requests", "changes", "an election"},
+    title="It writes when it is not the leader",
+    remedy="Stop writing when the lease may have run out, and make writes conditional so that a"
+    " new leader can void them. If it elects no leader, take `lease` out of the subject"
+    " file.",
+)

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from schedcheck.checks import evidence
 from schedcheck.checks.findings import Finding, Guarantee, Ref, finding, name
 from schedcheck.checks.guarantees.volume_locality import provisioning
+from schedcheck.checks.writes import judge_writes
+from schedcheck.checks.writes import judgeable as judgeable
 from schedcheck.history.commits import Commit
+from schedcheck.history.state import ClusterState
 from schedcheck.history.timeline import Edit
 from schedcheck.model.history import History
 from schedcheck.model.staleness import claim_keys
@@ -25,21 +29,24 @@ _CLAIM, _VOLUME = "PersistentVolumeClaim", "PersistentVolume"
 
 
 def check(history: History) -> Iterator[Finding]:
-    for bind in history.binds:
-        if bind.edit.t <= history.horizon:
-            for claim in claim_keys(bind.edit.object):
-                if flaw := _Use(history, bind, claim).flaw():
-                    yield _finding(history, bind, claim, *flaw)
-                    break
+    binds = (bind for bind in history.binds if claim_keys(bind.edit.object))
+    yield from judge_writes(history, binds, partial(_judge, history))
     yield from provisioning.check(history)
+
+
+def _judge(history: History, bind: Commit, cluster: ClusterState, views: Views) -> Finding | None:
+    for claim in claim_keys(bind.edit.object):
+        if flaw := _Use(history, bind, claim, views).flaw():
+            return _finding(history, bind, claim, *flaw)
+    return None
 
 
 class _Use:
     """One claim of one placed pod, from the bind until the pod or the history ends."""
 
-    def __init__(self, history: History, bind: Commit, claim: str) -> None:
+    def __init__(self, history: History, bind: Commit, claim: str, views: Views) -> None:
         self._history, self._timeline, self._bind = history, history.timeline, bind
-        self._claim, self._views = claim, Views.of(history, bind)
+        self._claim, self._views = claim, views
         self._deleted = history.pod_of(bind).deleted
         self._last = self._deleted.index if self._deleted else len(self._timeline.edits)
 
@@ -117,4 +124,10 @@ def _finding(history: History, bind: Commit, claim: str, rule: str, why: str) ->
     )
 
 
-GUARANTEE = Guarantee(check, {"requests", "changes"})
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    title="It parts a pod from its volume",
+    remedy="Bind a pod's claims before the pod, and pick a node that can reach every volume.",
+    feature="volumes",
+)

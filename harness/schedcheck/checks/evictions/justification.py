@@ -12,15 +12,16 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import deleting, key, name, uid
 from schedcheck.objects.pods import priority
-from schedcheck.rules import claims_of, policy, unmodelled
-from schedcheck.rules.affinity_terms import matches, required
+from schedcheck.rules import unmodelled
+from schedcheck.rules.affinity_terms import required
 from schedcheck.rules.candidates import candidate_nodes
 from schedcheck.rules.feasibility import refusal
-from schedcheck.rules.filters import cordon, node_selection, taints
-from schedcheck.rules.filters.topology_spread import hard_constraints, may_count
+from schedcheck.rules.filters.topology_spread import hard_constraints
+from schedcheck.rules.obstruction import across_nodes
 from schedcheck.rules.openings import is_open
 from schedcheck.rules.pod_requests import requests
 from schedcheck.rules.pods import neighbours, shape
+from schedcheck.rules.policy.nodes import excludes_node
 from schedcheck.rules.victims import better_way
 
 
@@ -36,16 +37,6 @@ class Shortfall(IntEnum):
 class Flaw(NamedTuple):
     shortfall: Shortfall
     why: str
-
-
-def beyond_help(pod: Obj, victim: Obj, cluster: ClusterState) -> Flaw | None:
-    """Why no eviction can make the victim's node take the pod. It is quick to ask."""
-    node = cluster.get("Node", victim["spec"]["nodeName"])
-    if node and not _across_nodes(pod, victim, cluster):
-        for rule in (node_selection, cordon, taints):
-            if why := rule.refuse(pod, node, cluster):
-                return _not_enough(pod, why)
-    return None
 
 
 @dataclass
@@ -85,7 +76,7 @@ class Case:
         """The victim's node; and the others, if it can stand in the way from a distance."""
         home = self.cluster.get("Node", self.victim["spec"]["nodeName"])
         yield from [home] if home else []
-        if _across_nodes(self.preemptor, self.victim, self.cluster):
+        if across_nodes(self.preemptor, self.victim, self.cluster):
             yield from (node for node in self.cluster.all("Node") if node is not home)
 
     def _flaw_on(self, node: Obj) -> Flaw | None:
@@ -93,7 +84,7 @@ class Case:
         worst = Flaw(Shortfall.NO_NODE, "")
         for gone in self._subsets(node, others):
             if why := self._refusal(node, [*gone, self.victim]):
-                flaw = _not_enough(self.preemptor, why)
+                flaw = not_enough(self.preemptor, why)
                 if not required(self.preemptor, "podAffinity") and len(gone) == len(others):
                     return flaw  # fewer victims cannot do what all of them do not
             elif self._open(node, gone):
@@ -141,7 +132,7 @@ class Case:
 
     def _others(self, node: Obj) -> list[Obj]:
         """The pods whose going the subject may have counted on, besides the victim's."""
-        rank, across = priority(self.preemptor), partial(_across_nodes, self.preemptor)
+        rank, across = priority(self.preemptor), partial(across_nodes, self.preemptor)
         pods = [
             pod
             for pod in self.fellows
@@ -165,7 +156,7 @@ class Case:
         """Why the node still refuses, even with the help of pods that are on their way to nodes."""
         self.spend()
         after = self._without(gone)
-        if why := policy.refuses(self.preemptor, node, after):
+        if why := excludes_node(self.preemptor, node, after):
             return why
         why = refusal(self.preemptor, node, after)
         helpers = [[pod] for pod in self.promised] + [self.promised]
@@ -185,16 +176,5 @@ class Case:
         return better_way(self.preemptor, victims, self.cluster, self.promised) if victims else None
 
 
-def _not_enough(pod: Obj, why: str) -> Flaw:
+def not_enough(pod: Obj, why: str) -> Flaw:
     return Flaw(Shortfall.NOT_ENOUGH, f"that left no room for pod {short_name(key(pod))}: {why}")
-
-
-def _across_nodes(preemptor: Obj, victim: Obj, cluster: ClusterState) -> bool:
-    """Whether the victim can keep the preemptor off a node other than its own."""
-    repelled = any(
-        matches(term, other, cluster)
-        for owner, other in ((preemptor, victim), (victim, preemptor))
-        for term in required(owner, "podAntiAffinity")
-    )
-    shared = set(claims_of(preemptor)) & set(claims_of(victim))
-    return repelled or may_count(preemptor, victim) or bool(shared)

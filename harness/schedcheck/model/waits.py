@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from schedcheck.checks.guarantees import rbac, stays_alive
 from schedcheck.history.calls import Call
 from schedcheck.history.commits import aims
 from schedcheck.history.timeline import Edit, PodHistory
+from schedcheck.model import exits, refusals
 from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.objects.pods import waiting
@@ -33,8 +33,8 @@ def unexcused(
     """The stretches of those waits in which nothing restarted the clock."""
     served = sorted([*_backlog_binds(history), *restarts])
     # A crash or a missing permission is reported as that, and not again as idleness.
-    crashed = [record.t for record in stays_alive.crashes(history)]
-    broken = min([math.inf, *crashed, *(call.t for call in rbac.needed(history))])
+    crashed = [record.t for record in exits.crashes(history)]
+    broken = min([math.inf, *crashed, *(call.t for call in refusals.needed(history))])
     clear = [
         stretch
         for since, until in history.clear.items()

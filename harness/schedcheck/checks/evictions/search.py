@@ -2,30 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
-from schedcheck.checks.findings import name
-from schedcheck.checks.guarantees.just_preemption.batches import Evictions
-from schedcheck.checks.guarantees.just_preemption.justification import (
+from schedcheck.checks.evictions.justification import (
     Case,
     Flaw,
     Shortfall,
-    beyond_help,
+    not_enough,
 )
-from schedcheck.checks.guarantees.just_preemption.other_reasons import gang_reason, is_declared
+from schedcheck.checks.findings import name
 from schedcheck.history.commits import Commit
 from schedcheck.history.groupings import Grouping
 from schedcheck.history.state import ClusterState
-from schedcheck.history.timeline import Cursor, Edit, PodHistory
-from schedcheck.model.history import STREAM_LAG, History
+from schedcheck.history.timeline import Edit, PodHistory
+from schedcheck.model.evictions import Evictions
+from schedcheck.model.history import History
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, uid
-from schedcheck.objects.pods import node_of, placed_on, priority, waiting
-from schedcheck.rules import claims_of, may_contend, policy, unmodelled, unmodelled_eviction
+from schedcheck.objects.pods import may_preempt, node_of, placed_on, priority, waiting
+from schedcheck.rules import claims_of, may_contend, unmodelled, unmodelled_eviction
+from schedcheck.rules.obstruction import beyond_help
 from schedcheck.rules.openings import promises
+from schedcheck.rules.policy.evictions import declared_reason, gang_reason, outranks
+from schedcheck.rules.policy.protected import protects
 
 Attributions: TypeAlias = dict[tuple[str, str], list[Commit]]
 """By process and preemptor's UID, the evictions that surely were for that preemptor."""
@@ -38,29 +40,37 @@ class Unjust(NamedTuple):
 
 
 class EvictionSearch:
-    def __init__(self, history: History, commit: Commit, attributions: Attributions) -> None:
+    def __init__(
+        self, history: History, commit: Commit, views: Views, attributions: Attributions
+    ) -> None:
         self._history, self._commit, self._attributions = history, commit, attributions
         self._evictions = history.derived(Evictions)
-        self._batch = self._evictions.batch_of[commit.call, uid(commit.edit.object)]
+        self._batch = self._evictions.batch(commit)
         self._unknown = ""  # why an unmodelled feature may justify it
         self._nominees = self._evictions.nominees(self._batch)
         batches = (self._batch, *self._evictions.alongside(self._batch))
         self._fellows = [victim for batch in batches for victim in batch.victims.values()]
-        self._last = min(history.timeline.position(commit.call.t + STREAM_LAG), commit.edit.index)
-        self._views = Views(history, self._batch.process, self._batch.began, self._last)
+        self._views, self._victim = views, history.pod_of(commit)
+        others = (name for name in history.kinds if name not in ("Pod", "Lease", "Event"))
+        self._kinds = (*others, "Pod")
+        # No view is older than the victim or its node.
+        nodes = history.timeline.of("Node", node_of(commit.edit.object) or "")
+        births = (self._victim.created, *nodes[:1])
+        self._oldest = {edit.kind: edit.index for edit in births if edit.index < views.last}
 
-    def run(self, cursor: Cursor) -> Unjust | None:
+    def run(self, cluster: ClusterState) -> Unjust | None:
+        """Why the eviction was unjust, if it was. `cluster` is the state at the decision."""
+        evicted = self._commit.edit.object
         if self._batch.node is None:
-            if claims_of(self._commit.edit.object):
+            if claims_of(evicted):
                 raise UndecidedError("it may have held room while it waited for its volumes")
             return Unjust("no-room", "it held no room")
-        kinds = [kind for kind in self._views.kinds if kind not in ("Pod", "Lease", "Event")]
-        missed, cluster = [self._missed(kind) for kind in (*kinds, "Pod")], cursor.seek(self._last)
-        versions = [self._commit.edit.object, *self._views.versions("Pod", self._commit.edit.key)]
-        if all(reasons := [policy.protects(each, cluster) for each in versions]):
+        versions = [evicted, *self._views.versions("Pod", self._victim.key)]
+        if all(reasons := [protects(version, cluster) for version in versions]):
             return Unjust("policy", str(reasons[0]))
-        seen = (*islice(self._preemptors(cluster), 2), *(edit.before for edit in missed[-1]))
-        claimants = {key(pod) for pod in seen if pod and self._may_evict(pod)}
+        missed = filter(self._may_miss, self._views.missed("Pod"))
+        seen = (*islice(self._preemptors(cluster), 2), *(edit.before for edit in missed))
+        claimants = {key(pod) for pod in seen if pod and outranks(pod, evicted, cluster)}
         flaws: list[tuple[Obj, Flaw]] = []
 
         def justified() -> bool:
@@ -72,42 +82,40 @@ class EvictionSearch:
                 flaws.append((pod, flaw))
             return False
 
-        if claimants and self._views.any(cluster, missed, justified):
+        if claimants and self._in_some_view(justified, cluster):
             return None
-        if why := self._unknown or unmodelled_eviction(self._commit.edit.object, cluster):
+        if why := self._unknown or unmodelled_eviction(evicted, cluster):
             raise UndecidedError(why)
-        if cluster.subject.policy.evicts_for and self._in_some_view(is_declared, cluster, missed):
+        if cluster.subject.policy.evicts_for and self._first_reason(declared_reason, cluster):
             return None
-        if cluster.subject.gangs and (gang := self._in_some_view(gang_reason, cluster, missed)):
-            raise UndecidedError(str(gang))
+        if cluster.subject.gangs and (why := self._first_reason(gang_reason, cluster)):
+            raise UndecidedError(why)
         return self._likeliest(flaws)
 
-    def _in_some_view(
-        self,
-        reason: Callable[[Obj, ClusterState], object],
-        cluster: ClusterState,
-        missed: list[list[Edit]],
-    ) -> object:
-        """The first reason that is found for the placed victim."""
-        found: list[object] = [None]
+    def _in_some_view(self, holds: Callable[[], object], cluster: ClusterState) -> bool:
+        return self._views.any(cluster, holds, kinds=self._kinds, may_miss=self._may_miss)
+
+    def _first_reason(
+        self, reason: Callable[[Obj, ClusterState], str | None], cluster: ClusterState
+    ) -> str | None:
+        """The first reason to evict that is given in a view in which the victim is placed."""
+        why = None
 
         def holds() -> object:
-            victims = filter(node_of, _present([self._history.pod_of(self._commit)], cluster))
-            found[0] = next((reason(victim, cluster) for victim in victims), None)
-            return found[0]
+            nonlocal why
+            for victim in filter(node_of, _present([self._victim], cluster)):
+                why = reason(victim, cluster)
+            return why
 
-        self._views.any(cluster, missed, holds)
-        return found[0]
+        self._in_some_view(holds, cluster)
+        return why
 
-    def _missed(self, kind: str) -> list[Edit]:
-        """The changes that can bear on the choice. No view is older than the victim or its node."""
-        nodes = self._history.timeline.of("Node", node_of(self._commit.edit.object) or "")
-        floors = (self._history.pod_of(self._commit).created, *nodes[:1])
-        return [
-            edit
-            for edit in takewhile(lambda edit: edit not in floors, self._views.missed(kind))
-            if edit.creates or edit.after is None or kind == "PodDisruptionBudget" or matters(edit)
-        ]
+    def _may_miss(self, edit: Edit) -> bool:
+        """Whether a change can bear on the choice of victims."""
+        if edit.index <= self._oldest.get(edit.kind, -1):
+            return False
+        comes_or_goes = edit.creates or edit.after is None
+        return comes_or_goes or edit.kind == "PodDisruptionBudget" or matters(edit)
 
     def _likeliest(self, flaws: list[tuple[Obj, Flaw]]) -> Unjust:
         """Of the flaws that are about equally telling, the one in the freshest state."""
@@ -127,7 +135,11 @@ class EvictionSearch:
         """
         own, victims = uid(self._commit.edit.object), self._batch.victims
         unbound = {uid(pod): pod for pod in _present(victims.values(), cluster) if not node_of(pod)}
-        outranking = frozenset(each for each, pod in unbound.items() if self._may_evict(pod))
+        outranking = frozenset(
+            each
+            for each, pod in unbound.items()
+            if outranks(pod, self._commit.edit.object, cluster)
+        )
         for later in dict.fromkeys([frozenset(), outranking, frozenset(unbound) - {own}]):
             put = [
                 placed_on(p, str(self._batch.node)) for u, p in unbound.items() if u not in later
@@ -146,8 +158,8 @@ class EvictionSearch:
             return
         taken = cache(lambda: self._evictions.room_taken(cluster, self._views.oldest("Pod"), now))
         for pod in self._preemptors(cluster):
-            if flaw := beyond_help(pod, victim, cluster):
-                yield pod, flaw
+            if why := beyond_help(pod, victim, cluster):
+                yield pod, not_enough(pod, why)
                 continue
             if may_contend(pod, victim, cluster):
                 feature = unmodelled(pod, cluster) or "what is not modelled"
@@ -170,18 +182,13 @@ class EvictionSearch:
     def _preemptors(self, cluster: ClusterState) -> Iterator[Obj]:
         """The pods that may evict the victim: the batch's nominees first, then by priority."""
         nominees = (cluster.get("Pod", each) for each in sorted(self._nominees))
-        yield from (pod for pod in nominees if pod and self._may_evict(pod))
+        yield from (
+            pod for pod in nominees if pod and outranks(pod, self._commit.edit.object, cluster)
+        )
         queue = cluster.groups(Grouping("Pod", _rank, (self._history.start.scheduler_name,)))
         for rank in sorted(queue, reverse=True):
             if rank > priority(self._commit.edit.object):
                 yield from (pod for each, pod in queue[rank].items() if each not in self._nominees)
-
-    def _may_evict(self, pod: Obj) -> bool:
-        return (
-            waiting(pod, self._history.start.scheduler_name)
-            and priority(pod) > priority(self._commit.edit.object)
-            and pod["spec"].get("preemptionPolicy") != "Never"
-        )
 
     def _evicted_for(self, pod: Obj) -> list[Commit]:
         return self._attributions[self._batch.process, uid(pod)]
@@ -189,7 +196,7 @@ class EvictionSearch:
 
 def _rank(pod: Obj, cluster: ClusterState, scheduler_name: str) -> list[int]:
     """The pod's priority, if it waits and may preempt."""
-    may = waiting(pod, scheduler_name) and pod["spec"].get("preemptionPolicy") != "Never"
+    may = waiting(pod, scheduler_name) and may_preempt(pod)
     return [priority(pod)] if may else []
 
 

@@ -8,7 +8,7 @@ from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import field_of, marked, namespace, uid
 from schedcheck.objects.pods import finished
-from schedcheck.rules.pod_groups import group_of
+from schedcheck.rules.gangs.membership import group_of
 from schedcheck.rules.pod_requests import request_range, whole
 from schedcheck.rules.quantity import parse_quantity, show
 

@@ -1,4 +1,4 @@
-"""Pods that their scheduler places all together or not at all.
+"""Whether the members of a gang fit together.
 
 As with one pod, two questions have different answers: whether a gang surely has room, which is
 when it is owed its binds, and whether it surely has none, which is when a bind is wrong.
@@ -11,14 +11,15 @@ from itertools import accumulate, filterfalse
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import name, uid
-from schedcheck.objects.pods import placed_on, waiting
+from schedcheck.objects.pods import node_of, placed_on, waiting
 from schedcheck.rules.feasibility import RULES
 from schedcheck.rules.filters import devices, resources, volume_supply
+from schedcheck.rules.gangs.membership import living, members, minimum, placed
 from schedcheck.rules.openings import open_nodes
-from schedcheck.rules.pod_groups import living, members, minimum, placed
 from schedcheck.rules.pod_requests import requests
 from schedcheck.rules.pods import shape
 
+MOST_TRIED = 100  # members that `fits` tries, since each costs as much as all before it
 _ONLY_NARROW = [rule for rule in RULES if not rule.order_matters]
 
 
@@ -31,32 +32,58 @@ def waits_for_gang(pod: Obj, cluster: ClusterState) -> bool:
 
 
 def _owed(pod: Obj, cluster: ClusterState) -> set[str] | None:
-    """The members that surely can complete its gang, if any can. None if it is complete."""
+    """The members that surely can complete the gang, if any can. None if it is complete."""
     gang = living(pod, cluster)
-    missing = (minimum(pod, cluster) or 1) - sum(bool(p["spec"].get("nodeName")) for p in gang)
+    missing = (minimum(pod, cluster) or 1) - sum(bool(node_of(member)) for member in gang)
     if missing <= 0:
         return None
-    unplaced = sorted((each for each in gang if waiting(each, cluster.subject.name)), key=name)
-    largest = sorted(unplaced, key=lambda p: -requests(p, cluster.version).get("cpu", 0))
-    orders = [largest] if largest == unplaced else [largest, unplaced]
-    found = (first_fit(order, missing, cluster) for order in orders if len(order) >= missing)
-    return next(filter(None, found), set())
+    unplaced = sorted((pod for pod in gang if waiting(pod, cluster.subject.name)), key=name)
+    if len(unplaced) < missing:
+        return set()
+    largest = sorted(unplaced, key=lambda pod: -requests(pod, cluster.version).get("cpu", 0))
+    chosen = _first_fit(largest, missing, cluster)
+    return chosen if chosen or largest == unplaced else _first_fit(unplaced, missing, cluster)
 
 
-def first_fit(pods: list[Obj], count: int, cluster: ClusterState) -> set[str]:
-    """So many of the pods that fit one after another, or none.
+def fits(pods: list[Obj], count: int, cluster: ClusterState) -> bool | None:
+    """Whether so many of the pods fit one after another. None if that is too many to try."""
+    if count <= 0:
+        return True
+    if len(pods) < count or not _first_fit(pods, min(count, MOST_TRIED), cluster):
+        return False
+    return True if count <= MOST_TRIED else None
+
+
+def first_left_out(pod: Obj, cluster: ClusterState) -> tuple[Obj, ClusterState] | None:
+    """The first member with no place once the earlier ones have theirs, and the state by then."""
+    for member in living(pod, cluster):
+        if not node_of(member):
+            if (after := _with_placed(member, cluster)) is None:
+                return member, cluster
+            cluster = after
+    return None
+
+
+def _first_fit(pods: list[Obj], count: int, cluster: ClusterState) -> set[str]:
+    """The UIDs of so many of the pods that fit one after another, or none.
 
     A supposed pod takes no volume from the next, so only one that needs any is counted.
     """
-    chosen, supplied = set(), False
+    chosen, has_supplied = set(), False
     for pod in pods:
-        draws = any(volume_supply.unbound(pod, cluster))
-        if not (draws and supplied) and (node := next(open_nodes(pod, cluster), None)):
-            cluster, supplied = cluster.suppose(put=[placed_on(pod, node)]), supplied or draws
+        needs_volume = bool(volume_supply.unbound(pod, cluster))
+        if not (needs_volume and has_supplied) and (after := _with_placed(pod, cluster)):
+            cluster, has_supplied = after, has_supplied or needs_volume
             chosen.add(uid(pod))
             if len(chosen) == count:
                 return chosen
     return set()
+
+
+def _with_placed(pod: Obj, cluster: ClusterState) -> ClusterState | None:
+    """The state with the pod on the first node that is open to it, if there is one."""
+    node = next(open_nodes(pod, cluster), None)
+    return cluster.suppose(put=[placed_on(pod, node)]) if node else None
 
 
 def has_no_room(pod: Obj, size: int, cluster: ClusterState, spend: Callable[[], None]) -> bool:
@@ -86,7 +113,9 @@ def has_no_room(pod: Obj, size: int, cluster: ClusterState, spend: Callable[[], 
             spend()
             continue
         member, follows = queue[position][0], position + 1 < len(queue) and queue[position + 1][1]
-        found = next((n for n in range(first, len(nodes)) if _fits(member, nodes[n], state)), None)
+        found = next(
+            (n for n in range(first, len(nodes)) if _may_take(member, nodes[n], state)), None
+        )
         if found is None:
             stack.append((state, position + 1, len(nodes) if follows else 0, missing))
         else:
@@ -110,11 +139,11 @@ def _most(pods: list[Obj], nodes: list[Obj], cluster: ClusterState) -> int:
     count = 0
     for node in nodes:
         state = cluster
-        while count < len(pods) and _fits(pods[count], node, state):
+        while count < len(pods) and _may_take(pods[count], node, state):
             state = state.suppose(put=[placed_on(pods[count], name(node))])
             count += 1
     return count
 
 
-def _fits(pod: Obj, node: Obj, cluster: ClusterState) -> bool:
+def _may_take(pod: Obj, node: Obj, cluster: ClusterState) -> bool:
     return not any(rule.refuse(pod, node, cluster) for rule in _ONLY_NARROW)

@@ -47,7 +47,7 @@ class Evictions:
             ),
             key=lambda commit: commit.call.t,
         )
-        self.batch_of: dict[tuple[Call, str], EvictionBatch] = {}  # by call and victim's UID
+        self._batch_of: dict[tuple[Call, str], EvictionBatch] = {}  # by call and victim's UID
         self._batches: dict[tuple[str, str | None], list[EvictionBatch]] = defaultdict(list)
         self._nominations: dict[tuple[str, str], list[Call]] = defaultdict(list)
         evicted: dict[Call, list[PodHistory]] = defaultdict(list)
@@ -60,7 +60,7 @@ class Evictions:
                 named = history.timeline.pod(call.key, history.timeline.position(call.t))
                 for victim in evicted.get(call) or filter(None, [named]):
                     self._add(call, victim)
-        self._spans = Spans((b.began, b.ended, b) for b in dict.fromkeys(self.batch_of.values()))
+        self._spans = Spans((b.began, b.ended, b) for b in dict.fromkeys(self._batch_of.values()))
 
     def _add(self, call: Call, victim: PodHistory) -> None:
         binds = self._history.calls_on("pods/binding", victim.key, call.t + self._grace)
@@ -68,10 +68,13 @@ class Evictions:
         batches = self._batches[call.process, node]
         if not batches or self._windows.decided(call.process, call.t) > batches[-1].ended:
             batches.append(EvictionBatch(call.process, node, self._windows.began(call), call.t))
-        batch = self.batch_of[call, victim.uid] = batches[-1]
+        batch = self._batch_of[call, victim.uid] = batches[-1]
         batch.ended = max(batch.ended, call.done if call.outcome else call.t)
         batch.calls.append(call)
         batch.victims[victim.uid] = victim
+
+    def batch(self, eviction: Commit) -> EvictionBatch:
+        return self._batch_of[eviction.call, uid(eviction.edit.object)]
 
     def alongside(self, batch: EvictionBatch) -> Iterator[EvictionBatch]:
         """The process's batches of other nodes at about the same time."""

@@ -1,0 +1,89 @@
+"""Which of the subject's evictions were just, and for whom. Three guarantees rest on this.
+
+An eviction is judged at the decision, not by what became of it. It stands if some waiting pod
+justifies it (see `justification`) in some view of the process (see `search`).
+
+The process gets no grace for its own evictions: one pod does not justify two sets of victims.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from schedcheck.checks import evidence
+from schedcheck.checks.evictions.search import Attributions, EvictionSearch, Unjust
+from schedcheck.checks.findings import Finding, Note, Ref, finding, name
+from schedcheck.checks.writes import judge_writes, judgeable
+from schedcheck.history.commits import Commit, aims
+from schedcheck.history.state import ClusterState
+from schedcheck.history.timeline import PodHistory
+from schedcheck.model.evictions import Evictions
+from schedcheck.model.history import History
+from schedcheck.model.views import Views
+from schedcheck.objects.meta import uid
+from schedcheck.objects.pods import finished, priority
+
+
+@dataclass(frozen=True)
+class UnjustEviction:
+    commit: Commit
+    unjust: Unjust
+    earlier: list[Commit]  # the evictions that had been made for the same preemptor
+
+    @property
+    def other_route(self) -> str | None:
+        """How the pod was ended, if not by a plain delete or eviction."""
+        call, edit = self.commit.call, self.commit.edit
+        if call.request.verb == "deletecollection":
+            return "deleted with its collection"
+        if ("evict", "") not in aims(call):
+            phase = edit.object.get("status", {}).get("phase")
+            return f"set to {phase}" if edit.after else "stripped of its finalizers"
+        return None if edit.begins_deletion else "deleted by force"
+
+
+class JudgedEvictions:
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self.attributions: Attributions = defaultdict(list)
+        outcomes = list(judge_writes(history, self._endings(), self._judge, what="the eviction of"))
+        self.unjust = [outcome for outcome in outcomes if isinstance(outcome, UnjustEviction)]
+        self.notes = [outcome for outcome in outcomes if isinstance(outcome, Note)]
+
+    def _endings(self) -> Iterator[Commit]:
+        """The first eviction of each pod that had not finished."""
+        history, ended = self._history, set[PodHistory]()
+        for commit in judgeable(history, history.derived(Evictions).commits):
+            pod = history.pod_of(commit)
+            if pod not in ended and not finished(commit.edit.before or commit.edit.object):
+                ended.add(pod)
+                yield commit
+
+    def _judge(self, commit: Commit, cluster: ClusterState, views: Views) -> UnjustEviction | None:
+        unjust = EvictionSearch(self._history, commit, views, self.attributions).run(cluster)
+        if unjust is None:
+            return None
+        earlier = []
+        if unjust.preemptor:
+            earlier = list(self.attributions[commit.call.process, uid(unjust.preemptor)])
+        return UnjustEviction(commit, unjust, earlier)
+
+
+def violation(
+    history: History, eviction: UnjustEviction, *, check: str, rule: str, how: str
+) -> Finding:
+    """The finding "pod NAME was HOW: WHY"."""
+    commit, unjust, evictions = eviction.commit, eviction.unjust, history.derived(Evictions)
+    batch = evictions.batch(commit)
+    related = [other for other in evictions.commits if other.call in batch.calls] + eviction.earlier
+    preemptors = [history.timeline.pods[uid(unjust.preemptor)]] if unjust.preemptor else []
+    victim = f"pod {name(commit.edit.key)} (priority {priority(commit.edit.object)})"
+    return finding(
+        check,
+        [Ref("Pod", pod.key) for pod in (history.pod_of(commit), *preemptors)],
+        f"{victim} was {how}: {unjust.why}",
+        (evidence.changed(pod.created) for pod in preemptors),
+        evidence.around(history, commit.edit.t),
+        *(evidence.did(history, other) for other in (*related[-evidence.LINES :], commit)),
+        rule=rule,
+    )

@@ -1,0 +1,27 @@
+"""A pod that fits somewhere throughout the deadline is bound within it. If the subject claims
+`preemption`, a pod that would fit after a just one has its victims evicted within the deadline too.
+"""
+
+from collections.abc import Iterator
+
+from schedcheck.checks.findings import Finding, Guarantee
+from schedcheck.checks.lateness import left_waiting
+from schedcheck.model.history import History
+from schedcheck.model.overdue import overdue
+
+ID = "progress"
+
+
+def check(history: History) -> Iterator[Finding]:
+    for late in overdue(history):
+        yield left_waiting(history, late, ID, "preemption" if late.by_eviction else "")
+
+
+GUARANTEE = Guarantee(
+    id=ID,
+    check=check,
+    timed=True,
+    title="It leaves a pod waiting that fits",
+    remedy="Try a waiting pod again after a failed bind, and whenever a node or another pod"
+    " changes.",
+)

@@ -1,0 +1,34 @@
+"""Words for a pod that was left waiting, for each guarantee that such a wait can break."""
+
+from schedcheck.checks import evidence
+from schedcheck.checks.findings import Evidence, Finding, Ref, finding, name
+from schedcheck.model.history import History
+from schedcheck.model.overdue import Overdue
+
+_NAMED = 3  # nodes
+
+
+def left_waiting(history: History, late: Overdue, check: str, rule: str) -> Finding:
+    pod, nodes, called = late.pod, late.nodes[:_NAMED], name(late.pod.key)
+    where = ", ".join(nodes)
+    if len(late.nodes) > _NAMED:
+        where += f" and {len(late.nodes) - _NAMED} more"
+    fits = "could evict its way onto" if late.by_eviction else "fits on"
+    deadline = history.start.progress_deadline
+    edits = (pod.created, late.opened_by, pod.placed, pod.deleted)
+    attempts = history.calls_on("pods/binding", pod.key, late.due)[-2:]
+    clock = [
+        Evidence(late.since, "deadline", f"{called} has a place, and the subject no excuse"),
+        Evidence(late.due, "deadline", f"that has been so ever since, and {called} is not bound"),
+    ]
+    return finding(
+        check,
+        [Ref("Pod", pod.key), *(Ref("Node", node) for node in nodes)],
+        f"pod {called} was left waiting for over {deadline:g}s, though it {fits} {where}",
+        (evidence.changed(edit) for edit in edits if edit),
+        evidence.around(history, late.due),
+        (evidence.asked(history, call) for call in attempts),
+        evidence.warnings(history, pod),
+        clock,
+        rule=rule,
+    )

@@ -1,0 +1,123 @@
+"""The pods that had a place throughout the progress deadline, and were left waiting."""
+
+import heapq
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from schedcheck.history.policy import NO_POLICY
+from schedcheck.history.state import ClusterState
+from schedcheck.history.timeline import Edit, PodHistory
+from schedcheck.model.claimed import usable
+from schedcheck.model.history import History
+from schedcheck.model.relevance import matters
+from schedcheck.model.waits import Wait, eviction_times, unexcused
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import annotations, deleting, key
+from schedcheck.objects.pods import nominated_node, priority
+from schedcheck.rules.owed import owed
+
+
+class Overdue(NamedTuple):
+    pod: PodHistory
+    since: float  # from when it had a place, and the subject no excuse
+    due: float
+    nodes: list[str]  # its places when it fell due
+    by_eviction: bool  # whether it was owed evictions, and not a bind
+    opened_by: Edit | None  # the change that gave it a place, if it had none before
+
+
+def overdue(history: History) -> Iterator[Overdue]:
+    """Each pod once: first those that were owed a bind, then those that were owed evictions."""
+    reported: set[PodHistory] = set()
+    yield from _Search(history, by_eviction=False).overdue(reported)
+    if "preemption" in history.start.features:
+        yield from _Search(history, by_eviction=True).overdue(reported)
+
+
+class _Search:
+    """Finds the pods that were owed a bind, or else those that were owed evictions.
+
+    A *turn* is a change that can give a pod a place or take it away.
+    """
+
+    def __init__(self, history: History, *, by_eviction: bool) -> None:
+        self._history, self._by_eviction = history, by_eviction
+        self._deadline, self._cursor = history.start.progress_deadline, history.cursor()
+
+    def overdue(self, reported: set[PodHistory]) -> Iterator[Overdue]:
+        """Looks back from when each wait falls due, for a moment at which the pod had no place.
+
+        The clock restarts after that moment, so a pod that never fits costs one look per deadline.
+        """
+        timeline = self._history.timeline
+        restarts = eviction_times(self._history) if self._by_eviction else []
+        waits = list(unexcused(self._history, self._deadline, restarts))
+        turns = list(filter(self._is_turn, timeline.edits)) if waits else []
+        clocks = sorted((wait.since, number, -1) for number, wait in enumerate(waits))
+        while clocks:
+            since, number, started_by = heapq.heappop(clocks)
+            wait = waits[number]._replace(since=since)
+            if wait.pod in reported or wait.until - since <= self._deadline:
+                continue
+            turn = self._turn_after_last_misfit(turns, wait)
+            if turn is None:
+                reported.add(wait.pod)
+                due = since + self._deadline
+                nodes = sorted(self._places(wait.pod, timeline.position(due)))
+                opened_by = turns[started_by] if started_by >= 0 else None
+                yield Overdue(wait.pod, since, due, nodes, self._by_eviction, opened_by)
+            elif turn < len(turns):
+                heapq.heappush(clocks, (turns[turn].t, number, turn))
+
+    def _is_turn(self, edit: Edit) -> bool:
+        if matters(edit) or (self._by_eviction and edit.kind == "PodDisruptionBudget"):
+            return True
+        start = self._history.start
+        if edit.kind not in ("Pod", "Node") or not (start.gangs or start.policy != NO_POLICY):
+            return False
+        # Any pod may complete a gang, and an annotation may decide a gang, a queue or a victim.
+        before, after = (version and annotations(version) for version in (edit.before, edit.after))
+        return edit.creates or before != after
+
+    def _turn_after_last_misfit(self, turns: list[Edit], wait: Wait) -> int | None:
+        """The number of the first turn after the last moment with no place; None if none had."""
+        first = self._history.timeline.position(wait.since)
+        last = self._history.timeline.position(wait.since + self._deadline)
+        low, high = (bisect_left(turns, end, key=lambda edit: edit.index) for end in (first, last))
+        for turn in range(high, low - 1, -1):
+            if not any(self._places(wait.pod, last if turn == high else turns[turn].index)):
+                return turn
+        return None
+
+    def _places(self, pod: PodHistory, position: int) -> Iterator[str]:
+        cluster = self._cursor.seek(position)
+        if (version := cluster.get("Pod", pod.key)) is None:
+            return
+        nodes = owed(version, cluster, by_eviction=self._by_eviction)
+        if self._by_eviction:
+            to_clear = list(nodes)
+            if to_clear and self._awaits_victims(version, to_clear, cluster):
+                return
+            nodes = iter(to_clear)
+        for node in nodes:
+            if usable(pod, cluster.get("Node", node) or {}, self._history.start):
+                yield node
+
+    def _awaits_victims(self, pod: Obj, nodes: list[str], cluster: ClusterState) -> bool:
+        """Whether victims that may be this pod's are still stopping."""
+        nominated = nominated_node(pod)
+        for node in [nominated] if nominated else nodes:
+            for other in cluster.pods_on(node):
+                if deleting(other) and priority(other) < priority(pod) and self._was_evicted(other):
+                    return True
+        return False
+
+    def _was_evicted(self, pod: Obj) -> bool:
+        """Whether the subject asked for the pod to go, even if it was going already."""
+        calls_on = self._history.calls_on
+        return (
+            any(call.request.verb == "delete" for call in calls_on("pods", key(pod)))
+            or any(call.write.disruption for call in calls_on("pods/status", key(pod)))
+            or bool(calls_on("pods/eviction", key(pod)))
+        )

@@ -1,0 +1,22 @@
+"""The nodes that a waiting pod is owed. `progress` and the runner's waits both go by this."""
+
+from collections.abc import Iterator
+
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.rules.gangs.fit import waits_for_gang
+from schedcheck.rules.openings import nodes_to_clear, open_after_release, open_nodes
+
+
+def owed(pod: Obj, cluster: ClusterState, *, by_eviction: bool = False) -> Iterator[str]:
+    """The nodes that the subject surely could bind the pod to, or else clear for it.
+
+    The subject's policy and the pod's gang are taken into account.
+    """
+    if waits_for_gang(pod, cluster):
+        return
+    if by_eviction:
+        yield from nodes_to_clear(pod, cluster)
+    else:
+        yield from open_after_release(pod, cluster)
+        yield from open_nodes(pod, cluster)

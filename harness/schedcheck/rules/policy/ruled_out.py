@@ -1,0 +1,65 @@
+"""Whether the subject's policy, and not the API's rules, decides where a pod is."""
+
+from schedcheck.history.state import ClusterState
+from schedcheck.objects import Obj
+from schedcheck.objects.meta import deleting, name
+from schedcheck.objects.pods import node_of, priority, waiting
+from schedcheck.rules.feasibility import refusal
+from schedcheck.rules.filters import resources
+from schedcheck.rules.gangs.fit import first_left_out, waits_for_gang
+from schedcheck.rules.gangs.membership import in_gang
+from schedcheck.rules.pods import neighbours
+from schedcheck.rules.policy.nodes import declines
+from schedcheck.rules.policy.protected import protects
+
+
+def kept_off(pod: Obj, wanted: list[str], cluster: ClusterState, *, preempts: bool) -> str | None:
+    """Why the pod can have none of the wanted nodes, or of all, though the rules allow one."""
+    nodes = [node for node in cluster.all("Node") if not wanted or name(node) in wanted]
+    reasons: list[str | None] = []
+    if node_of(pod):
+        if wanted and node_of(pod) not in wanted:
+            reasons = [declines(pod, node, cluster) for node in nodes]
+    elif waiting(pod, cluster.subject.name):
+        reasons = _reasons(pod, nodes, cluster, preempts=preempts)
+        if not all(reasons) and in_gang(pod, cluster):
+            reasons = _reasons_for_gang(pod, cluster)
+    if reasons and all(reasons):
+        return f"{name(pod)} cannot be placed as wanted: {reasons[0]}"
+    return None
+
+
+def bound_by_ignoring(pod: Obj, cluster: ClusterState) -> str | None:
+    """Words for a pod that has its node only because the subject ignores a resource."""
+    if node := cluster.get("Node", node_of(pod) or ""):
+        for resource in resources.short_of(pod, node, cluster):
+            if cluster.subject.policy.ignores(resource):
+                return f"{name(pod)} was bound, as it ignores {resource}"
+    return None
+
+
+def _reasons(
+    pod: Obj, nodes: list[Obj], cluster: ClusterState, *, preempts: bool
+) -> list[str | None]:
+    """For each node that the pod could have, what the policy has against it."""
+    reasons: list[str | None] = []
+    for node in nodes:
+        others = neighbours(pod, node, cluster)
+        lower = [p for p in others if deleting(p) or (preempts and priority(p) < priority(pod))]
+        if refusal(pod, node, cluster.suppose(gone=lower)):
+            continue
+        spared = {name(p): why for p in lower if (why := protects(p, cluster))}
+        after = cluster.suppose(gone=[p for p in lower if deleting(p) or name(p) not in spared])
+        if spared and refusal(pod, node, after):
+            reasons.append(min(spared.values()))
+        else:
+            reasons.append(declines(pod, node, after))
+    return reasons
+
+
+def _reasons_for_gang(pod: Obj, cluster: ClusterState) -> list[str | None]:
+    """The reasons for the first member that has no place once the earlier ones have theirs."""
+    if not waits_for_gang(pod, cluster) or not (left_out := first_left_out(pod, cluster)):
+        return []
+    member, state = left_out
+    return _reasons(member, list(state.all("Node")), state, preempts=False)
