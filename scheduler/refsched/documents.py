@@ -31,7 +31,7 @@ _BETWEEN_JSON = re.compile(r"(?:[\s\ufeff]++|---)*+")
 
 
 class BadInput(Exception):
-    """The message is one line, and says where."""
+    """A mistake in a user's input. The message is one line, and says where."""
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from schedcheck.rules import parse_quantity
 
 Reader: TypeAlias = Callable[[Any], Any]
+_LONGEST_QUANTITY = 100
 _WORDS = {str: "text; quote it", int: "a whole number", bool: "true or false"}
 
 
@@ -24,8 +25,9 @@ class Misshapen(Exception):
 
 
 def quantity(value: Any) -> str:
+    text = str(value) if type(value) in (str, int, float) else ""
     try:
-        if len(text := str(value) if type(value) in (str, int, float) else "") > 100:
+        if len(text) > _LONGEST_QUANTITY:
             raise ValueError
         parse_quantity(text)
     except ValueError:
@@ -34,7 +36,7 @@ def quantity(value: Any) -> str:
 
 
 def time(value: Any) -> float:
-    """Seconds since 1970."""
+    """Reads a time, as seconds since 1970."""
     try:
         moment = datetime.datetime.fromisoformat(value)
         return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
@@ -52,6 +54,7 @@ def one_of(*words: str) -> Reader:
 
 
 def reader(shape: Any) -> Reader:
+    """Makes the function that reads a value of this shape, or raises `Misshapen`."""
     if isinstance(shape, list):
         return _list(reader(shape[0]))
     if isinstance(shape, dict):
@@ -68,54 +71,58 @@ def _scalar(kind: type) -> Reader:
     return read
 
 
-def _list(item: Reader) -> Reader:
+def _list(read_item: Reader) -> Reader:
     def read(value: Any) -> list[Any]:
         if type(value) is not list:
             raise Misshapen("must be a list")
-        return [item(each) for each in value]
+        return [read_item(item) for item in value]
 
     return read
 
 
-def _map(part: Reader) -> Reader:
+def _map(read_part: Reader) -> Reader:
     def read(value: Any) -> dict[str, Any]:
         if type(value) is not dict:
             raise Misshapen("must be a mapping")
-        found = {}
+        kept = {}
         try:
-            for key, each in value.items():
-                if each is not None:
-                    found[sys.intern(key)] = part(each)
+            for key, part in value.items():
+                if part is not None:
+                    kept[sys.intern(key)] = read_part(part)
         except Misshapen as error:
             error.trail.append(key)
             raise
-        return found
+        return kept
 
     return read
 
 
 def _fields(shape: dict[str, Any]) -> Reader:
-    parts = {(name := key.rstrip("!")): (name, reader(part)) for key, part in shape.items()}
+    fields: dict[str, tuple[str, Reader]] = {}  # with the name, so that all objects share one copy
+    for key, part_shape in shape.items():
+        name = key.rstrip("!")
+        fields[name] = name, reader(part_shape)
     required = [key[:-1] for key in shape if key.endswith("!")]
-    spellings = {key.lower(): key for key in parts}
+    spellings = {key.lower(): key for key in fields}
 
     def read(value: Any) -> dict[str, Any]:
         if type(value) is not dict:
             raise Misshapen("must be a mapping")
-        found = {}
+        kept = {}
         try:
-            for key, each in value.items():
-                if part := parts.get(key):
-                    if each is not None:
-                        found[part[0]] = part[1](each)
+            for key, part in value.items():
+                if field := fields.get(key):
+                    name, read_part = field
+                    if part is not None:
+                        kept[name] = read_part(part)
                 elif meant := spellings.get(key.strip().lower()):
                     raise Misshapen(f"must be spelt {meant}")
         except Misshapen as error:
             error.trail.append(key)
             raise
         for key in required:
-            if key not in found:
+            if key not in kept:
                 raise Misshapen("is missing", key)
-        return found
+        return kept
 
     return read

@@ -36,11 +36,11 @@ class Snapshot:
 
     def age(self, *times: float | None) -> float:
         """Seconds since the latest of some times; infinite if none of them is known."""
-        known = [each for each in times if each is not None]
+        known = [time for time in times if time is not None]
         return self.now - max(known) if known else float("inf")
 
     def add(self, kind: str, written: Obj, where: Where) -> None:
-        """Keeps the fields that are read. Of two versions of one object it keeps the later."""
+        """Adds the fields that are read of an object. Of two versions, the later one stays."""
         obj = _kept(kind, written, where)
         self.known.add(kind)
         self.now = max([self.now, *_times(obj)])
@@ -62,8 +62,11 @@ class Snapshot:
         """Takes the newest of some versions, or else of the kubelets'."""
         infos = (node.get("status", {}).get("nodeInfo", {}) for node in self.cluster.all("Node"))
         texts = reported or [info.get("kubeletVersion", "") for info in infos]
-        found = filter(None, (re.match(r"v?1\.([0-9]{1,3})\b", text) for text in texts))
-        self.cluster.version = max(((1, int(each[1])) for each in found), default=_USUAL_VERSION)
+        versions = []
+        for text in texts:
+            if match := re.match(r"v?1\.([0-9]{1,3})\b", text):
+                versions.append((1, int(match[1])))
+        self.cluster.version = max(versions, default=_USUAL_VERSION)
 
 
 def created(obj: Obj) -> float | None:
@@ -72,8 +75,11 @@ def created(obj: Obj) -> float | None:
 
 
 def condition(obj: Obj, kind: str) -> Obj:
-    found = (each for each in obj.get("status", {}).get("conditions", ()) if each["type"] == kind)
-    return next(found, {})
+    conditions: list[Obj] = obj.get("status", {}).get("conditions", [])
+    for entry in conditions:
+        if entry["type"] == kind:
+            return entry
+    return {}
 
 
 def bound_at(pod: Obj) -> float | None:
@@ -112,21 +118,22 @@ def _fill_defaults(spec: Obj) -> None:
 
 
 def _times(obj: Obj) -> Iterator[float]:
-    """When things happened to it. A deletionTimestamp is a deadline, and may lie ahead."""
+    """The past times that an object states. A deletionTimestamp is a deadline, and is left out."""
     meta, status = obj["metadata"], obj.get("status", {})
     parts: list[dict[str, Any]] = [obj, obj.get("series", {}), obj.get("spec", {}), status]
     parts += (*meta.get("managedFields", ()), *status.get("conditions", ()))
     for container in status.get("containerStatuses", ()):
         parts += container.pop("state", {}).values()
     yield created(obj) or 0.0
-    yield from (value for part in parts for value in part.values() if type(value) is float)
+    for part in parts:
+        yield from (value for value in part.values() if type(value) is float)
 
 
 def _is_later(one: Obj, other: Obj) -> bool:
-    a, b = (each["metadata"].get("resourceVersion", "") for each in (one, other))
+    a, b = (obj["metadata"].get("resourceVersion", "") for obj in (one, other))
     return bool(a.isdecimal() and b.isdecimal() and (len(a), a) > (len(b), b))
 
 
 def _content(obj: Obj) -> Obj:
-    """kubectl shows managedFields only when asked."""
+    """The object without its managedFields, which kubectl shows only when asked."""
     return obj | {"metadata": obj["metadata"] | {"managedFields": None}}

@@ -1,4 +1,8 @@
-"""Users' YAML files as typed values. Every mistake is reported with its file and line."""
+"""Users' files as typed values. Every mistake is reported with its file and line.
+
+`text` decodes bytes, and `yaml_parser` and `json_parser` build values. `reading` takes a file
+whole, `dump` takes one an object at a time, and `typed` checks a value against a type.
+"""
 
 from schedcheck.documents.manifests import manifests_in
 from schedcheck.documents.reading import read_all, read_embedded, read_one, read_text

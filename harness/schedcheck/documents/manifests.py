@@ -12,7 +12,7 @@ from schedcheck.documents.where import Where
 def manifests_in(
     value: Any, where: Where, read: Callable[[Path], list[tuple[Any, Where]]] = read_all
 ) -> Iterator[tuple[dict[str, Any], Where]]:
-    """Yields the manifests in one, a `kind: List`, a file beside `where`, or a list of these."""
+    """Yields the manifests of a mapping, a `List`, a file beside `where`, or a list of these."""
     if isinstance(value, str):
         path = where.path.parent / value
         if "\n" in value.strip():

@@ -30,14 +30,18 @@ class Words(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
 
 def unknown(what: str, word: str, valid: Iterable[str]) -> str:
+    """The message for a word that is not among `valid`, with the nearest one or else a list."""
     choices = sorted(valid)
-    word = word if len(word) <= _LONGEST_WORD else f"{word[:_LONGEST_WORD]}…"
-    if nearest := difflib.get_close_matches(word, choices, n=1) or [
-        choice for choice in choices if choice.lower() == word.lower()
-    ]:
+    if len(word) > _LONGEST_WORD:
+        word = f"{word[:_LONGEST_WORD]}…"
+    nearest = difflib.get_close_matches(word, choices, n=1)
+    if not nearest:
+        nearest = [choice for choice in choices if choice.lower() == word.lower()]
+    if nearest:
         return f"unknown {what} {word!r}; did you mean {nearest[0]!r}?"
-    listed = [*choices[:_MOST_CHOICES], "…"] if choices[_MOST_CHOICES:] else choices
-    return f"unknown {what} {word!r}; choose from {', '.join(listed)}"
+    if len(choices) > _MOST_CHOICES:
+        choices = [*choices[:_MOST_CHOICES], "…"]
+    return f"unknown {what} {word!r}; choose from {', '.join(choices)}"
 
 
 def convert(value: Any, kind: type[T], where: Where) -> T:
@@ -49,12 +53,12 @@ def convert(value: Any, kind: type[T], where: Where) -> T:
     for field, index in re.findall(r"\.([\w-]+)|\[(\d+)\]", trail):
         where /= field or int(index)
         info, name = _part(info, field), field or name
-    if found := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
-        raise (where / found[1]).error(unknown("key", found[1], _words(info)))
-    if found := re.fullmatch(r"Invalid enum value '?(.*?)'?", problem, re.DOTALL):
-        raise where.error(unknown(name or "value", found[1], _words(info)))
-    if found := re.fullmatch(r"Object missing required field `(.*)`", problem):
-        raise where.error(f"the key {found[1]!r} is missing")
+    if match := re.fullmatch(r"Object contains unknown field `(.*)`", problem, re.DOTALL):
+        raise (where / match[1]).error(unknown("key", match[1], _words(info)))
+    if match := re.fullmatch(r"Invalid enum value '?(.*?)'?", problem, re.DOTALL):
+        raise where.error(unknown(name or "value", match[1], _words(info)))
+    if match := re.fullmatch(r"Object missing required field `(.*)`", problem):
+        raise where.error(f"the key {match[1]!r} is missing")
     if problem.startswith("Expected"):
         problem = re.sub(r"`([a-z |]+)`", _in_plain_words, f"e{problem[1:]}")
     raise where.error(f"{name}: {problem}" if name else problem)
@@ -70,17 +74,19 @@ def _options(info: inspect.Type) -> Iterable[inspect.Type]:
 
 
 def _part(info: inspect.Type, field: str) -> inspect.Type:
+    """The type of a struct's field or, if `field` is empty, of a list's items."""
     for option in _options(info):
         if isinstance(option, inspect.StructType):
-            for each in option.fields:
-                if each.encode_name == field:
-                    return each.type
+            for member in option.fields:
+                if member.encode_name == field:
+                    return member.type
         if isinstance(option, inspect.CollectionType) and not field:
             return option.item_type
     return inspect.AnyType()
 
 
 def _words(info: inspect.Type) -> Iterable[str]:
+    """The keys or the literal values that a type allows."""
     for option in _options(info):
         if isinstance(option, inspect.StructType):
             yield from (field.encode_name for field in option.fields)

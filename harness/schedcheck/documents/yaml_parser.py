@@ -111,8 +111,7 @@ class YamlParser:
 
     def _enter(self, start: type) -> bool:
         """Passes the start of a collection, unless an alias may need the whole of it."""
-        event = self._loader.peek_event()
-        if type(event) is not start or event.anchor:
+        if not self._loader.check_event(start) or self._loader.peek_event().anchor:
             return False
         self._next_event()
         return True
@@ -241,7 +240,7 @@ class _Input:
     def __init__(self, chunks: Iterable[str]) -> None:
         self._chunks, self._chunk, self._line = iter(chunks), "", 1
 
-    def read(self, size: int, /) -> str:
+    def read(self, size: int = -1, /) -> str:
         self._line += self._chunk.count("\n")
         self._chunk = next(self._chunks, "")
         return self._chunk

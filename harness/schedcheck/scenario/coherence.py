@@ -83,9 +83,10 @@ class _Pods:
         self._matched.add(glob)
         self._comparisons += 20 * len(glob)  # to compile it
         for namespace, name, count in reversed(self._made):
-            for each in [name] if count is None else (f"{name}-{n + 1}" for n in range(count)):
-                self._comparisons += 1 + len(each) // 50
-                if self._comparisons > _MOST_COMPARISONS or steps.names_pod(glob, namespace, each):
+            pods = [name] if count is None else (f"{name}-{n + 1}" for n in range(count))
+            for pod in pods:
+                self._comparisons += 1 + len(pod) // 50
+                if self._comparisons > _MOST_COMPARISONS or steps.names_pod(glob, namespace, pod):
                     return True
         return False
 

@@ -88,7 +88,7 @@ def claim(words: DeviceClaim, pod: str, namespace: str) -> Obj:
 
 
 def reference(words: DeviceClaim, pod: str) -> Obj:
-    """The entry for it in the pod's `resourceClaims`."""
+    """The claim's entry in the pod's `resourceClaims`."""
     field = "resourceClaimTemplateName" if words.template else "resourceClaimName"
     return {"name": ENTRY, field: words.shared or pod}
 

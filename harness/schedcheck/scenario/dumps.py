@@ -16,12 +16,16 @@ _NEED_THE_SUBJECT = (steps.Settle, steps.Wait, steps.Await, steps.Expect, faults
 
 
 def is_dump(manifests: _Manifests, scenario: Where) -> bool:
-    """Whether an apiserver wrote them, or files hold pods with a status or beside nodes."""
-    in_files = [m for m, where in manifests if where.path != scenario.path]
-    has_nodes = any(m["kind"] == "Node" for m in in_files)
-    return any("uid" in m["metadata"] for m, _ in manifests) or any(
-        m["kind"] == "Pod" and (has_nodes or m.get("status")) for m in in_files
-    )
+    """Whether manifests are a cluster's state.
+
+    They are if an apiserver wrote one, or if files hold pods with a status or beside nodes.
+    """
+    if any("uid" in manifest["metadata"] for manifest, _ in manifests):
+        return True
+    in_files = [manifest for manifest, where in manifests if where.path != scenario.path]
+    has_nodes = any(manifest["kind"] == "Node" for manifest in in_files)
+    pods = [manifest for manifest in in_files if manifest["kind"] == "Pod"]
+    return any(has_nodes or pod.get("status") for pod in pods)
 
 
 def is_waiting(manifest: Obj) -> bool:
@@ -29,24 +33,32 @@ def is_waiting(manifest: Obj) -> bool:
 
 
 def in_order(written: Sequence[Step]) -> Iterator[Step]:
-    """Keeps the subject from half a dump: it starts after it, or else sees waiting pods last."""
-    actions = [step.action for step in written]
-    starts = any(isinstance(each, steps.StartSubject) for each in actions)
-    marks = (steps.StartSubject,) if starts else _NEED_THE_SUBJECT
-    running = next((n for n, each in enumerate(actions) if isinstance(each, marks)), len(actions))
-    dumps = [n for n, each in enumerate(actions) if isinstance(each, steps.Apply) and each.dump]
-    last = max((n for n in dumps if n < running), default=None)
-    for n, step in enumerate(written):
-        yield from waiting_pods_last(step) if n > running else [step]
-        if n == last and not starts:
+    """Yields the steps, so that the subject never sees half a dump.
+
+    The subject starts after the dumps that precede its first use. Of a later dump it sees the
+    waiting pods last.
+    """
+    has_start = any(isinstance(step.action, steps.StartSubject) for step in written)
+    first_uses = (steps.StartSubject,) if has_start else _NEED_THE_SUBJECT
+    running_from, last_dump = len(written), None
+    for index, step in enumerate(written):
+        if isinstance(step.action, first_uses):
+            running_from = index
+            break
+        if isinstance(step.action, steps.Apply) and step.action.dump:
+            last_dump = index
+    for index, step in enumerate(written):
+        yield from waiting_pods_last(step) if index > running_from else [step]
+        if index == last_dump and not has_start:
             yield Step(steps.StartSubject(), "start: true", step.where)
 
 
 def waiting_pods_last(step: Step) -> Iterator[Step]:
-    """The steps to take for this one, if the subject is already running."""
+    """Splits a dump's step so that a running subject sees its waiting pods last."""
     action = step.action
     manifests = action.manifests if isinstance(action, steps.Apply) and action.dump else []
-    rest, pods = ([m for m in manifests if is_waiting(m[0]) == last] for last in (False, True))
+    pods = [(manifest, where) for manifest, where in manifests if is_waiting(manifest)]
+    rest = [(manifest, where) for manifest, where in manifests if not is_waiting(manifest)]
     if rest and pods:
         yield Step(steps.Apply(manifests=rest, dump=True), step.text, step.where)
         yield Step(steps.Settle(), "settle: true", step.where)
@@ -59,7 +71,7 @@ def replayable(manifests: _Manifests) -> list[tuple[Obj, Where]]:
     """What to apply, in an order that works, with the namespaces and classes that it counts on."""
     present = {_id(manifest) for manifest, _ in manifests}
     has_pods = any(kind == "Pod" for kind, _, _ in present)
-    found: list[tuple[Obj, Where]] = []
+    to_apply: list[tuple[Obj, Where]] = []
     for written, where in manifests:
         if _is_left_out(written, has_pods):
             continue
@@ -67,16 +79,17 @@ def replayable(manifests: _Manifests) -> list[tuple[Obj, Where]]:
         namespace = manifest["metadata"].get("namespace")
         needed = [objects.namespace(namespace)] if namespace else []
         if manifest["kind"] == "Pod" and manifest.get("spec"):
-            needed += _classes(manifest["spec"])
+            needed += _give_priority_class(manifest["spec"])
+            needed += _give_runtime_class(manifest["spec"])
             _adapt_pod(manifest, present)
         else:
             _adapt(manifest)
-        for each in needed:
-            if _id(each) not in present:
-                present.add(_id(each))
-                found.append((each, where))
-        found.append((manifest, where))
-    return sorted(found, key=lambda each: _rank(each[0]))
+        for dependency in needed:
+            if _id(dependency) not in present:
+                present.add(_id(dependency))
+                to_apply.append((dependency, where))
+        to_apply.append((manifest, where))
+    return sorted(to_apply, key=lambda entry: _rank(entry[0]))
 
 
 def _id(manifest: Obj) -> tuple[str, str, str]:
@@ -85,13 +98,17 @@ def _id(manifest: Obj) -> tuple[str, str, str]:
 
 
 def _rank(manifest: Obj) -> int:
-    if manifest["kind"] in _FIRST:
-        return _FIRST.index(manifest["kind"]) - len(_FIRST)
-    return {"PersistentVolumeClaim": 1, "Pod": 2 + is_waiting(manifest)}.get(manifest["kind"], 0)
+    """The object's place in the order of applying, the lowest first."""
+    kind = manifest["kind"]
+    if kind in _FIRST:
+        return _FIRST.index(kind) - len(_FIRST)
+    if kind == "Pod":
+        return 3 if is_waiting(manifest) else 2
+    return 1 if kind == "PersistentVolumeClaim" else 0
 
 
 def _is_left_out(manifest: Obj, has_pods: bool) -> bool:
-    """A workload would make its pods a second time."""
+    """Whether replay skips the object. Workloads are skipped if their pods are given."""
     kind, meta = manifest["kind"], manifest["metadata"]
     if is_waiting(manifest):
         ended = (manifest.get("status") or {}).get("phase") in ("Succeeded", "Failed")
@@ -100,32 +117,51 @@ def _is_left_out(manifest: Obj, has_pods: bool) -> bool:
     return "uid" in meta and (own or (has_pods and kind in WORKLOADS))
 
 
-def _classes(spec: Obj) -> Iterator[Obj]:
-    """Admission refuses a priority or an overhead that is not that of the pod's class."""
-    value, called = spec.get("priority"), str(spec.get("priorityClassName") or "")
-    never = spec.get("preemptionPolicy") == "Never"
-    if isinstance(value, int) and (value or called or never) and not called.startswith("system-"):
-        made: Obj = objects.priority_class(value)
-        made |= {"preemptionPolicy": "Never"} if never else {}
-        called = called or made["metadata"]["name"] + "-never" * never
-        if value > 10**9:
-            called = "system-node-critical" if value > 2 * 10**9 else "system-cluster-critical"
-        else:
-            yield made | {"metadata": {"name": called}}
-        spec["priorityClassName"] = called
-    if overhead := spec.get("overhead"):
-        amounts = (
-            "-".join(map(str, overhead.values())).lower() if isinstance(overhead, dict) else ""
-        )
-        spec.setdefault("runtimeClassName", f"overhead-{amounts}")
-    if runtime := spec.get("runtimeClassName"):
-        made = {"kind": "RuntimeClass", "metadata": {"name": str(runtime)}, "handler": "runc"}
-        yield made | ({"overhead": {"podFixed": overhead}} if overhead else {})
+def _give_priority_class(spec: Obj) -> list[Obj]:
+    """Names a class in the spec, and returns any to create. Admission refuses a bare priority."""
+    value, name = spec.get("priority"), str(spec.get("priorityClassName") or "")
+    never_preempts = spec.get("preemptionPolicy") == "Never"
+    if not isinstance(value, int) or name.startswith("system-"):
+        return []
+    if not (value or name or never_preempts):
+        return []
+    if value > 10**9:
+        is_highest = value > 2 * 10**9
+        spec["priorityClassName"] = f"system-{'node' if is_highest else 'cluster'}-critical"
+        return []
+    priority_class = objects.priority_class(value)
+    if never_preempts:
+        priority_class["preemptionPolicy"] = "Never"
+        priority_class["metadata"]["name"] += "-never"
+    if name:
+        priority_class["metadata"]["name"] = name
+    spec["priorityClassName"] = priority_class["metadata"]["name"]
+    return [priority_class]
+
+
+def _give_runtime_class(spec: Obj) -> list[Obj]:
+    """Names a class in the spec, and returns any to create. Admission refuses a bare overhead."""
+    overhead = spec.get("overhead")
+    if overhead:
+        amounts = overhead.values() if isinstance(overhead, dict) else ()
+        spec.setdefault("runtimeClassName", f"overhead-{'-'.join(map(str, amounts)).lower()}")
+    name = spec.get("runtimeClassName")
+    if not name:
+        return []
+    runtime_class: Obj = {
+        "kind": "RuntimeClass",
+        "metadata": {"name": str(name)},
+        "handler": "runc",
+    }
+    if overhead:
+        runtime_class["overhead"] = {"podFixed": overhead}
+    return [runtime_class]
 
 
 def _adapt_pod(pod: Obj, present: set[tuple[str, str, str]]) -> None:
-    """Its claims lose their owner, so it has to name them."""
-    spec, (_, namespace, name) = pod["spec"], _id(pod)
+    """Drops what a new pod cannot have, and names its generated claims, which lose their owner."""
+    spec = pod["spec"]
+    _, namespace, name = _id(pod)
     if ("ServiceAccount", namespace, spec.get("serviceAccountName")) not in present:
         spec.pop("serviceAccountName", None)
         spec.pop("serviceAccount", None)
@@ -153,28 +189,29 @@ def _adapt_pod(pod: Obj, present: set[tuple[str, str, str]]) -> None:
 
 
 def _drop_merged_keys(value: object) -> None:
-    """An apiserver merges `matchLabelKeys` into the selector, and refuses a key that is in both."""
+    """Drops the `matchLabelKeys` that an apiserver merged into a selector, and would refuse."""
     if isinstance(value, dict) and isinstance(selector := value.get("labelSelector"), dict):
-        merged = [each.get("key") for each in _mappings(selector.get("matchExpressions"))]
+        merged = [term.get("key") for term in _mappings(selector.get("matchExpressions"))]
         for field in ("matchLabelKeys", "mismatchLabelKeys"):
             if isinstance(value.get(field), list):
                 value[field] = [label for label in value[field] if label not in merged]
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            _drop_merged_keys(each)
+    elif isinstance(value, dict):
+        _drop_merged_keys(list(value.values()))
+    elif isinstance(value, list):
+        for part in value:
+            _drop_merged_keys(part)
 
 
 def _adapt(manifest: Obj) -> None:
-    """Controllers bind and reserve claims anew, as the old UIDs mean nothing here."""
+    """Drops what held only in the old cluster. Controllers bind and reserve claims anew."""
     spec, status = manifest.get("spec") or {}, manifest.get("status") or {}
     match manifest["kind"]:
         case "Namespace":  # a new one cannot be Terminating
             manifest.pop("status", None)
         case "PersistentVolumeClaim":
             manifest.pop("status", None)
-            (manifest["metadata"].get("annotations") or {}).pop(
-                "pv.kubernetes.io/bind-completed", 0
-            )
+            annotations = manifest["metadata"].get("annotations") or {}
+            annotations.pop("pv.kubernetes.io/bind-completed", None)
         case "PersistentVolume":
             manifest.pop("status", None)
             if status.get("phase") in ("Released", "Failed"):
@@ -187,4 +224,4 @@ def _adapt(manifest: Obj) -> None:
 
 
 def _mappings(value: object) -> list[Obj]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -45,7 +45,7 @@ class FaultStep(Action, frozen=True, kw_only=True):
 
     @property
     def aims(self) -> list["FaultStep | Trigger"]:
-        """What may name a process or an extender: itself, and its trigger."""
+        """The parts that may name a process or an extender: the step, and its trigger."""
         return [self, self.trigger] if self.trigger else [self]
 
     @property
@@ -55,7 +55,7 @@ class FaultStep(Action, frozen=True, kw_only=True):
 
     @property
     def detail(self) -> str:
-        """The end of a sentence about it."""
+        """Words that end a sentence about the fault, such as " with 503"."""
         return ""
 
 
@@ -143,7 +143,7 @@ class CutWatch(OnWatches, frozen=True):
 
 
 class ExpireWatch(OnWatches, frozen=True):
-    """Like a compaction, no heal undoes it. A watch that starts afresh is a relist, and passes."""
+    """Expires watches as a compaction does, so no heal undoes it. A fresh watch passes."""
 
     kind = "expire-watch"
 

@@ -26,6 +26,7 @@ from schedcheck.scenario.steps import Apply, StartSubject
 SUFFIXES = (".yaml", ".yml")
 
 _FIRST_FEW = 50
+_KEY_BY_TYPE: dict[type, str] = {list: "steps", str: "about"}
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _Minor = Annotated[str, Meta(pattern=r"^1\.[0-9]{1,4}$")]
 
@@ -59,7 +60,7 @@ def is_scenario(path: Path) -> bool:
 
 
 def _is_meant_as_one(document: Any) -> bool:
-    """Whether it is a scenario, even one with its keys miscased, misspelt or missing."""
+    """Whether a document is a scenario, even one with its keys miscased, misspelt or missing."""
     if not isinstance(document, dict):
         return _holds_steps(document)
     if "steps" in document or "about" in document:
@@ -68,17 +69,22 @@ def _is_meant_as_one(document: Any) -> bool:
         return False
     for key, value in islice(document.items(), _FIRST_FEW):
         word = key.strip().lower()
-        meant = "steps" if isinstance(value, list) else "about" if isinstance(value, str) else ""
-        misspelt = difflib.get_close_matches(word[:20], [meant], cutoff=0.8) if meant else []
-        if word in ("steps", "about") or misspelt or _holds_steps(value):
+        if word in ("steps", "about") or _holds_steps(value):
+            return True
+        meant = _KEY_BY_TYPE.get(type(value))
+        if meant and difflib.get_close_matches(word[:20], [meant], cutoff=0.8):
             return True
     return False
 
 
 def _holds_steps(value: Any) -> bool:
-    """Whether it is a list with two different words of the language, each alone in an item."""
-    items = value[:_FIRST_FEW] if isinstance(value, list) else []
-    words = {word for item in items if isinstance(item, dict) and len(item) == 1 for word in item}
+    """Whether a value is a list with two different words of the language, each alone in an item."""
+    if not isinstance(value, list):
+        return False
+    words: set[str] = set()
+    for item in value[:_FIRST_FEW]:
+        if isinstance(item, dict) and len(item) == 1:
+            words.update(item)
     return len(words & WORDS.keys()) >= 2
 
 
@@ -91,13 +97,14 @@ def from_document(document: Any, where: Where, *, name: str) -> list[Scenario]:
     parameters = convert(document, ScenarioKeys, where).parameters
     scenarios = []
     template = {key: value for key, value in document.items() if key != "parameters"}
-    files, steps = _Files(where), where / "steps"
+    files = _Files(where)
     for suffix, filled in variants(template, parameters, where / "parameters"):
         file = convert(filled, ScenarioKeys, where)
+        steps = [_step(step, where / "steps" / n, files) for n, step in enumerate(file.steps)]
         scenario = Scenario(
             id=name + suffix,
             about=" ".join(file.about.split()),
-            steps=tuple(in_order([_step(s, steps / n, files) for n, s in enumerate(file.steps)])),
+            steps=tuple(in_order(steps)),
             tags=tuple(file.tags),
             replicas=file.replicas,
             needs=frozenset(file.needs),
@@ -115,10 +122,13 @@ def from_document(document: Any, where: Where, *, name: str) -> list[Scenario]:
 def extended(scenario: Scenario, more: Iterable[Any], where: Where) -> Scenario:
     """A scenario that is under way, with more steps."""
     files = _Files(where)
-    new = [each for step in more for each in waiting_pods_last(_step(step, where, files))]
+    new: list[Step] = []
+    for written in more:
+        new += waiting_pods_last(_step(written, where, files))
     if any(isinstance(step.action, StartSubject) for step in new):
         raise where.error("`Start` must be among the steps that `scenario` is given")
-    check_coherent(scenario := dataclasses.replace(scenario, steps=(*scenario.steps, *new)))
+    scenario = dataclasses.replace(scenario, steps=(*scenario.steps, *new))
+    check_coherent(scenario)
     return scenario
 
 
@@ -132,8 +142,10 @@ class _Files:
 
     def read(self, path: Path) -> list[tuple[Any, Where]]:
         documents = read_all(path)
-        if (real := path.resolve()) in self._seen:
-            self._repeated += max(real.stat().st_size, len(str([d for d, _ in documents])), 1024)
+        real = path.resolve()
+        if real in self._seen:
+            written_out = len(str([document for document, _ in documents]))
+            self._repeated += max(real.stat().st_size, written_out, 1024)
         self._seen.add(real)
         if self._repeated > MAX_WRITTEN_OUT:
             limit = f"{MAX_WRITTEN_OUT // 2**20} MiB"
@@ -142,7 +154,7 @@ class _Files:
 
 
 def _settings(file: ScenarioKeys, where: Where) -> ClusterSettings:
-    """A value may be text only until the parameters are filled in."""
+    """Reads the feature gates and runtime config, whose parameters have been filled in."""
     settings = ClusterSettings()
     for key in ("feature_gates", "runtime_config"):
         here = where / key.replace("_", "-")

@@ -24,27 +24,30 @@ _NODE_FIELDS: dict[str, Feature] = {"unschedulable": "cordon", "taints": "taints
 
 
 def features(scenario: Scenario) -> frozenset[Feature]:
-    found = set(scenario.needs)
+    needed = set(scenario.needs)
     if scenario.replicas > 1:
-        found.add("leader-election")
+        needed.add("leader-election")
     for step in scenario.steps:
-        found.update(_features_of(step.action))
-    return frozenset(found)
+        needed.update(_features_of(step.action))
+    return frozenset(needed)
 
 
 def pod_namespaces(scenario: Scenario) -> set[str]:
     """The namespaces in which the scenario has pods, including bound ones, which take room."""
-    return {pods.namespace for pods in scenario.actions(steps.Pods)} | {
-        manifest["metadata"].get("namespace") or "default"
-        for apply in scenario.actions(steps.Apply)
-        for manifest, _ in apply.manifests
-        if pod_in(manifest)
-    }
+    namespaces = {pods.namespace for pods in scenario.actions(steps.Pods)}
+    for apply in scenario.actions(steps.Apply):
+        for manifest, _ in apply.manifests:
+            if pod_in(manifest):
+                namespaces.add(manifest["metadata"].get("namespace") or "default")
+    return namespaces
 
 
 def node_events(scenario: Scenario) -> frozenset[NodeEvent]:
-    """What it does to nodes that a controller has to answer."""
-    return frozenset(event for step in scenario.steps for event in _node_events(step.action))
+    """The scenario's changes to nodes that a controller has to answer."""
+    events: set[NodeEvent] = set()
+    for step in scenario.steps:
+        events.update(_node_events(step.action))
+    return frozenset(events)
 
 
 def second_apiserver(scenario: Scenario) -> bool:
@@ -75,7 +78,9 @@ def _node_events(action: steps.Action) -> Iterator[NodeEvent]:
 
 def unmet_version(scenario: Scenario, version: tuple[int, ...]) -> str | None:
     """Why a cluster of this version cannot run the scenario, or None if it can."""
-    since = max(scenario.since, (1, 27) if "gates" in features(scenario) else ())
+    since = scenario.since
+    if "gates" in features(scenario):
+        since = max(since, (1, 27))
     if any(scenario.actions(steps.Devices)) or any(p.devices for p in scenario.actions(steps.Pods)):
         since = max(since, (1, 34))
     if version[:2] < since:

@@ -35,7 +35,10 @@ def node(words: Nodes, name: str) -> Obj:
 
 
 def pod(words: Pods, name: str, *, image: str, requests: Mapping[str, str]) -> Obj:
-    limits = {r: amount for r, amount in requests.items() if "/" in r or r.startswith("hugepages")}
+    limits = {}
+    for resource, amount in requests.items():
+        if "/" in resource or resource.startswith("hugepages"):  # these need a limit too
+            limits[resource] = amount
     script = _DEAF if words.stay == "terminating" else _IDLE
     container: Obj = {
         **_container("main", image, script),
@@ -65,11 +68,13 @@ def pod(words: Pods, name: str, *, image: str, requests: Mapping[str, str]) -> O
 def supply_image(pod: Obj, image: str) -> None:
     """Gives the image to each container that names none, and a command if it has none either.
 
-    That command idles, or in an init container that is no sidecar ends at once.
+    The command idles, or in an init container that is no sidecar ends at once.
     """
     for part in ("initContainers", "containers"):
         containers = pod["spec"].get(part)
-        for container in containers if isinstance(containers, list) else ():
+        if not isinstance(containers, list):
+            continue
+        for container in containers:
             if isinstance(container, dict) and "image" not in container:
                 stays = part == "containers" or container.get("restartPolicy") == "Always"
                 plain = _container(container.get("name", ""), image, _IDLE if stays else "true")
@@ -140,12 +145,11 @@ def _container(name: str, image: str, script: str) -> Obj:
 
 
 def _using_volume(mode: str, script: str) -> Obj:
-    """The pod writes to its volume first, and is ready only if that worked."""
+    """The fields of a container that writes to its volume first, and exits if it cannot."""
     if mode == "Block":
-        target, mount = (
-            "/dev/data",
-            {"volumeDevices": [{"name": "data", "devicePath": "/dev/data"}]},
-        )
+        target = "/dev/data"
+        mount = {"volumeDevices": [{"name": "data", "devicePath": target}]}
     else:
-        target, mount = "/data/pod", {"volumeMounts": [{"name": "data", "mountPath": "/data"}]}
+        target = "/data/pod"
+        mount = {"volumeMounts": [{"name": "data", "mountPath": "/data"}]}
     return {**mount, "command": ["sh", "-c", f"hostname > {target} || exit 1; {script}"]}

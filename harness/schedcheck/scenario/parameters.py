@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import operator
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -19,28 +18,30 @@ def variants(
 ) -> Iterator[tuple[str, Any]]:
     """The template filled in with each combination, and the suffix of that scenario's id."""
     choices = {name: _labelled(values, where, name) for name, values in parameters.items()}
-    counts = itertools.accumulate(map(len, choices.values()), operator.mul, initial=1)
-    for count in counts:
+    count = 1
+    for labelled in choices.values():
+        count *= len(labelled)
         if count > MAX_VARIANTS:
             raise where.error(f"the parameters make more than {MAX_VARIANTS} scenarios")
     if choices and count * _mean_size(template, choices) > MAX_WRITTEN_OUT:
         limit = f"{MAX_WRITTEN_OUT // 2**20} MiB"
         raise where.error(f"the parameters make more than {limit} of scenarios, written out")
-    for combination in itertools.product(*(each.items() for each in choices.values())):
+    for combination in itertools.product(*(labelled.items() for labelled in choices.values())):
         labels = "-".join(label for label, _ in combination)
         values = dict(zip(choices, (value for _, value in combination), strict=True))
-        yield f"[{labels}]" if labels else "", _fill(template, values) if values else template
+        suffix = f"[{labels}]" if labels else ""
+        yield suffix, _fill(template, values) if values else template
 
 
 def _mean_size(template: Any, choices: dict[str, dict[str, Any]]) -> float:
     """About how many characters a variant has, found without making one."""
     text = json.dumps(template, ensure_ascii=False, separators=(",", ":"))
     uses = Counter(re.findall(r"\$\{?([\w-]+)", text))
-    return len(text) + sum(
-        (len(name + label) + uses[name] * len(str(value))) / len(values)
-        for name, values in choices.items()
-        for label, value in values.items()
-    )
+    size: float = len(text)
+    for name, values in choices.items():
+        for label, value in values.items():
+            size += (len(name + label) + uses[name] * len(str(value))) / len(values)
+    return size
 
 
 def _fill(template: Any, values: dict[str, Any]) -> Any:
@@ -58,7 +59,7 @@ def _fill(template: Any, values: dict[str, Any]) -> Any:
 def _in_text(text: str, values: dict[str, Any]) -> str:
     if "$" not in text:
         return text
-    return re.sub(r"\$\{([\w-]+)\}", lambda found: str(values.get(found[1], found[0])), text)
+    return re.sub(r"\$\{([\w-]+)\}", lambda use: str(values.get(use[1], use[0])), text)
 
 
 def _labelled(values: list[Any] | dict[str, Any], where: Where, name: str) -> dict[str, Any]:

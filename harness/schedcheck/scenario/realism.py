@@ -29,7 +29,7 @@ def why_simulated(scenario: Scenario, real_nodes: Collection[str]) -> str | None
 
 
 def uses_block_volumes(scenario: Scenario) -> bool:
-    return any(each.volume_mode == "Block" for each in scenario.actions(steps.LocalVolumes))
+    return any(step.volume_mode == "Block" for step in scenario.actions(steps.LocalVolumes))
 
 
 def _of_nodes(scenario: Scenario, real_nodes: Collection[str]) -> Iterator[str]:
@@ -44,7 +44,8 @@ def _of_nodes(scenario: Scenario, real_nodes: Collection[str]) -> Iterator[str]:
                 yield "it adds a node midway"
             known.add(name)
     for pod in _pods(scenario):
-        if (name := pod["spec"].get("nodeName")) and str(name) not in known:
+        name = pod["spec"].get("nodeName")
+        if name and str(name) not in known:
             yield f"it places a pod on {name}, which is not one of its nodes"
 
 
@@ -58,7 +59,7 @@ def _nodes_made(action: steps.Action) -> list[str]:
 def _of_steps(scenario: Scenario) -> Iterator[str]:
     if needs.second_apiserver(scenario):
         yield "it needs a second apiserver"
-    must_run = any(each.state == "running" for each in scenario.actions(steps.Expect))
+    must_run = any(expect.state == "running" for expect in scenario.actions(steps.Expect))
     for step in scenario.steps:
         match action := step.action:
             case steps.Nodes():
@@ -76,9 +77,9 @@ def _of_steps(scenario: Scenario) -> Iterator[str]:
                     yield from _of_written(manifest)
                     yield from _of_programs(manifest, must_run=must_run)
     for pod in _pods(scenario):
-        tolerations = _items(pod["spec"].get("tolerations"))
-        if any(not each.get("key") and each.get("effect") != "NoExecute" for each in tolerations):
-            yield "a pod tolerates every taint, and so could use the nodes that it leaves out"
+        for toleration in _items(pod["spec"].get("tolerations")):
+            if not toleration.get("key") and toleration.get("effect") != "NoExecute":
+                yield "a pod tolerates every taint, and so could use the nodes that it leaves out"
 
 
 def _of_written(manifest: Obj) -> Iterator[str]:
@@ -95,7 +96,7 @@ def _of_written(manifest: Obj) -> Iterator[str]:
 
 
 def _of_programs(manifest: Obj, *, must_run: bool) -> Iterator[str]:
-    """Nothing is known of a written image or volume path, so nothing may rest on their working."""
+    """Yields the ways in which a step relies on a written image or path, which may not work."""
     if pod := pod_in(manifest):
         grace = pod["spec"].get("terminationGracePeriodSeconds")
         if isinstance(grace, int) and grace > _DEFAULT_GRACE:
@@ -115,7 +116,7 @@ def _of_taints(taints: object, *, new_node: bool) -> Iterator[str]:
 
 
 def _of_sizes(scenario: Scenario) -> Iterator[str]:
-    """Sizes in % suit any node. Absolute ones do only while they cannot fill one."""
+    """Yields a reason for each resource whose absolute requests could fill a real node."""
     asked: Counter[str] = Counter()
     for count, requests in _demands(scenario):
         for resource in _SURE_ROOM.keys() & requests.keys():
@@ -154,11 +155,13 @@ def _counted_pods(scenario: Scenario) -> Iterator[tuple[int, Obj]]:
 
 
 def _written(scenario: Scenario) -> Iterator[Obj]:
-    return (manifest for each in scenario.actions(steps.Apply) for manifest, _ in each.manifests)
+    for apply in scenario.actions(steps.Apply):
+        for manifest, _ in apply.manifests:
+            yield manifest
 
 
 def _mapping(value: object) -> dict[str, Any]:
-    """What is malformed is for the apiserver to refuse, with its own reason."""
+    """The value if it is a mapping, or else an empty one. The apiserver refuses the malformed."""
     return value if isinstance(value, dict) else {}
 
 

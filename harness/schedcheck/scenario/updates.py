@@ -5,8 +5,14 @@ from schedcheck.objects import Obj
 
 def as_update(earlier: Obj, manifest: Obj) -> Obj:
     """The merge patch from `earlier` to `manifest`. An omitted status or non-Node spec stays."""
-    kept = {"apiVersion", "status"} | (set() if manifest["kind"] == "Node" else {"spec"})
-    return _patch({k: v for k, v in earlier.items() if k in manifest or k not in kept}, manifest)
+    staying = ["apiVersion", "status"]
+    if manifest["kind"] != "Node":
+        staying.append("spec")
+    compared = dict(earlier)
+    for key in staying:
+        if key not in manifest:
+            compared.pop(key, None)
+    return _patch(compared, manifest)
 
 
 def _patch(earlier: Obj, now: Obj) -> Obj:

@@ -21,11 +21,12 @@ _UNITS = {"ms": 0.001, "s": 1, "m": 60, "": 1}
 
 
 def seconds(duration: Duration) -> float:
-    """A number of seconds, or text such as "500ms", "10s" or "2m"."""
+    """Reads a duration: a number of seconds, or text such as "500ms", "10s" or "2m"."""
     if isinstance(duration, str):
-        if not (found := re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(ms|s|m|)", duration)):
+        match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(ms|s|m|)", duration)
+        if not match:
             raise ValueError(f"{duration!r} is not a duration; write it as 2, 500ms, 10s or 1m")
-        duration = float(found[1]) * _UNITS[found[2]]
+        duration = float(match[1]) * _UNITS[match[2]]
     if not 0 <= duration <= MAX_SECONDS:
         raise ValueError(f"a duration must be between 0 and {MAX_SECONDS} seconds")
     return duration
@@ -33,8 +34,8 @@ def seconds(duration: Duration) -> float:
 
 def share(amount: Quantity) -> Fraction | None:
     """The fraction that "80%" stands for; None for an ordinary quantity."""
-    found = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]{1,4})?)%", str(amount))
-    return Fraction(found[1]) / 100 if found else None
+    match = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]{1,4})?)%", str(amount))
+    return Fraction(match[1]) / 100 if match else None
 
 
 def check_amount(name: str, amount: Quantity | None) -> None:

@@ -24,27 +24,29 @@ _OTHER_CORE_KINDS = {
 
 def read(paths: Iterable[str]) -> list[Object]:
     """Reads the kinds that scheduling uses from files and folders. `-` is standard input."""
-    found: list[Object] = []
-    for file in (file for path in paths for file in _files(path)):
-        for document, place in documents.read(file, MAX_BYTES):
-            try:
-                found += _objects(document, place)
-            except RecursionError:
-                raise BadInput(f"{place.file}: {documents.TOO_DEEP}") from None
-    return found
+    objects: list[Object] = []
+    for path in paths:
+        for file in _files(path):
+            for document, place in documents.read(file, MAX_BYTES):
+                try:
+                    objects += _objects(document, place)
+                except RecursionError:
+                    raise BadInput(f"{place.file}: {documents.TOO_DEEP}") from None
+    return objects
 
 
 def _files(path: str) -> list[str]:
     if path == "-" or not Path(path).is_dir():
         return [path]
-    inside = (each for each in Path(path).rglob("[!.]*") if each.suffix.lower() in _SUFFIXES)
-    if not (files := sorted(str(each) for each in inside if each.is_file())):
+    named = (file for file in Path(path).rglob("[!.]*") if file.suffix.lower() in _SUFFIXES)
+    files = sorted(str(file) for file in named if file.is_file())
+    if not files:
         raise BadInput(f"{path}: holds no {', '.join(_SUFFIXES)} file")
     return files
 
 
 def _objects(document: Any, place: Place, name: str = "", version: Any = None) -> Iterator[Object]:
-    """An item of a typed list, such as a PodList, has the list's kind and version by default."""
+    """Yields a document's objects. Items of a typed list default to its `name` and `version`."""
     if isinstance(document, list):
         for number, item in enumerate(document):
             yield from _objects(item, place / number, name, version)
@@ -52,16 +54,20 @@ def _objects(document: Any, place: Place, name: str = "", version: Any = None) -
     if not isinstance(document, dict):
         raise place.error("expected Kubernetes objects, as from `kubectl get -o yaml`")
     name, version = document.get("kind") or name, document.get("apiVersion") or version
-    if not isinstance(name, str) or not (name := name.strip()):
+    name = name.strip() if isinstance(name, str) else ""
+    if not name:
         cut = "; was the list cut short?" if "items" in document else ""
         raise place.error(f"this object has no kind{cut}")
     if name.lower() == "list" or (name.lower().endswith("list") and "items" in document):
-        if not isinstance(items := document.get("items", ""), list | None):
+        items = document.get("items", "")
+        if not isinstance(items, list | None):
             raise place.error(f"this {name} has no list of `items`")
-        yield from _objects(items or [], place / "items", name[:-4], version if name[:-4] else None)
+        item_kind = name[: -len("list")]
+        yield from _objects(items or [], place / "items", item_kind, version if item_kind else None)
         return
+    group = None if version is None else str(version).strip().rpartition("/")[0]
     try:
-        kind = _kind(name, None if version is None else str(version).strip().rpartition("/")[0])
+        kind = _kind(name, group)
     except ValueError as error:
         raise (place / "kind").error(str(error)) from None
     if kind:
@@ -70,9 +76,9 @@ def _objects(document: Any, place: Place, name: str = "", version: Any = None) -
 
 @lru_cache(maxsize=256)
 def _kind(name: str, group: str | None) -> Kind | None:
-    """None for one that scheduling does not use. ValueError for what must be a mistake."""
+    """Finds a kind, or None if scheduling does not use it. Raises ValueError for a mistake."""
     lower = name[:100].lower()
-    if group and "." in group and group not in {each.group for each in KINDS.values()}:
+    if group and "." in group and group not in {known.group for known in KINDS.values()}:
         return None  # a custom resource may call itself Node or Service too
     if kind := _BY_LOWER_CASE.get(lower):
         if group in (None, kind.group):
@@ -81,8 +87,8 @@ def _kind(name: str, group: str | None) -> Kind | None:
         raise ValueError(f"a {kind.name} has the apiVersion {version}")
     if lower in ("status", "table") and group in (None, ""):
         raise ValueError(f"this is an apiserver's {name}, and not the objects")
-    meant = [key for key, each in _BY_LOWER_CASE.items() if group in (None, each.group)]
-    near = difflib.get_close_matches(lower, meant, n=1, cutoff=0.8)
+    in_group = [key for key, known in _BY_LOWER_CASE.items() if group in (None, known.group)]
+    near = difflib.get_close_matches(lower, in_group, n=1, cutoff=0.8)
     if lower not in _OTHER_CORE_KINDS and (near or group == ""):
         hint = f"; did you mean {_BY_LOWER_CASE[near[0]].name}?" if near else " in v1"
         raise ValueError(f"unknown kind {name[:100]!r}{hint}")
@@ -90,11 +96,12 @@ def _kind(name: str, group: str | None) -> Kind | None:
 
 
 def _object(manifest: dict[str, Any], kind: Kind, place: Place) -> Object:
-    """Fills in the namespace and UID that the apiserver would have."""
+    """Converts a manifest, with the namespace and UID that an apiserver would give it."""
     obj = kind.convert(manifest)
     if obj.unreadable or not obj.name:
         problem = obj.unreadable or "it has no metadata.name"
-        raise place.within(problem).error(f"{f'{kind.name} {obj.name}'.strip()}: {problem}")
+        called = f"{kind.name} {obj.name}".strip()
+        raise place.within(problem).error(f"{called}: {problem}")
     namespace = (obj.namespace or "default") if kind.namespaced else ""
     uid = obj.uid or f"{namespace}/{obj.name}"
     meta = msgspec.structs.replace(obj.metadata, namespace=namespace, uid=uid)

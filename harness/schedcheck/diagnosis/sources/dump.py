@@ -13,14 +13,21 @@ from schedcheck.documents.dump import Entry, read_dump
 from schedcheck.errors import InputError
 
 STANDARD_INPUT = Path("-")
-_SPELLINGS = {
-    spelling.lower(): right
-    for name, kind in KINDS.items()
-    for spelling, right in ((name, name), (kind.plural, name), (f"{name}List", f"{name}List"))
-} | {"list": "List"}
 _PLURALS = {kind.plural: name for name, kind in KINDS.items()}
 _SUFFIXES = (".json", ".yaml", ".yml")
 _HOW = "save objects with `kubectl get KINDS -A -o json`, or `-o yaml`"
+
+
+def _spellings() -> dict[str, str]:
+    """The name of each kind and of its list, by that name in lower case and by the plural."""
+    spellings = {"list": "List"}
+    for name, kind in KINDS.items():
+        spellings[name.lower()] = spellings[kind.plural] = name
+        spellings[f"{name.lower()}list"] = f"{name}List"
+    return spellings
+
+
+_SPELLINGS = _spellings()
 
 
 def read(paths: Sequence[Path]) -> Snapshot:
@@ -52,7 +59,9 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
             yield path
         else:
             visible = path.rglob("[!.]*")  # macOS leaves a binary ._NAME beside each file
-            yield from sorted(p for p in visible if p.suffix.lower() in _SUFFIXES and p.is_file())
+            for file in sorted(visible):
+                if file.suffix.lower() in _SUFFIXES and file.is_file():
+                    yield file
 
 
 def _read_file(source: Path | int, where: Where, snapshot: Snapshot) -> None:
@@ -68,29 +77,61 @@ def _size(snapshot: Snapshot) -> int:
     return len(snapshot.places) + snapshot.ignored.total()
 
 
-def _take_all(found: Iterable[Entry], snapshot: Snapshot) -> int:
-    """An item with no kind has its list's, which may be written after the items."""
+def _take_all(entries: Iterable[Entry], snapshot: Snapshot) -> int:
+    """Adds the entries to the snapshot, and returns how many there were.
+
+    An item with no kind has its list's, which may be written after the items, so it is held back.
+    """
     held: list[Entry] = []
     count = 0
-    for count, each in enumerate(found, 1):  # noqa: B007
-        if each.head is None:
+    for entry in entries:
+        count += 1
+        if entry.head is None:
             for item in held:
                 _take(item, snapshot)
             held.clear()
-        elif isinstance(each.value, dict) and not (each.value.get("kind") or "kind" in each.head):
-            held.append(each)
+        elif isinstance(entry.value, dict) and not (
+            entry.value.get("kind") or "kind" in entry.head
+        ):
+            held.append(entry)
             continue
-        _take(each, snapshot)
+        _take(entry, snapshot)
     return count
 
 
-def _take(found: Entry, snapshot: Snapshot) -> None:
-    value, where, head = found.value, found.where, found.head or {}
+def _take(entry: Entry, snapshot: Snapshot) -> None:
+    value, where = entry.value, entry.where
     if not isinstance(value, dict):
         raise where.error(f"expected an object with `kind` and `metadata`; {_HOW}")
-    inherited = head.get("kind") if isinstance(head.get("kind"), str) else ""
-    kind = value.get("kind") or str(inherited).removesuffix("List")
-    version = value.get("apiVersion") or ("" if value.get("kind") else head.get("apiVersion", ""))
+    kind, version = _kind_and_version(value, entry.head or {}, where)
+    meant = _SPELLINGS.get(kind.strip().lower(), kind)
+    row = KINDS.get(meant.removesuffix("List"))
+    is_read = row is not None and row.has(version)
+    if meant.lower() == kind.lower() and (is_read or meant == "List"):
+        kind = meant
+    elif is_read:
+        raise where.error(f"unknown kind {kind!r}; did you mean {meant!r}?")
+    elif kind not in snapshot.ignored and (nearest := _nearest_kind(kind, version)):
+        raise where.error(f"unknown kind {kind!r}; did you mean {nearest!r}?")
+    if kind in ("Status", "Table"):
+        raise where.error(f"this is an apiserver's {kind}, not its objects; {_HOW}")
+    if kind.endswith("List") and ("items" in value or is_read or kind == "List"):
+        _take_list(value, where, snapshot)
+        if is_read:
+            snapshot.known.add(kind.removesuffix("List"))
+    elif is_read:
+        snapshot.add(kind, value, where)
+    else:
+        snapshot.ignored[f"{kind} ({version})" if row else kind] += 1
+
+
+def _kind_and_version(value: dict[str, Any], head: dict[str, Any], where: Where) -> tuple[str, str]:
+    """The object's own kind and apiVersion or, if it has no kind, those of its list."""
+    kind, version = value.get("kind"), value.get("apiVersion") or ""
+    if not kind:
+        version = version or head.get("apiVersion", "")
+        if isinstance(head.get("kind"), str):
+            kind = head["kind"].removesuffix("List")
     if not kind and "items" in value:
         if version:  # kubectl writes `kind` after the items
             raise where.error("this list has no `kind`, so it seems cut short; save it again")
@@ -99,38 +140,23 @@ def _take(found: Entry, snapshot: Snapshot) -> None:
         is_history = value.get("type") == "start"
         hint = "this is a history, which `schedcheck check` judges" if is_history else _HOW
         raise where.error(f"this has no `kind` and `apiVersion` as text; {hint}")
-    meant = _SPELLINGS.get(kind.strip().lower(), kind)
-    of = KINDS.get(meant.removesuffix("List"))
-    ours = of is not None and of.has(version)
-    if meant.lower() == kind.lower() and (ours or meant == "List"):
-        kind = meant
-    elif ours or (kind not in snapshot.ignored and (meant := _misspelt(kind, version))):
-        raise where.error(f"unknown kind {kind!r}; did you mean {meant!r}?")
-    if kind in ("Status", "Table"):
-        raise where.error(f"this is an apiserver's {kind}, not its objects; {_HOW}")
-    if kind.endswith("List") and ("items" in value or ours or kind == "List"):
-        _take_list(value, where, snapshot)
-        if ours:
-            snapshot.known.add(kind.removesuffix("List"))
-    elif ours:
-        snapshot.add(kind, value, where)
-    else:
-        snapshot.ignored[f"{kind} ({version})" if of else kind] += 1
+    return kind, version
 
 
-def _misspelt(kind: str, version: str) -> str:
-    """The kind of the same API group that it nearly is, if any."""
-    names = [name for name, each in KINDS.items() if each.has(version)]
+def _nearest_kind(kind: str, version: str) -> str | None:
+    """The kind of the same API group of which `kind` is a misspelling, if any."""
+    names = [name for name, row in KINDS.items() if row.has(version)]
     shuffled = (name for name in names if sorted(name) == sorted(kind))
     close = [*shuffled, *difflib.get_close_matches(kind[:100], names, cutoff=0.8)]
-    return close[0] if close and not kind.endswith("List") else ""
+    return close[0] if close and not kind.endswith("List") else None
 
 
 def _take_list(value: dict[str, Any], where: Where, snapshot: Snapshot) -> None:
-    """Its items have been taken already, unless it is a list within a list."""
+    """Checks that a list is whole. Only a list within a list still holds items to be taken."""
     if "items" not in value or not isinstance(value["items"] or [], list):
         raise where.error("this list has no list of `items`")
-    if isinstance(meta := value.get("metadata"), dict) and meta.get("continue"):
+    meta = value.get("metadata")
+    if isinstance(meta, dict) and meta.get("continue"):
         raise where.error(f"this is one page of a longer list; {_HOW}")
     for item in value["items"] or ():
         _take(Entry(item, where, value), snapshot)

@@ -78,22 +78,25 @@ class _Client:
         while True:
             page = self.get(f"{path}?{urlencode(query)}")
             yield from page.get("items") or ()
-            if not (more := page.get("metadata", {}).get("continue")):
+            query["continue"] = page.get("metadata", {}).get("continue")
+            if not query["continue"]:
                 return
-            query["continue"] = more
 
     def get(self, path: str) -> Obj:
-        headers = {each["key"]: each["value"] for each in self._settings.auth_settings().values()}
-        again = urllib3.Retry(
+        headers = {"Accept": "application/json"}
+        for header in self._settings.auth_settings().values():
+            if header["value"]:
+                headers[header["key"]] = header["value"]
+        retries = urllib3.Retry(
             3, redirect=False, backoff_factor=0.2, status_forcelist=[429], raise_on_status=False
         )
         try:
             reply = self._pool.request(
                 "GET",
                 self.host + path,
-                headers={"Accept": "application/json"} | {k: v for k, v in headers.items() if v},
+                headers=headers,
                 timeout=_TIMEOUT,
-                retries=again,
+                retries=retries,
                 redirect=False,
             )
             if reply.status in (403, 404):
