@@ -20,8 +20,40 @@ def test_a_check_may_yield_return_or_assert(tmp_path, body):
     assert (violation.check, violation.message) == ("no-spot", "no")
 
 
-def test_a_check_that_finds_nothing_passes(tmp_path):
-    assert judged(tmp_path, "def check_it(history):\n    assert history\n").verdict == "pass"
+@pytest.mark.parametrize(
+    ("body", "verdict", "said"),
+    [
+        ("assert history", "pass", ""),
+        ("return True", "pass", ""),
+        ("return []", "pass", ""),
+        ("return ''", "pass", ""),
+        ("return False", "fail", "the check returned False"),
+        ("pytest.fail('no')", "fail", "no"),
+        ("pytest.fail()", "fail", "mine.py:3"),
+        ("with pytest.raises(KeyError): pass", "fail", "DID NOT RAISE"),
+        ("yield 'first'; sys.exit(0)", "fail", "first"),
+        ("return 0", "inconclusive", "not int"),
+        ("sys.exit(0)", "inconclusive", "raised SystemExit(0) at"),
+        ("pytest.skip('later')", "inconclusive", "raised Skipped('later') at"),
+        ("pytest.xfail('later')", "inconclusive", "mine.py:3"),
+        ("pytest.exit('enough', 0)", "inconclusive", "enough"),
+        ("raise GeneratorExit", "inconclusive", "GeneratorExit"),
+    ],
+)
+def test_only_a_check_that_ends_well_passes(tmp_path, body, verdict, said):
+    judgement = judged(tmp_path, f"import sys, pytest\ndef check_it(history):\n    {body}\n")
+    assert judgement.verdict == verdict
+    assert said in "".join([*(v.message for v in judgement.violations), *judgement.inconclusive])
+
+
+def test_a_check_cannot_hide_the_history_from_the_next():
+    assert user_checks.judge_with([list.clear, bool], HISTORY).verdict == "pass"
+
+
+def test_a_check_that_breaks_is_not_taken_for_a_missed_fault():
+    history = Run().fault(1, "hold", "armed").records()
+    assert user_checks.judge_with([], history).fault_missed
+    assert not user_checks.judge_with([lambda history: history.nothing], history).fault_missed
 
 
 def test_a_check_that_breaks_is_never_green(tmp_path):
@@ -32,7 +64,13 @@ def test_a_check_that_breaks_is_never_green(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("\ndef (", ":2: "), ("\n\nimport absent", ":3: ModuleNotFound"), ("x = 1", "no function")],
+    [
+        ("\ndef (", ":2: "),
+        ("\n\nimport absent", ":3: ModuleNotFound"),
+        ("x = 1", "no function"),
+        ("import sys\nsys.exit(0)", ":2: SystemExit"),
+        ("import pytest\npytest.importorskip('absent')", ":2: Skipped"),
+    ],
 )
 def test_a_bad_file_of_checks_names_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):

@@ -8,7 +8,7 @@ from schedcheck.history.features import EVERYTHING
 from schedcheck.scenario import faults, needs
 from schedcheck.scenario.load import is_scenario, load
 from schedcheck.scenario.model import WORDS
-from schedcheck.session import smoke_test
+from schedcheck.session import skips
 from tests.suites.regressions import FOLDER, Bug, Outcome, known_bugs, table, told_apart
 
 SUITES = FOLDER.parent
@@ -41,7 +41,7 @@ def test_every_fault_is_started_by_a_step_and_by_a_trigger(scenarios):
 
 @pytest.mark.parametrize("watched", [{"pods"}, set()], ids=["watches pods", "polls"])
 def test_a_subject_that_claims_nothing_meets_every_fault_that_can_reach_it(scenarios, watched):
-    run = [s for s in scenarios if not (needs.features(s) or smoke_test.unwatched(s, watched))]
+    run = [s for s in scenarios if not (needs.features(s) or skips.unwatched(s, watched))]
     met = {type(fault) for scenario in run for fault in scenario.actions(faults.FaultStep)}
     kinds = {kind for kind in WORDS.values() if issubclass(kind, faults.FaultStep)}
     assert met == {kind for kind in kinds if watched or not issubclass(kind, faults.OnWatches)}

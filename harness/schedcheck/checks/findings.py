@@ -12,6 +12,8 @@ ENOUGH = 50
 
 NOT_JUDGED = "not-judged"
 
+Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "skipped"]
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -68,12 +70,16 @@ class Judgement:
     notes: list[Finding]
     inconclusive: list[str]  # why the run cannot be called a pass
     fault_missed: bool = False  # the only reason is that a fault never fired
+    skips: list[str] = field(default_factory=list)  # why the scenario does not suit the subject
+    bad_input: bool = False  # a step could not be carried out as written
 
     @property
-    def verdict(self) -> Literal["pass", "fail", "inconclusive"]:
+    def verdict(self) -> Verdict:
         if self.violations:
             return "fail"
-        return "inconclusive" if self.inconclusive else "pass"
+        if self.inconclusive:
+            return "inconclusive"
+        return "skipped" if self.skips else "pass"
 
 
 def name(key: str) -> str:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
-from schedcheck.checks import evidence
+from schedcheck.checks import evidence, nothing_to_place
 from schedcheck.history.records import Process, Trouble
 from schedcheck.history.replicas import called
 from schedcheck.model.exits import got_going
 from schedcheck.model.history import History
+
+FIRST_POD = "first-pod"
+"""The id of the scenario that is tried before all others. It is never skipped."""
 
 
 def reasons(history: History, *, failed: bool) -> Iterator[str]:
@@ -18,10 +21,13 @@ def reasons(history: History, *, failed: bool) -> Iterator[str]:
     yield from _never_started(history)
     if "changes" not in history.sources and any(c.is_bind and c.succeeded for c in history.calls):
         yield "the history holds no changes to the cluster, so no placement was judged"
+    elif not failed:
+        took_all_steps = history.complete and all(trouble.starved for trouble in troubles)
+        yield from nothing_to_place.reasons(history, took_all_steps=took_all_steps)
     if history.complete:
         for fault in history.replay.faults.never_fired():
             yield f"a fault never fired: {fault.text or fault.kind}"
-    elif not any(trouble.gap for trouble in troubles):
+    elif not any(trouble.gap or trouble.bad_input for trouble in troubles):
         yield f"the history was cut short at {history.end:.2f}s"
 
 
@@ -30,6 +36,21 @@ def only_missed(history: History, reasons: list[str]) -> bool:
     unfired = history.replay.faults.never_fired() if history.complete else []
     early = sum(trouble.early for trouble in history.all(Trouble))
     return bool(unfired) and len(reasons) == len(unfired) + early
+
+
+def skips(history: History) -> list[str]:
+    """Why the scenario does not apply to this subject, if its steps ended for that alone."""
+    if not history.complete or history.start.scenario == FIRST_POD:
+        return []
+    troubles = [t for t in history.all(Trouble) if not (t.early or t.starved)]
+    if all(trouble.ruled_out or trouble.skipped for trouble in troubles):
+        return [trouble.reason for trouble in troubles]
+    return []
+
+
+def has_bad_input(history: History) -> bool:
+    """Whether a step could not be carried out as written."""
+    return any(trouble.bad_input for trouble in history.all(Trouble))
 
 
 def _never_started(history: History) -> Iterator[str]:
@@ -42,5 +63,5 @@ def _never_started(history: History) -> Iterator[str]:
         log = f":\n{record.log.rstrip()}" if record.log.strip() else ""
         status = evidence.exit_status(record)
         yield f"{called(record.replica)} {status} before its first request{log}"
-    if not history.calls and not exits:
+    if not history.calls and not exits and not has_bad_input(history):
         yield "the subject never made a request"

@@ -67,11 +67,21 @@ def judge(records: Sequence[Record], begins: Callable[[str], None] = lambda _: N
             notes += [note for note in noted if note not in notes]
     for check in (unjudged.notes, storage.capacity_sums, *untidiness.NOTES):
         notes += chain(*_run(check.__name__, check, history, errors))  # these fail no run
+    return _concluded(history, violations, notes, errors)
+
+
+def _concluded(
+    history: History, violations: list[Finding], notes: list[Finding], errors: list[str]
+) -> Judgement:
+    """Adds to the findings why the run proves nothing, or is skipped."""
+    if not (violations or errors) and (skips := inconclusive.skips(history)):
+        return Judgement(violations, notes, [], skips=skips)
     reasons = [*inconclusive.reasons(history, failed=bool(violations)), *errors]
     if reasons and not violations:
         reasons[0] += api_errors.at_end(history)
     missed = not violations and inconclusive.only_missed(history, reasons)
-    return Judgement(violations, notes, reasons, missed)
+    bad_input = inconclusive.has_bad_input(history)
+    return Judgement(violations, notes, reasons, missed, bad_input=bad_input)
 
 
 def _run(

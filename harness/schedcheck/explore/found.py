@@ -11,7 +11,7 @@ from schedcheck.checks.findings import Finding
 from schedcheck.errors import InputError
 from schedcheck.explore.draft import Draft
 from schedcheck.report.results import Result
-from schedcheck.session.session import file_name
+from schedcheck.session.playing import file_name
 
 
 class Symptom(NamedTuple):

@@ -268,6 +268,7 @@ class Expectation(_Record, frozen=True, kw_only=True, tag="expectation"):
     message: str = ""  # what was found instead
     pods: tuple[str, ...] = ()  # "namespace/name" of those at fault
     line: int | None = None
+    left_waiting: tuple[str, ...] | None = None  # if it held: those of its pods that had no node
 
 
 class Trouble(_Record, frozen=True, kw_only=True, tag="trouble"):
@@ -279,6 +280,8 @@ class Trouble(_Record, frozen=True, kw_only=True, tag="trouble"):
     starved: bool = False  # the links lagged: this casts doubt only on a finding of lateness
     early: bool = False  # the steps ended early, as what one waited for never came
     ruled_out: bool = False  # they ended early, as the subject's policy forbids what one wanted
+    skipped: bool = False  # a Python test gave up, or came to a step that cannot be taken here
+    bad_input: bool = False  # a step could not be carried out as written
 
 
 class End(_Record, frozen=True, kw_only=True, tag="end"):

@@ -21,7 +21,8 @@ from schedcheck.report import page, terminal
 from schedcheck.report.results import Result
 from schedcheck.scenario.model import Scenario
 from schedcheck.session import smoke_test
-from schedcheck.session.session import Session, file_name
+from schedcheck.session.playing import file_name
+from schedcheck.session.session import Session
 from schedcheck.session.user_checks import Check
 
 KIND_WORKER = "gw0"

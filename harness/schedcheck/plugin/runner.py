@@ -67,8 +67,7 @@ class Runner:
         The whole is judged as one history when the block ends.
         """
         keys = replicas, needs, since, until, local_only, feature_gates, runtime_config
-        scenario = self._loaded(steps or [Settle()], *keys)  # a document cannot have no step
-        scenario = dataclasses.replace(scenario, steps=scenario.steps[: len(steps)])
+        scenario = self._loaded(steps or [Settle()], *keys)  # a scenario has a step at least
         return Live(self._run, self._item, scenario, checks)
 
     def _loaded(

@@ -4,17 +4,15 @@ import codecs
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 import msgspec
 
-from schedcheck.checks.findings import Finding, Judgement
+from schedcheck.checks.findings import Finding, Judgement, Verdict
 from schedcheck.errors import InputError, writing
 
 FORMAT = 1
 NAME = "results.json"
-
-Verdict: TypeAlias = Literal["pass", "fail", "inconclusive", "skipped"]
 
 
 class Claims(msgspec.Struct, frozen=True, kw_only=True):
@@ -59,8 +57,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             verdict=judgement.verdict,
             violations=judgement.violations,
             notes=judgement.notes,
-            reasons=judgement.inconclusive,
+            reasons=judgement.skips if judgement.verdict == "skipped" else judgement.inconclusive,
             fault_missed=judgement.fault_missed,
+            bad_input=judgement.bad_input,
         )
 
     @property

@@ -166,7 +166,8 @@ class Expecting:
     def _result(self, step: Step) -> Expectation:
         now, line = self._recorder.now(), step.where.line
         if self._holds():
-            return Expectation(t=now, text=step.text, held=True, line=line)
+            waiting = tuple(key(pod.object) for pod in self._pods() if not pod.bound_to)
+            return Expectation(t=now, text=step.text, held=True, line=line, left_waiting=waiting)
         meeting = [pod for pod in self._pods() if self._meets(pod)]
         count = self._expect.count
         odd = meeting if count is not None and len(meeting) > count else self._others()

@@ -8,13 +8,13 @@ from schedcheck.errors import InputError
 from schedcheck.history.records import Access, Expectation, Request, Step
 from schedcheck.history.replicas import aims_at, component
 from schedcheck.runner.context import RunContext
-from schedcheck.runner.dumps import nothing_to_place
 from schedcheck.runner.expecting import Expecting
 from schedcheck.runner.installation import CRD, is_mistake
 from schedcheck.runner.later_steps import LaterSteps
 from schedcheck.runner.nemesis import Nemesis, StartedFault
 from schedcheck.runner.ruled_out import RULED_OUT, for_any_pod
 from schedcheck.runner.waits import GiveUp, Waits
+from schedcheck.runner.workloads import await_controllers
 from schedcheck.runner.world import Mistake, World
 from schedcheck.scenario import faults, model, steps
 from schedcheck.scenario.values import seconds
@@ -40,8 +40,6 @@ class Interpreter:
                 self._start_subject()
             self._take_all(scenario)
             self._wind_down()
-            if why := nothing_to_place(self._context, scenario):
-                self._recorder.trouble(why)
         except GiveUp as reason:
             self._recorder.trouble(str(reason), hopeless=True)
         self._ask_after_refusals()
@@ -165,6 +163,7 @@ class Interpreter:
         return fired
 
     def _wind_down(self) -> None:
+        await_controllers(self._context)
         started = self._nemesis.started
         if self._recorder.look(self._nemesis.unfired):  # the last steps' pods may yet set it off
             self._waits.settle()

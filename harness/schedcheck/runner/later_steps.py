@@ -70,4 +70,4 @@ class LaterSteps:
                 records.Expectation(t=now, text=text, held=False, message=reason, line=stop.line)
             )
         else:
-            self._recorder.trouble(reason, early=stop.verdict == "skipped")
+            self._recorder.trouble(reason, skipped=stop.verdict == "skipped")

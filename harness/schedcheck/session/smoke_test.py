@@ -1,18 +1,24 @@
 """The smoke test: one plain pod, so that a broken subject fails once, not in every scenario."""
 
+import dataclasses
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from schedcheck.checks import inconclusive
 from schedcheck.documents import Where
 from schedcheck.history.records import Expectation, Record, Request
-from schedcheck.scenario import faults, steps
+from schedcheck.report.results import Result
+from schedcheck.scenario import steps
 from schedcheck.scenario.model import Scenario, Step
+from schedcheck.subjects.subject import Subject
 
 _NOWHERE = Where(Path("first-pod"))
 
 FIRST_POD = Scenario(
-    id="first-pod",
+    id=inconclusive.FIRST_POD,
     about="One plain pod on one empty node is bound.",
     steps=(
         Step(steps.Nodes(names="node-1"), "nodes: node-1", _NOWHERE),
@@ -33,12 +39,18 @@ def watched(history: Iterable[Record]) -> set[str]:
     return {r.resource for r in history if isinstance(r, Request) and r.verb == "watch"}
 
 
-def unwatched(scenario: Scenario, resources: Collection[str]) -> str | None:
-    """Why the scenario's watch faults could never fire, as for a subject that polls; or None."""
-    for fault in scenario.actions(faults.OnWatches):
-        if not (fault.resource in resources if fault.resource else resources):
-            return f"the subject does not watch {fault.resource or 'anything'}"
-    return None
+def with_likely_cause(result: Result, history: Sequence[Record], subject: Subject) -> Result:
+    """Adds to the first violation why the subject may have left the pod alone, and its output."""
+    why = likely_cause(history, subject.scheduler_name, subject.not_run)
+    if not why or not result.violations or result.failed_checks - {"progress", "expectation"}:
+        return result
+    lines = [f"Likely cause: {why}."]
+    log = Path(result.logs[0]).read_text(errors="replace") if result.logs else ""
+    if log:
+        lines += ["Its output ends:", *log.splitlines()[-15:]]
+    first, *others = result.violations
+    first = dataclasses.replace(first, advice="\n".join(lines)[:4000])
+    return replace(result, violations=[first, *others])
 
 
 def likely_cause(

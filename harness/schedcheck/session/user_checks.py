@@ -1,6 +1,7 @@
 """Loads and runs users' own checks: plain functions of a history."""
 
-import runpy
+import dataclasses
+import inspect
 import sys
 import threading
 import traceback
@@ -10,11 +11,11 @@ from pathlib import Path
 from typing import TypeAlias
 
 from schedcheck.checks import Finding, Judgement, judge
-from schedcheck.documents import Where
+from schedcheck.documents import Where, python
 from schedcheck.history.records import Record
 
-Check: TypeAlias = Callable[[Sequence[Record]], Iterable[str] | None]
-"""Gives a message for each violation. `check_no_spot_nodes` has the id `no-spot-nodes`."""
+Check: TypeAlias = Callable[[Sequence[Record]], Iterable[str] | bool | None]
+"""Gives a message for each violation, or False. `check_no_spot` has the id `no-spot`."""
 
 _PREFIX = "check_"
 _PROGRESS_EVERY = 5.0
@@ -23,38 +24,70 @@ _PROGRESS_EVERY = 5.0
 def read(path: Path | None) -> list[Check]:
     if path is None:
         return []
-    if not path.is_file():
-        raise Where(path).error("there is no such file")
-    try:
-        names = runpy.run_path(str(path))
-    except SyntaxError as error:
-        raise Where(path, line=error.lineno).error(error.msg) from None
-    except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if path == Path(f.filename)
-        ]
-        raise Where(path, line=lines[-1] if lines else None).error(repr(error)) from None
-    checks = [each for name, each in names.items() if name.startswith(_PREFIX) and callable(each)]
+    names = python.load(path).items()
+    checks = [value for name, value in names if name.startswith(_PREFIX) and callable(value)]
     if not checks:
         raise Where(path).error(f"defines no function named {_PREFIX}*")
     return checks
 
 
 def judge_with(checks: Sequence[Check], history: Sequence[Record]) -> Judgement:
-    """Runs all checks. A failed assertion is a violation, and another exception inconclusive."""
+    """Runs the guarantees, then the user's checks. One that does not finish proves nothing."""
     with _reporting_progress(history) as begins:
         judgement = judge(history, begins)
+    violations: list[Finding] = []
+    reasons: list[str] = []
     for check in checks:
         name = getattr(check, "__name__", "own").removeprefix(_PREFIX).replace("_", "-")
         try:
-            found = check(history) or ()
-            for message in [found] if isinstance(found, str) else found:
-                judgement.violations.append(Finding(name, str(message)))
-        except AssertionError as error:
-            judgement.violations.append(Finding(name, str(error) or f"failed at {_line(error)}"))
-        except Exception as error:
-            judgement.inconclusive.append(f"the check {name} raised {error!r} at {_line(error)}")
-    return judgement
+            for message in _messages(check, list(history)):
+                violations.append(Finding(name, message))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            place = _place(error, check)
+            if _is_failure(error):
+                violations.append(Finding(name, str(error) or f"failed at {place}"))
+            else:
+                reasons.append(f"the check {name} raised {python.named(error)} at {place}")
+    return dataclasses.replace(
+        judgement,
+        violations=judgement.violations + violations,
+        inconclusive=judgement.inconclusive + reasons,
+        fault_missed=judgement.fault_missed and not (violations or reasons),
+    )
+
+
+def _messages(check: Check, history: list[Record]) -> Iterator[str]:
+    answer = check(history)
+    if answer is False:
+        yield "the check returned False"
+    elif isinstance(answer, str):
+        if answer:
+            yield answer
+    elif isinstance(answer, Iterable):
+        yield from map(str, answer)
+    elif answer is not None and answer is not True:
+        if inspect.iscoroutine(answer):
+            answer.close()
+        raise TypeError(f"it must give messages, True or False, not {type(answer).__name__}")
+
+
+def _is_failure(error: BaseException) -> bool:
+    """Whether it comes from `assert`, `pytest.fail` or `pytest.raises`."""
+    import pytest  # it takes a while, and `schedcheck check` has no other use for it
+
+    failed = isinstance(error, AssertionError | pytest.fail.Exception)
+    return failed and not isinstance(error, pytest.xfail.Exception)
+
+
+def _place(error: BaseException, check: Check) -> str:
+    """The line of the check's own file at which the exception arose."""
+    if code := getattr(check, "__code__", None):
+        line = python.line_of(error, Path(code.co_filename)) or code.co_firstlineno
+        return f"{code.co_filename}:{line}"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{frame.filename}:{frame.lineno}"
 
 
 @contextmanager
@@ -72,8 +105,3 @@ def _reporting_progress(history: Sequence[Record]) -> Iterator[Callable[[str], N
         yield stages.append
     finally:
         done.set()
-
-
-def _line(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{frame.filename}:{frame.lineno}"

@@ -1,15 +1,12 @@
 """Reads a subject's policy and its way to mark gangs, from its file or its configuration."""
 
-import runpy
-import traceback
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import msgspec
 from msgspec.structs import replace
 
-from schedcheck.documents import Where, convert
+from schedcheck.documents import Where, convert, python
 from schedcheck.history.policy import IN_GROUP, NO_POLICY, Policy
 from schedcheck.history.records import Gangs
 from schedcheck.objects import Obj
@@ -106,31 +103,18 @@ def function_in(policy: Policy, where: Where) -> Allows | None:
     path = where.path.parent / file
     if not (file and path.is_file()):
         raise where.error(f"there is no file {path}" if file else "expected FILE:FUNCTION")
-    try:
-        function = runpy.run_path(str(path)).get(name)
-    except (Exception, SystemExit) as error:
-        raise _raised(path, error) from None
+    function = python.load(path).get(name)
     if not callable(function):
         raise where.error(f"{path} defines no function {name}")
 
     def allows(pod: Obj, node: Obj, placed: list[Obj]) -> object:
-        try:
+        with python.errors_in(path):
             answer = function(pod, node, placed)
-        except (Exception, SystemExit) as error:
-            raise _raised(path, error) from None
         if not isinstance(answer, bool):
             raise where.error(f"{name} must return True or False, not {answer!r:.80}")
         return answer
 
     return allows
-
-
-def _raised(path: Path, error: BaseException) -> Exception:
-    if isinstance(error, SyntaxError):
-        return Where(path, line=error.lineno).error(error.msg)
-    frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if path == Path(frame.filename)]
-    return Where(path, line=lines[-1] if lines else None).error(repr(error))
 
 
 def _mistakes(policy: Policy, gangs: Gangs | None, where: Where) -> Iterator[tuple[Where, str]]:

@@ -7,7 +7,7 @@ import pytest
 
 from schedcheck.history.file import read
 from schedcheck.history.records import End, Step
-from tests.harness.cli.commands import results
+from tests.harness.cli.commands import results, schedcheck
 from tests.harness.plugin.test_plugin import pytest_in
 
 DOCS = (Path(__file__).parents[3] / "docs/python.md").read_text()
@@ -22,7 +22,7 @@ def check_always_fails(history):
     return "judged"
 
 def test_writes(schedcheck):
-    with schedcheck.scenario() as live:
+    with schedcheck.scenario(Pods(name="web", cpu=None)) as live:
         core = CoreV1Api(live.client)
         core.create_namespaced_config_map("default", {"metadata": {"generateName": "mine-"}})
         core.patch_namespace("default", {"metadata": {"labels": {"mine": "yes"}}})
@@ -61,6 +61,10 @@ def test_needs_more_later(schedcheck):
 def test_is_mistyped_later(schedcheck):
     with schedcheck.scenario() as live:
         live.take(Expect(pods="web", state="bonud"))
+
+def test_does_nothing(schedcheck):
+    with schedcheck.scenario():
+        pass
 """
 
 
@@ -84,7 +88,7 @@ def steps_of(result):
 
 def test_each_way_out_of_the_block_gives_its_verdict(project):
     said, found = project
-    assert "4 failed, 2 passed, 1 skipped, 1 xfailed" in said
+    assert "5 failed, 2 passed, 1 skipped, 1 xfailed" in said
     assert {name: result["verdict"] for name, result in found.items()} == {
         "the_next_pod_avoids_the_cordoned_node": "pass",
         "writes": "pass",
@@ -94,10 +98,19 @@ def test_each_way_out_of_the_block_gives_its_verdict(project):
         "expects_in_vain": "fail",
         "needs_more_later": "skipped",
         "is_mistyped_later": "inconclusive",
+        "does_nothing": "inconclusive",
     }
     assert "went on" not in said
     assert "test_b.py:48: unknown state 'bonud'" in said
     assert "the subject has no extender absent" in said
+
+
+def test_check_gives_each_history_the_verdict_of_the_run(project, tmp_path):
+    found = project[1].values()
+    done = schedcheck(tmp_path, "check", *(result["history"] for result in found))
+    for result in found:
+        assert f"{result['id']}: {result['verdict']}\n" in done.stdout
+    assert done.returncode == 2
 
 
 def test_the_documented_test_is_one_history(project):
@@ -109,7 +122,7 @@ def test_the_documented_test_is_one_history(project):
 
 def test_writes_through_the_client_are_steps_and_are_undone(project):
     said, found = project
-    assert steps_of(found["writes"])[1:] == [
+    assert steps_of(found["writes"])[2:] == [
         "client: patch namespaces default",
         "client: create nodes mine",
     ]

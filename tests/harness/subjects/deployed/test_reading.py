@@ -10,8 +10,8 @@ from schedcheck.cli import main
 from schedcheck.errors import InputError
 from schedcheck.history.records import Request
 from schedcheck.scenario.load import load
+from schedcheck.session.skips import unsuited
 from schedcheck.session.smoke_test import likely_cause
-from schedcheck.session.suiting import unsuited
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.described import from_file
 from schedcheck.subjects.roles import read_roles

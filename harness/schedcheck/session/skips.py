@@ -1,0 +1,46 @@
+"""Why a scenario does not apply to a subject, a release or a backend."""
+
+from collections.abc import Collection
+
+from schedcheck.clusters.cache import numbers
+from schedcheck.scenario import faults, needs
+from schedcheck.scenario.model import Scenario
+from schedcheck.subjects.subject import Subject
+
+_STOCK_LEASE = "kube-system/kube-scheduler"
+
+
+def unmet(scenario: Scenario, subject: Subject, version: str) -> str | None:
+    """The features, namespace or release that the scenario needs and does not get."""
+    if missing := needs.features(scenario) - subject.features:
+        return f"the subject does not claim {', '.join(sorted(missing))}"
+    if subject.namespaces and (others := needs.pod_namespaces(scenario) - subject.namespaces):
+        return f"the subject does not look in the namespace {min(others)}"
+    return needs.unmet_version(scenario, numbers(version))
+
+
+def unwatched(scenario: Scenario, watched: Collection[str]) -> str | None:
+    """Why the scenario's watch faults could never fire, as for a subject that polls."""
+    for fault in scenario.actions(faults.OnWatches):
+        if not watched or (fault.resource and fault.resource not in watched):
+            return f"the subject does not watch {fault.resource or 'anything'}"
+    return None
+
+
+def unsuited(scenario: Scenario, subject: Subject, backend: str) -> str | None:
+    """Why the scenario or the backend does not suit the way in which the subject is deployed."""
+    processes = {program.name for program in subject.programs}
+    extenders = {extender.name for extender in subject.extenders}
+    for step in scenario.actions(faults.FaultStep):
+        for words in step.aims:
+            if words.process and words.process not in processes:
+                return f"the subject has no process {words.process}"
+            if words.extender and words.extender not in extenders:
+                return f"the subject has no extender {words.extender}"
+    if backend == "kind" and any(program.webhooks for program in subject.programs):
+        return "kind's apiserver cannot reach a webhook on this machine's loopback"
+    if backend == "kind" and any(
+        c.lease == _STOCK_LEASE for c in subject.components(scenario.replicas)
+    ):
+        return f"kind's own scheduler holds the lease {_STOCK_LEASE}"
+    return None
