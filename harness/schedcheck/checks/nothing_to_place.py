@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from schedcheck.checks.findings import name
 from schedcheck.history.records import Expectation, Step
 from schedcheck.history.timeline import PodHistory
-from schedcheck.model.index import History
+from schedcheck.model.history import History
 from schedcheck.objects.meta import key, namespace
 from schedcheck.objects.pods import node_of
 

@@ -103,6 +103,7 @@ class Run:
             result,
             file=os.path.relpath(item.path, self._config.rootpath),
             theme=item.path.parent.name,
+            shipped=item.path.is_relative_to(shipped.folder("suites")),
             again=self._again(item, result),
         )
         item.stash.setdefault(_RESULTS, []).append(result)

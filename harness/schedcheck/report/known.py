@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 from msgspec import Meta, to_builtins
 from msgspec.structs import replace
 
-from schedcheck.documents import Where, Words, convert, read_one, shipped
+from schedcheck.documents import Where, Words, convert, read_one, read_text, shipped
 from schedcheck.report.results import Result
 
 FORMAT = 1
@@ -85,7 +85,7 @@ def update(path: Path, results: Sequence[Result]) -> list[str]:
     yaml.width, yaml.preserve_quotes = 4096, True
     yaml.indent(sequence=4, offset=2)
     entries = Known.read(path.absolute()).entries if path.exists() else []
-    document: Any = yaml.load(path.read_bytes()) if path.exists() else {"format": FORMAT}
+    document: Any = yaml.load(read_text(path)) if path.exists() else {"format": FORMAT}
     written = document["known"] = document.get("known") or []
     changes = []
     for index, entry in reversed(list(enumerate(entries))):

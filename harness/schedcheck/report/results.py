@@ -1,6 +1,5 @@
 """results.json. This is a stored format: add fields with defaults, remove none."""
 
-import codecs
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Self
 import msgspec
 
 from schedcheck.checks.findings import Finding, Judgement, Verdict
+from schedcheck.documents import read_text
 from schedcheck.errors import InputError, writing
 
 FORMAT = 1
@@ -22,6 +22,16 @@ class Claims(msgspec.Struct, frozen=True, kw_only=True):
     name: str  # its scheduler name
     file: str = ""  # its subject file
     command: str = ""  # or its bare command line
+
+
+class Explanation(msgspec.Struct, frozen=True, kw_only=True):
+    """What the history shows about the violations of one check and rule."""
+
+    check: str
+    rule: str = ""
+    faults: list[str] = []  # the kinds of fault that fired before the first of them
+    due_to: list[str] = []  # those of the faults that account for it
+    setting: str = ""  # the key of a subject file that would allow it: "grace", "harmless"
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -50,6 +60,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     is_first_pod: bool = False  # the plain pod that is tried before any scenario, and failed
     again: str = ""  # the command that runs it again
     placements: dict[str, str] | None = None  # by pod; None if nothing was judged
+    shipped: bool = False  # its file is one of the catalogue's
+    explanations: list[Explanation] = []
+    passes_with: list[str] = []  # lines of a subject file under which its history is clean
 
     def with_judgement(self, judgement: Judgement) -> Self:
         return msgspec.structs.replace(
@@ -115,12 +128,10 @@ def read(path: Path) -> list[Result]:
 
 def read_whole(path: Path) -> Results:
     try:
-        text = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+        text = read_text(path, limit=2**30)
         if (found := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
             raise InputError(f"{path}: its format is {found}; upgrade schedcheck to read it")
         return msgspec.json.decode(text, type=Results)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not the results of a run: {error}") from None
 
