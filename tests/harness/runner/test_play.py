@@ -76,7 +76,7 @@ def test_each_kind_of_expectation_can_fail_and_says_what_it_found(cluster, tmp_p
 def test_a_fault_that_never_fires_is_inconclusive(cluster, tmp_path):
     played = Played(cluster, tmp_path, "- kill: {at: evict}")
     assert played.judgement.verdict == "inconclusive"
-    assert "kill" in played.judgement.inconclusive[0]
+    assert "kill" in played.judgement.inconclusive[-1]
 
 
 def test_a_fault_on_a_watch_waits_for_a_subject_that_comes_to_it_after_the_pods(cluster, tmp_path):
