@@ -31,7 +31,8 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     rule: str = ""
     faults: list[str] = []  # the kinds of fault that fired before the first of them
     due_to: list[str] = []  # those of the faults that account for it
-    setting: str = ""  # the key of a subject file that would allow it: "grace", "harmless"
+    deadlines: dict[str, float] = {}  # a subject file's, under which the history has none of them
+    harmless: list[str] = []  # likewise
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,9 +61,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     is_first_pod: bool = False  # the plain pod that is tried before any scenario, and failed
     again: str = ""  # the command that runs it again
     placements: dict[str, str] | None = None  # by pod; None if nothing was judged
+    unfinished: bool = False  # the run ended before it had a verdict
     shipped: bool = False  # its file is one of the catalogue's
     explanations: list[Explanation] = []
-    passes_with: list[str] = []  # lines of a subject file under which its history is clean
 
     def with_judgement(self, judgement: Judgement) -> Self:
         return msgspec.structs.replace(
