@@ -11,6 +11,7 @@ import tenacity
 from schedcheck.clusters.api import JSON, MERGE_PATCH, Api, ApiError, Resource
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.objects import Obj
+from schedcheck.privacy.redaction import PrivateValues
 from schedcheck.processes.waiting import require
 
 DELETE_NOW = {"gracePeriodSeconds": 0, "propagationPolicy": "Background"}
@@ -79,8 +80,8 @@ def _without_foreign_uids(manifest: Obj) -> Obj:
 class Admin:
     """The cluster admin's operations on objects. The namespace is `default` unless given."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self.api = Api(endpoint)
+    def __init__(self, endpoint: Endpoint, written: PrivateValues | None = None) -> None:
+        self.api = Api(endpoint, written)
         self.journal: dict[Ref, Obj | None] = {}
         """Each object written to, as it was before the first write; None if it did not exist."""
 

@@ -9,6 +9,7 @@ fields of releases newer than the client.
 
 import contextlib
 import json
+import re
 from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -24,9 +25,11 @@ from aiohttp import ClientResponse
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.errors import HarnessError
 from schedcheck.objects import Obj
+from schedcheck.privacy.redaction import PrivateValues, Redactor, without_echoes
 
 JSON = "application/json"
 MERGE_PATCH = "application/merge-patch+json"
+_OF_SECRETS = re.compile(r"/api/v1/namespaces/[^/]+/secrets\b")
 
 
 class ApiError(HarnessError):
@@ -62,7 +65,9 @@ def _is_transient(error: BaseException) -> bool:
 
 
 class Api:
-    def __init__(self, endpoint: Endpoint) -> None:
+    """The blocking client. `written` gathers the private values of all that is sent through it."""
+
+    def __init__(self, endpoint: Endpoint, written: PrivateValues | None = None) -> None:
         from kubernetes import client  # takes a second, best spent while the apiserver boots
 
         self._network_errors = (urllib3.exceptions.HTTPError, client.ApiException)
@@ -74,12 +79,14 @@ class Api:
         self._client = client.ApiClient(config)
         self._endpoint = endpoint
         self._served: dict[str, list[Resource]] = {}
+        self.written = written or PrivateValues()
 
     def close(self) -> None:
         self._client.close()
 
     def send(self, method: str, path: str, body: Any = None, content_type: str = JSON) -> bytes:
         """Sends a request once, and returns the body of the reply."""
+        self.written.add(body, is_secret=bool(_OF_SECRETS.match(path)))
         token = f"Bearer {self._endpoint.token}"
         headers = {"Authorization": token, "Content-Type": content_type, "Accept": JSON}
         try:
@@ -90,7 +97,7 @@ class Api:
         except self._network_errors as error:
             raise _no_answer(method, path, error) from None
         if reply.status >= 400:
-            raise ApiError(reply.status, _reason(data))
+            raise ApiError(reply.status, Redactor(written=self.written).text(_reason(data)))
         return data
 
     @tenacity.retry(
@@ -216,6 +223,6 @@ def _no_answer(method: str, path: str, error: Exception) -> ApiError:
 
 def _reason(body: bytes) -> str:
     try:
-        return str(json.loads(body)["message"])
+        return without_echoes(str(json.loads(body)["message"]))
     except (ValueError, KeyError, TypeError):
         return body.decode(errors="replace").strip()

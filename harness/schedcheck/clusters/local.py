@@ -28,6 +28,7 @@ from schedcheck.clusters.settings import (
 )
 from schedcheck.errors import HarnessError
 from schedcheck.objects import Obj
+from schedcheck.privacy.redaction import PrivateValues, Redactor
 from schedcheck.processes import Child, private_folder, reserved_port
 from schedcheck.processes.background import BackgroundLoop
 from schedcheck.processes.waiting import require
@@ -61,6 +62,7 @@ class LocalCluster:
         self._second: SecondApiserver | None = None
         self._with_second = contextlib.ExitStack()
         self._bare = bare
+        self._written = PrivateValues()
         self._children: dict[str, Child] = {}
         self._in_flux = threading.RLock()  # a trigger restarts children from another thread
 
@@ -72,7 +74,7 @@ class LocalCluster:
             self._start("etcd", flags.etcd())
             self._configure(stack.enter_context(reserved_port()))
             self._start_apiserver()
-            self.admin = Admin(self.endpoint)
+            self.admin = Admin(self.endpoint, self._written)
             stack.callback(self.admin.api.close)
             self._finish_starting()
             if not self._bare:
@@ -177,7 +179,11 @@ class LocalCluster:
         path = self.binaries.path(program.partition(".")[0])
         try:
             self._children[program] = Child(
-                [path, *arguments], log=self._folder / f"{program}.log", cwd=self._folder, env=env
+                [path, *arguments],
+                log=self._folder / f"{program}.log",
+                cwd=self._folder,
+                env=env,
+                redactor=Redactor(written=self._written),
             )
         except OSError as error:
             raise HarnessError(f"cannot run {path}: {error.strerror}") from None

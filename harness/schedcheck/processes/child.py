@@ -9,13 +9,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from schedcheck.privacy.redaction import Redactor
 from schedcheck.processes.leftovers import tell_reaper
 from schedcheck.processes.log import HEAD_BYTES, Log
 from schedcheck.processes.reaper import MARK, kill_family, signal_family
 
 
 class Child:
-    """A process that starts at once. Its output goes to `log`, each of `redact` blanked out."""
+    """A process that starts at once. Its output goes to `log`, less what `redactor` blanks out."""
 
     def __init__(
         self,
@@ -24,7 +25,7 @@ class Child:
         log: Path,
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
-        redact: Sequence[str] = (),
+        redactor: Redactor | None = None,
         log_limit: int = HEAD_BYTES,
     ) -> None:
         self._mark = secrets.token_hex(16)
@@ -42,7 +43,7 @@ class Child:
         )
         self.pid = self._process.pid
         tell_reaper(self._mark, "family", [self._mark, self.pid])
-        self.log = Log(log, redact, log_limit)
+        self.log = Log(log, redactor, log_limit)
         self._copier = threading.Thread(
             target=self.log.drain, args=(self._process.stdout,), daemon=True
         )

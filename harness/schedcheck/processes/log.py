@@ -1,8 +1,10 @@
 """A child's output: its beginning and its end are kept, and secrets are not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
+
+from schedcheck.privacy.redaction import Redactor
 
 HEAD_BYTES = 8 * 2**20
 TAIL_BYTES = 64 * 2**10
@@ -10,9 +12,11 @@ _LINE_BYTES = 64 * 2**10
 
 
 class Log:
-    def __init__(self, path: Path, secrets: Sequence[str] = (), limit: int = HEAD_BYTES) -> None:
+    def __init__(
+        self, path: Path, redactor: Redactor | None = None, limit: int = HEAD_BYTES
+    ) -> None:
         self._path = path
-        self._secrets = [secret.encode() for secret in secrets]
+        self._redactor = redactor or Redactor()
         self._limit = limit
         self._tail = bytearray()
         self.failure: str | None = None  # why the file is not whole
@@ -49,12 +53,12 @@ class Log:
 
     def _redacted(self, output: IO[bytes]) -> Iterator[bytes]:
         """Yields each line, a long one in parts. A part's end waits, as it may begin a secret."""
-        longest, held = max(map(len, self._secrets), default=0), b""
+        held = b""
         while (read := output.readline(_LINE_BYTES)) or held:
-            line = held + read
-            for secret in self._secrets:
-                line = line.replace(secret, b"[token]")
-            cut = max(len(line) - longest, 0) if read and not read.endswith(b"\n") else len(line)
+            line = self._redactor.blank(held + read)
+            cut = len(line)
+            if read and not read.endswith(b"\n"):
+                cut = max(cut - self._redactor.longest, 0)
             line, held = line[:cut], line[cut:]
             self._tail += line
             del self._tail[:-TAIL_BYTES]

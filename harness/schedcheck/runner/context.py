@@ -87,7 +87,6 @@ def run_context(
                     launch,
                     port=subject.listens_at(program, ports[name]),
                     log=log_path(history, name),
-                    secrets=list(tokens.values()),
                     links=links,
                     recorder=recorder,
                 )
@@ -129,6 +128,7 @@ def _launch(
         token=token,
         serving=serving,
         values=values,
+        redactor=context.recorder.redactor,
     )
 
 

@@ -43,6 +43,8 @@ class OwnClient(client.ApiClient):  # type: ignore[misc]
             raise RuntimeError("this client's scenario is over; use it inside the `with` block")
         target = parse(method, url.removeprefix(self._url))
         writes = target.verb in _CHANGES and "dryRun" not in target.query
+        if target.verb in _CHANGES:
+            self._admin.api.written.add(body, is_secret=target.resource == "secrets")
         if writes:
             self._remember(target)
         reply = super().call_api(method, url, header_params, body, *args, **keys)

@@ -10,6 +10,7 @@ from schedcheck.clusters.api import ApiError
 from schedcheck.clusters.protocol import Cluster
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.history.records import FORMAT, End, Start
+from schedcheck.privacy.redaction import Redactor
 from schedcheck.runner.context import run_context
 from schedcheck.runner.installation import note_what_it_made
 from schedcheck.runner.interpreter import Interpreter
@@ -23,7 +24,8 @@ from schedcheck.subjects.subject import Subject
 def play(scenario: Scenario, cluster: Cluster, subject: Subject, history: Path) -> None:
     """Writes the history, with whatever ended it early. InputError: a step cannot be taken."""
     start = _start(scenario, cluster, subject)
-    with contextlib.closing(Recorder(history, start)) as recorder:
+    redactor = Redactor([cluster.endpoint.token], written=cluster.admin.api.written)
+    with contextlib.closing(Recorder(history, start, redactor)) as recorder:
         try:
             cluster.run_node_controllers(needs.node_events(scenario))
             if needs.second_apiserver(scenario):

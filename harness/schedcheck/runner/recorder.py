@@ -10,7 +10,9 @@ from schedcheck.history.file import Writer
 from schedcheck.history.records import Record, Start, Trouble
 from schedcheck.model.replay import Replay
 from schedcheck.model.vetoes import Vetoes
+from schedcheck.privacy.redaction import Redactor
 from schedcheck.runner.activity import Activity
+from schedcheck.runner.private_records import PrivateRecords
 
 T = TypeVar("T")
 
@@ -18,11 +20,13 @@ T = TypeVar("T")
 class Recorder:
     """Safe to use from any thread, if `replay` and `activity` are read inside `look`."""
 
-    def __init__(self, path: Path, start: Start) -> None:
+    def __init__(self, path: Path, start: Start, redactor: Redactor) -> None:
         self._began = time.monotonic()
         self._lock = threading.RLock()
         self._writer = Writer(path)
         self._writer.write(start)
+        self._private = PrivateRecords(start, redactor)
+        self.redactor = redactor
         self.start = start
         self.replay = Replay(start)
         self.activity = Activity(self.replay)
@@ -32,8 +36,9 @@ class Recorder:
         return round(time.monotonic() - self._began, 6)
 
     def emit(self, record: Record) -> None:
+        """Writes a record without its private values. The live state gets it whole."""
         with self._lock:
-            self._writer.write(record)
+            self._writer.write(self._private.public(record))
             self.activity.feed(record)
             self.replay.feed(record)
             for change in self._vetoes.follow(record):

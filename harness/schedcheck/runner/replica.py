@@ -1,7 +1,6 @@
 """One replica of the subject, kept running as a Deployment would keep it."""
 
 import asyncio
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -25,7 +24,6 @@ class Replica:
         *,
         port: int | None,
         log: Path,
-        secrets: Sequence[str],
         links: Links,
         recorder: Recorder,
     ) -> None:
@@ -35,7 +33,6 @@ class Replica:
         self._listens = False
         self._launch = launch
         self._log = log
-        self._secrets = secrets
         self._links = links
         self._recorder = recorder
         self._runs = 0
@@ -106,9 +103,7 @@ class Replica:
         self._links.attribute(self.name, process_name(self.name, self._runs))
         logged = self._log.stat().st_size if self._log.exists() else 0
         try:
-            self._child = self._launch.start(
-                log=self._log, redact=self._secrets, log_limit=HEAD_BYTES - logged
-            )
+            self._child = self._launch.start(log=self._log, log_limit=HEAD_BYTES - logged)
         except OSError as error:
             self._record("started")
             self._record("exited", 126, f"cannot run the subject: {error}")

@@ -14,6 +14,7 @@ from schedcheck.errors import InputError
 from schedcheck.history.features import PLACEMENT, Feature
 from schedcheck.history.policy import NO_POLICY, Marks, Policy
 from schedcheck.history.records import Gangs, Harm
+from schedcheck.privacy.redaction import quotable
 from schedcheck.subjects import builtin, commands, drafting, policy
 from schedcheck.subjects.configuration import Configuration, is_configuration
 from schedcheck.subjects.install import Install
@@ -47,7 +48,7 @@ def from_command(line: str, name: str | None) -> Subject:
 
     command = commands.runnable(line, Path.cwd(), os.environ, error)
     return Subject(
-        title=line,
+        title=quotable(line),
         scheduler_name=name or DEFAULT_NAME,
         programs=(Program(command=command, cwd=Path.cwd()),),
         features=PLACEMENT,

@@ -40,6 +40,7 @@ class _Field(_Part):
 
 class _Origin(_Part):
     field_ref: _Field | None = None
+    secret_key_ref: Obj | None = None
 
 
 class Variable(_Part):
@@ -151,6 +152,15 @@ class Install:
     def accounts(self) -> set[Account]:
         declared = {(self._in(m), m["metadata"]["name"]) for m, _ in self._of("ServiceAccount")}
         return declared | self.roles.accounts | {each.account for each in self.containers}
+
+    def secret_variables(self) -> frozenset[str]:
+        """The names of the variables that a workload takes from a Secret."""
+        names = set()
+        for container in self.containers:
+            for variable in container.env:
+                if variable.value_from and variable.value_from.secret_key_ref:
+                    names.add(variable.name)
+        return frozenset(names)
 
     def mounted_by(self, account: Account | None) -> dict[str, str]:
         """The ConfigMap files of the workloads that run under an account, by file name."""

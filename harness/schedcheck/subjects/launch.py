@@ -4,32 +4,30 @@ import contextlib
 import os
 import re
 import secrets
+import shlex
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from schedcheck.clusters.endpoint import write_kubeconfig
 from schedcheck.clusters.pki import Serving
+from schedcheck.privacy.redaction import Redactor, command_secrets, inherited_secrets, secrets_of
 from schedcheck.processes import Child, at_death
+from schedcheck.subjects import home, mounts
 from schedcheck.subjects.program import Program
 
 # Inside a CI pod these would lead the subject to the cluster that runs the CI.
 _NOT_INHERITED = ("KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "KUBERNETES_MASTER")
-_SECRETS = "/var/run/secrets/kubernetes.io"
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")  # on in Ubuntu 24.04
-
-# A private /var/run, seen by nothing else, in which the account's folder is $0.
-_AS_IN_A_POD = (
-    *("unshare", "-Urm", "sh", "-c"),
-    f"mount -t tmpfs tmpfs /var/run && mkdir -p {_SECRETS}"
-    f' && ln -s "$0" {_SECRETS}/serviceaccount && exec "$@"',
-)
 
 
 class Launch:
-    """Writes the replica's credentials and files into `folder`, whose parent must be private."""
+    """Writes the replica's credentials and files into `folder`, whose parent must be private.
+
+    The replica's token and its program's secrets are added to `redactor`, which filters its log.
+    """
 
     def __init__(
         self,
@@ -45,84 +43,117 @@ class Launch:
         token: str,
         serving: Serving | None = None,
         values: Mapping[str, str] | None = None,
+        redactor: Redactor | None = None,
     ) -> None:
         self._program = program
         self._folder = folder
         self._account = folder / "serviceaccount"
-        self._account.mkdir(parents=True)
-        home = program.account[0] if program.account else "kube-system"
-        account = {"token": token, "ca.crt": ca_file.read_text(), "namespace": home}
-        for file, text in account.items():
-            (self._account / file).write_text(text)
-        for file, text in program.mounted.items():
-            (folder / file).write_text(text, encoding="utf-8")
-        if serving:
-            shutil.copy(serving.cert_file, folder / "tls.crt")
-            shutil.copy(serving.key_file, folder / "tls.key")
-            shutil.copy(serving.ca_file, folder / "ca.crt")
-        kubeconfig = write_kubeconfig(
-            folder / "kubeconfig", url=url, ca_file=self._account / "ca.crt", token=token
-        )
+        self._kubeconfig = self._write_credentials(url, ca_file, token, serving)
         values = {
             **(values or {}),
-            "kubeconfig": str(kubeconfig),
+            "kubeconfig": str(self._kubeconfig),
             "name": name,
             "replica": replica,
             "elect": "true" if replicas > 1 else "false",
             "port": str(port),
             "files": str(folder),
         }
+        redirection = home.Redirection(self._kubeconfig, program.cwd or Path.cwd())
+        for file, text in program.mounted.items():
+            (folder / file).write_text(redirection.text(text), encoding="utf-8")
         for file, template in program.files.items():
-            (folder / file).write_text(_fill(template, values), encoding="utf-8")
+            (folder / file).write_text(redirection.text(_fill(template, values)), encoding="utf-8")
+        self.command = redirection.command([_fill(word, values) for word in program.command])
+        declared = {key: _fill(value, values) for key, value in program.env.items()}
+        self._env = _credentials(program, url, self._kubeconfig) | {"PYTHONUNBUFFERED": "1"}
+        self._env |= redirection.variables(declared)
         if program.image:  # its user may be anyone
             for path in (folder, *folder.rglob("*")):
                 path.chmod(0o755 if path.is_dir() else 0o644)
-        self.command = [_fill(word, values) for word in program.command]
-        self._own_env = _credentials(program, url, kubeconfig) | {"PYTHONUNBUFFERED": "1"}
-        self._own_env |= {key: _fill(value, values) for key, value in program.env.items()}
+        else:
+            self._env = redirection.variables(_inherited()) | self._env
+            stand_in = folder.with_name(f"{folder.name}.home")
+            self._env |= home.stand_in(
+                stand_in, self._kubeconfig, self._env, redirection.kubeconfigs
+            )
+        self._wrapper = [] if program.image else self._mounting(redirection.kubeconfigs)
+        self._redactor = redactor or Redactor()
+        self._redactor.add([token], _secrets(program, declared))
 
     def environment(self) -> dict[str, str]:
-        dropped = (*_NOT_INHERITED, "KUBECONFIG")
-        env = {key: value for key, value in os.environ.items() if key not in dropped}
-        for spelling in ("NO_PROXY", "no_proxy"):
-            env[spelling] = ",".join(filter(None, [env.get(spelling), "127.0.0.1"]))
-        return env | self._own_env
+        return dict(self._env)
 
-    def start(self, *, log: Path, redact: Sequence[str], log_limit: int) -> Child:
-        program = self._program
+    def start(self, *, log: Path, log_limit: int, redact: Sequence[str] = ()) -> Child:
+        """Starts a process. `redact` are further tokens to blank out of its log."""
+        program, redactor = self._program, self._redactor
+        redactor.add(redact)
         if program.image:
             options = [
                 *("--network=host", "--no-healthcheck"),
                 f"--volume={self._folder}:{self._folder}:ro,z",
-                f"--volume={self._account}:{_SECRETS}/serviceaccount:ro,z",
-                *(f"--env={key}={value}" for key, value in self._own_env.items()),
+                f"--volume={self._account}:{mounts.ACCOUNT_FOLDER}:ro,z",
+                *(f"--env={key}={value}" for key, value in self._env.items()),
                 *(f"--entrypoint={word}" for word in self.command[:1]),
             ]
             arguments = [*options, "--", program.image.name, *self.command[1:]]
-            return _Container(program.image.engine, arguments, log, redact, log_limit)
-        wrapper = [*_AS_IN_A_POD, str(self._account)] if program.in_cluster else []
+            return _Container(program.image.engine, arguments, log, redactor, log_limit)
         return Child(
-            [*wrapper, *self.command],
-            env=self.environment(),
+            [*self._wrapper, *self.command],
+            env=self._env,
             cwd=program.cwd,
             log=log,
-            redact=redact,
+            redactor=redactor,
             log_limit=log_limit,
         )
 
+    def _write_credentials(
+        self, url: str, ca_file: Path, token: str, serving: Serving | None
+    ) -> Path:
+        """Writes a pod's account files, any certificate, and the kubeconfig, which it returns."""
+        folder, account = self._folder, self._program.account
+        self._account.mkdir(parents=True)
+        (self._account / "token").write_text(token)
+        (self._account / "ca.crt").write_text(ca_file.read_text())
+        (self._account / "namespace").write_text(account[0] if account else "kube-system")
+        if serving:
+            shutil.copy(serving.cert_file, folder / "tls.crt")
+            shutil.copy(serving.key_file, folder / "tls.key")
+            shutil.copy(serving.ca_file, folder / "ca.crt")
+        return write_kubeconfig(
+            folder / "kubeconfig", url=url, ca_file=self._account / "ca.crt", token=token
+        )
+
+    def _mounting(self, users_kubeconfigs: Iterable[Path]) -> list[str]:
+        """The words to put before the command, if it needs mounts of its own."""
+        covers = mounts.covers(users_kubeconfigs, by=self._kubeconfig)
+        if self._program.in_cluster:
+            wrapper = mounts.as_in_a_pod(self._account, covers)
+        else:
+            wrapper = mounts.as_the_same_user(covers)
+        return [*wrapper, *mounts.keeping_variables(self._env)] if wrapper else []
+
 
 def why_not_as_in_a_pod() -> str | None:
-    """Some systems forbid the user namespaces on which `in-cluster` rests."""
-    try:
-        tried = subprocess.run([*_AS_IN_A_POD, "/", "true"], capture_output=True, text=True)
-    except OSError as error:
-        return f"unshare cannot be run: {error.strerror}"
-    if tried.returncode == 0:
-        return None
-    cause = tried.stderr.strip() or "unshare failed"
-    if _APPARMOR.exists() and _APPARMOR.read_text().strip() != "0":
+    """Why `in-cluster` cannot work here. Some systems forbid the user namespaces that it needs."""
+    cause = mounts.why_not(*mounts.as_in_a_pod(Path("/")))
+    if cause and _APPARMOR.exists() and _APPARMOR.read_text().strip() != "0":
         return f"{cause}; `sudo sysctl kernel.{_APPARMOR.name}=0` allows it"
     return cause
+
+
+def _inherited() -> dict[str, str]:
+    env = {key: value for key, value in os.environ.items() if key not in _NOT_INHERITED}
+    for spelling in ("NO_PROXY", "no_proxy"):
+        env[spelling] = ",".join(filter(None, [env.get(spelling), "127.0.0.1"]))
+    return env
+
+
+def _secrets(program: Program, declared: Mapping[str, str]) -> Iterator[str]:
+    """The secrets that a program is given: in variables, in its command and in its files."""
+    yield from secrets_of(declared, program.secret_variables)
+    yield from inherited_secrets(program.secret_variables)
+    for text in (shlex.join(program.command), *program.files.values()):
+        yield from command_secrets(text)
 
 
 def _credentials(program: Program, url: str, kubeconfig: Path) -> dict[str, str]:
@@ -146,7 +177,7 @@ class _Container(Child):
     """The child is only the engine's client, so signals go through the engine."""
 
     def __init__(
-        self, engine: str, arguments: list[str], log: Path, redact: Sequence[str], log_limit: int
+        self, engine: str, arguments: list[str], log: Path, redactor: Redactor, log_limit: int
     ) -> None:
         self._engine, self._name = engine, f"schedcheck-{secrets.token_hex(6)}"
         self._cleanup = contextlib.ExitStack()
@@ -154,7 +185,7 @@ class _Container(Child):
         self._cleanup.callback(self._tell, "rm", "--force")
         # With no log driver, a flood of output is not kept a second time by the engine.
         command = [engine, "run", f"--name={self._name}", "--log-driver=none", *arguments]
-        super().__init__(command, log=log, redact=redact, log_limit=log_limit)
+        super().__init__(command, log=log, redactor=redactor, log_limit=log_limit)
 
     def pause(self) -> None:
         self._tell("pause")

@@ -11,7 +11,8 @@ from typing import Annotated
 from msgspec import Meta
 
 from schedcheck.clusters.binaries import Binaries
-from schedcheck.documents import Where, Words, read_all, read_embedded, unknown
+from schedcheck.documents import Where, Words, read_all, read_embedded, read_text, unknown
+from schedcheck.errors import InputError
 from schedcheck.subjects import builtin, commands
 from schedcheck.subjects.configuration import TAKEN_FLAGS, Configuration, flags_in, is_configuration
 from schedcheck.subjects.install import Install
@@ -85,6 +86,7 @@ class Processes:
             image=commands.pulled(keys.image, where / "image") if keys.image else None,
             in_cluster=keys.in_cluster,
             env=keys.env,
+            secret_variables=self._install.secret_variables(),
             files=keys.files,
             mounted=self._install.mounted_by(account),
             cwd=self._folder,
@@ -170,8 +172,13 @@ class Processes:
         file = path.removeprefix("{files}/")
         texts: Mapping[str, str] = {**program.mounted, **program.files}
         on_disk = file == path and (self._folder / path).is_file()
-        text = (self._folder / path).read_bytes() if on_disk else texts.get(file, "").encode()
-        if not stock and b"KubeSchedulerConfiguration" not in text:
+        try:
+            text = read_text(self._folder / path) if on_disk else texts.get(file, "")
+        except InputError:
+            if stock:
+                raise
+            return None  # another program's --config need not be text
+        if not stock and "KubeSchedulerConfiguration" not in text:
             return None
         if not on_disk and not text:
             raise where.error(f"there is no file {path}")

@@ -33,6 +33,7 @@ class Program:
     image: Image | None = None
     in_cluster: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
+    secret_variables: frozenset[str] = frozenset()  # secret, whatever their names look like
     files: Mapping[str, str] = field(default_factory=dict)  # filled in, and written into {files}
     mounted: Mapping[str, str] = field(default_factory=dict)  # written there as they are
     cwd: Path | None = None

@@ -4,6 +4,7 @@ import json
 import uuid
 
 from schedcheck.clusters.endpoint import write_kubeconfig
+from schedcheck.privacy.redaction import Redactor
 from schedcheck.processes import Child
 from tests.harness.link.rig import pod
 
@@ -20,7 +21,7 @@ def kube_scheduler(cluster, folder, *, url, ca_file):
     (folder / "config.json").write_text(json.dumps(config))
     program = cluster.binaries.path("kube-scheduler")
     command = [program, f"--config={folder / 'config.json'}", "--secure-port=0"]
-    return Child(command, log=folder / "log", env={}, redact=[token])
+    return Child(command, log=folder / "log", env={}, redactor=Redactor([token]))
 
 
 def node(name, cpu="1"):

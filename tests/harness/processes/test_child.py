@@ -5,6 +5,7 @@ from pathlib import Path
 
 import psutil
 
+from schedcheck.privacy.redaction import Redactor
 from schedcheck.processes import Child
 from schedcheck.processes.waiting import eventually
 
@@ -73,7 +74,9 @@ with private_folder() as folder:
 def test_a_flood_of_output_is_cut_and_keeps_its_end(tmp_path):
     script = "print('first s3cret'); [print('x' * 999) for _ in range(5000)]; print('last s3cret')"
     log = tmp_path / "log"
-    with Child([sys.executable, "-c", script], log=log, redact=["s3cret"], log_limit=999) as child:
+    with Child(
+        [sys.executable, "-c", script], log=log, redactor=Redactor(["s3cret"]), log_limit=999
+    ) as child:
         child.wait()
     text = log.read_text()
     assert len(text) < 100_000

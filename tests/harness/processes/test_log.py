@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from schedcheck.privacy.redaction import Redactor
 from schedcheck.processes.log import Log
 
 TOKENS = ["eyJhbGciOi.first-secret.c2ln", "second-secret"]
@@ -14,7 +15,7 @@ def test_a_token_is_blanked_out_wherever_it_lies_in_a_long_line(tmp_path, token,
     for offset in (n + boundary for n in range(-60, 3) for boundary in (2**16, 2**17)):
         path = tmp_path / "log"
         path.unlink(missing_ok=True)
-        Log(path, TOKENS).drain(io.BytesIO(b"x" * offset + token.encode() * 2 + ending))
+        Log(path, Redactor(TOKENS)).drain(io.BytesIO(b"x" * offset + token.encode() * 2 + ending))
         assert path.read_bytes() == b"x" * offset + b"[token]" * 2 + ending
 
 

@@ -21,6 +21,7 @@ from schedcheck.clusters.settings import DEFAULTS, ClusterSettings, Refused, Swi
 from schedcheck.documents import shipped
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.objects import Obj
+from schedcheck.privacy.redaction import PrivateValues, Redactor, inherited_secrets
 from schedcheck.processes import at_death, private_folder
 from schedcheck.processes.waiting import eventually
 
@@ -52,6 +53,7 @@ class KindBackend:
         self._logs = logs
         self._wanted = k8s
         self._keep = keep
+        self._written = PrivateValues()
         self._started = self._restarted = False
         self._check_at = 0.0
         self._in_flux = threading.Lock()  # a trigger restarts the apiserver from another thread
@@ -135,7 +137,9 @@ class KindBackend:
             kubelets.running_pods(self.admin)  # a slow kubelet is no matter, but a dead one is
 
     def save_logs(self, folder: Path) -> None:
-        self.containers.save_logs(folder)
+        self.containers.save_logs(
+            folder, Redactor(secrets=inherited_secrets(), written=self._written)
+        )
 
     def _gates_for(self, settings: ClusterSettings) -> dict[str, Switches]:
         return control_plane.gates_for(self.containers, settings.feature_gates, self.version)
@@ -150,7 +154,7 @@ class KindBackend:
             ca_file=endpoint.ca_file,
             token=endpoint.token,
         )
-        self.admin = Admin(endpoint)
+        self.admin = Admin(endpoint, self._written)
 
     def _prepare(self) -> None:
         self.version = releases.release_of(self.admin.api.call("GET", "/version")["gitVersion"])

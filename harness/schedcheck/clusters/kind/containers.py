@@ -12,7 +12,8 @@ from pathlib import Path
 from schedcheck.clusters.kind.engine import PROVIDER
 from schedcheck.clusters.kind.program import find_kind
 from schedcheck.errors import HarnessError
-from schedcheck.processes import Child
+from schedcheck.privacy.redaction import Redactor
+from schedcheck.processes import Child, private_folder
 from schedcheck.processes.waiting import eventually
 
 WORKERS = {"node-1": "worker", "node-2": "worker2", "node-3": "worker3"}
@@ -93,13 +94,23 @@ class Containers:
         if (done := _run(self.removal())).returncode:
             raise HarnessError(f"kind could not delete {self.name}: {_complaint(done.stderr)}")
 
-    def save_logs(self, folder: Path) -> None:
-        """As much as can be had from nodes that may be broken."""
+    def save_logs(self, folder: Path, redactor: Redactor) -> None:
+        """Saves as many logs as can be had from nodes that may be broken.
+
+        A kubelet logs the whole spec of a container that fails to start, and the engine the
+        nodes' proxy settings, so the logs reach `folder` only through the redactor.
+        """
         folder.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(OSError):
-            shutil.copy(self._folder / "create.log", folder)
-        with contextlib.suppress(HarnessError):
-            _run(self._kind_command("export", "logs", str(folder.absolute())))
+        with private_folder() as exported:
+            with contextlib.suppress(OSError):
+                shutil.copy(self._folder / "create.log", exported)
+            with contextlib.suppress(HarnessError):
+                _run(self._kind_command("export", "logs", str(exported)))
+            for path in filter(Path.is_file, exported.rglob("*")):
+                saved = folder / path.relative_to(exported)
+                saved.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("rb") as lines, saved.open("wb") as file:
+                    file.writelines(map(redactor.blank, lines))
 
     def directions(self) -> str:
         """How to reach, and later remove, a cluster that is left running."""

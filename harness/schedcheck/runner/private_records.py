@@ -1,0 +1,81 @@
+"""Takes out of a record what is private, before it is written to the history."""
+
+import hashlib
+import secrets
+
+from msgspec.structs import replace
+
+from schedcheck.history import records
+from schedcheck.history.records import Record, Start
+from schedcheck.objects import Obj
+from schedcheck.privacy.fields import hidden
+from schedcheck.privacy.redaction import Redactor, without_echoes
+from schedcheck.rules import parse_quantity
+
+
+class PrivateRecords:
+    """A private value in an object becomes "[hidden:DIGEST]", so that a change of it still shows.
+
+    The digest's key is never stored: nobody can test a guess against it.
+    """
+
+    def __init__(self, start: Start, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._key = secrets.token_bytes(16)
+        self._marks = _marks(start)
+        self._hold_limits = {q.limits_from.kind for q in start.policy.quotas if q.limits_from}
+
+    def public(self, record: Record) -> Record:
+        text = self._redactor.text
+        match record:
+            case records.Change():
+                return replace(record, object=self._object(record.kind, record.object))
+            case records.Outcome() | records.Expectation() if record.message:
+                return replace(record, message=self._message(record.message))
+            case records.Trouble():
+                return replace(record, reason=self._message(record.reason))
+            case records.Filtered():
+                reasons = {node: text(reason) for node, reason in record.reasons.items()}
+                return replace(record, error=text(record.error), reasons=reasons)
+        return record
+
+    def _object(self, kind: str, obj: Obj) -> Obj:
+        def stand_in(name: str, value: str) -> str:
+            if kind in self._hold_limits and _is_quantity(value):  # as in a ConfigMap of quotas
+                return value
+            data = value.encode(errors="backslashreplace")
+            return f"[hidden:{hashlib.blake2s(data, key=self._key, digest_size=6).hexdigest()}]"
+
+        public: Obj = hidden(obj, stand_in, self._marks)
+        status = public.get("status")
+        self._blank_messages(public)
+        if isinstance(status, dict):
+            self._blank_messages(status, *status.get("conditions") or ())
+            for container in status.get("containerStatuses") or ():
+                self._blank_messages(container.get("state", {}).get("waiting"))
+        return public
+
+    def _blank_messages(self, *parts: object) -> None:
+        for part in parts:
+            if isinstance(part, dict) and isinstance(part.get("message"), str):
+                part["message"] = self._message(part["message"])
+
+    def _message(self, message: str) -> str:
+        return self._redactor.text(without_echoes(message))
+
+
+def _marks(start: Start) -> set[str]:
+    """The annotations that the checks read because the subject's file names them."""
+    policy = start.policy
+    marks = {*policy.nodes.annotations, *policy.victim_marks, *(q.by for q in policy.quotas)}
+    if gangs := start.gangs:
+        marks |= {gangs.name, gangs.size or gangs.name, *gangs.annotations}
+    return marks
+
+
+def _is_quantity(text: str) -> bool:
+    try:
+        parse_quantity(text)
+    except ValueError:
+        return False
+    return True
