@@ -6,6 +6,7 @@ workload or a custom resource, and a part of one in a patch, are treated as the 
 
 import re
 from collections.abc import Callable, Container
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from schedcheck.privacy.names import looks_secret, secrets_in
@@ -24,55 +25,78 @@ _COPY_OF_OBJECT = re.compile(r"(last-)?applied(-\w+)?$|/original$")
 _MANIFEST = re.compile(r"""\b(apiVersion|containers|env)\\?["']?:""")
 
 
-def hidden(obj: Any, stand_in: StandIn = lambda *_: HIDDEN, marks: Container[str] = ()) -> Any:
+def _plain_stand_in(name: str, value: str) -> str:
+    return HIDDEN
+
+
+def hidden(obj: Any, stand_in: StandIn = _plain_stand_in, marks: Container[str] = ()) -> Any:
     """A copy of an object or a patch, with a stand-in for each private value.
 
     Keys, names and the lengths of lists stay. So do the annotations in `marks`.
     """
+    hiding = _Hiding(stand_in, marks)
+    if not isinstance(obj, dict):
+        return hiding.within(obj, "")
+    copy = {}
+    for field, part in obj.items():
+        hide = hiding.all_of if field in _AT_THE_TOP else hiding.within
+        copy[field] = hide(part, field)
+    return copy
 
-    def everything(value: Any, name: str) -> Any:
+
+def hidden_step(keys: Any) -> Any:
+    """A step's keys, fit to be shown. A patch of a Secret or a ConfigMap shows no value at all."""
+    match keys:
+        case {"kind": str(kind), "merge": merge} if kind.lower().startswith(
+            ("secret", "configmap")
+        ):
+            return {**keys, "merge": _Hiding(_plain_stand_in, ()).all_of(merge, "")}
+        case {"merge": merge}:
+            return {**keys, "merge": hidden(merge)}
+    return hidden(keys)
+
+
+@dataclass(frozen=True)
+class _Hiding:
+    stand_in: StandIn
+    marks: Container[str]
+
+    def all_of(self, value: Any, name: str) -> Any:
         if isinstance(value, dict):
-            return {key: everything(part, str(key)) for key, part in value.items()}
+            return {key: self.all_of(part, str(key)) for key, part in value.items()}
         if isinstance(value, list):
-            return [everything(part, name) for part in value]
-        return value if value in (None, "") else stand_in(name, str(value))
+            return [self.all_of(part, name) for part in value]
+        return value if value in (None, "") else self.stand_in(name, str(value))
 
-    def named_value(entry: Any) -> Any:
-        if not isinstance(entry, dict):
-            return everything(entry, "")
-        if "value" not in entry:
-            return entry
-        return entry | {"value": everything(entry["value"], str(entry.get("name")))}
-
-    def annotation(key: str, text: Any) -> Any:
-        if key not in marks and _is_private_annotation(key, str(text)):
-            return everything(text, key)
-        return text
-
-    def walk(value: Any, field: str) -> Any:
+    def within(self, value: Any, field: str) -> Any:
         if isinstance(value, list):
             if field in _LISTS:
-                return everything(value, field)
+                return self.all_of(value, field)
             if field in _NAMED_VALUES:
-                return [named_value(entry) for entry in value]
-            return [walk(part, "") for part in value]
+                return [self._named_value(entry) for entry in value]
+            return [self.within(part, "") for part in value]
         if not isinstance(value, dict):
             return value
         if field in _MAPS:
-            return everything(value, field)
+            return self.all_of(value, field)
         if field == "annotations":
-            return {key: annotation(str(key), text) for key, text in value.items()}
-        copy = {key: walk(part, key) for key, part in value.items()}
-        if (private := _ONE_FIELD.get(field)) in copy:
-            copy[private] = everything(copy[private], "")
+            return {key: self._annotation(str(key), text) for key, text in value.items()}
+        copy = {key: self.within(part, key) for key, part in value.items()}
+        if field in _ONE_FIELD and _ONE_FIELD[field] in copy:
+            copy[_ONE_FIELD[field]] = self.all_of(copy[_ONE_FIELD[field]], "")
         return copy
 
-    if not isinstance(obj, dict):
-        return walk(obj, "")
-    return {
-        field: everything(part, field) if field in _AT_THE_TOP else walk(part, field)
-        for field, part in obj.items()
-    }
+    def _named_value(self, entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            return self.all_of(entry, "")
+        if "value" not in entry:
+            return entry
+        return entry | {"value": self.all_of(entry["value"], str(entry.get("name")))}
+
+    def _annotation(self, key: str, text: Any) -> Any:
+        if key not in self.marks and _is_private_annotation(key, str(text)):
+            return self.all_of(text, key)
+        return text
 
 
 def _is_private_annotation(key: str, text: str) -> bool:

@@ -20,28 +20,10 @@ from schedcheck.processes.log import Log
 @pytest.mark.parametrize(
     "name",
     [
-        *(
-            "API_TOKEN",
-            "GITHUB_TOKEN",
-            "PGPASSWORD",
-            "dbPassword",
-        ),
-        *(
-            "DB_PASS",
-            "MYSQL_PWD",
-            "AWS_SECRET_ACCESS_KEY",
-            "APIKEY",
-        ),
-        *(
-            "STRIPE_KEY",
-            "SENTRY_DSN",
-            "client-secret",
-            "NPM_CONFIG__AUTH",
-        ),
-        *(
-            "Authorization",
-            "S3_CREDENTIALS",
-        ),
+        *("API_TOKEN", "GITHUB_TOKEN", "PGPASSWORD", "dbPassword"),
+        *("DB_PASS", "MYSQL_PWD", "AWS_SECRET_ACCESS_KEY", "APIKEY"),
+        *("STRIPE_KEY", "SENTRY_DSN", "client-secret", "NPM_CONFIG__AUTH"),
+        *("Authorization", "S3_CREDENTIALS"),
     ],
 )
 def test_a_secret_is_told_by_its_name(name):
@@ -51,24 +33,9 @@ def test_a_secret_is_told_by_its_name(name):
 @pytest.mark.parametrize(
     "name",
     [
-        *(
-            "PWD",
-            "OLDPWD",
-            "PATH",
-            "GIT_AUTHOR_NAME",
-        ),
-        *(
-            "SSH_AUTH_SOCK",
-            "TOKEN_FILE",
-            "SECRET_NAMESPACE",
-            "KEYBOARD",
-        ),
-        *(
-            "BYPASS",
-            "MONKEY",
-            "LOG_LEVEL",
-            "tls-private-key-file",
-        ),
+        *("PWD", "OLDPWD", "PATH", "GIT_AUTHOR_NAME"),
+        *("SSH_AUTH_SOCK", "TOKEN_FILE", "SECRET_NAMESPACE", "KEYBOARD"),
+        *("BYPASS", "MONKEY", "LOG_LEVEL", "tls-private-key-file"),
         *("authentication-kubeconfig",),
     ],
 )
