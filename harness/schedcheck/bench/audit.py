@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from schedcheck.clusters.feed import Seen
 from schedcheck.history.state import ClusterState
+from schedcheck.history.subject import SubjectRules
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import labels, name
 from schedcheck.objects.pods import priority
@@ -20,15 +21,21 @@ from schedcheck.rules.filters import pod_anti_affinity, topology_spread
 from schedcheck.rules.filters.claims import existing_claims
 from schedcheck.rules.filters.devices.allocations import flaw, out_of_reach
 from schedcheck.rules.invariants import claim_flaws, device_clashes
+from schedcheck.rules.policy.evictions import declared_reason
+from schedcheck.rules.policy.protected import protects
 from schedcheck.scenario.objects import ZONE
 
+_PLAIN = SubjectRules()
 _CHEAP = [rule for rule in RULES if rule not in (pod_anti_affinity.RULE, topology_spread.RULE)]
 """The other two rules scan all pods, which is too slow to do for each bind."""
 
 
-def violations(version: str, objects: Iterable[Obj], changes: Sequence[Seen]) -> Iterator[str]:
+def violations(
+    version: str, objects: Iterable[Obj], changes: Sequence[Seen], subject: SubjectRules = _PLAIN
+) -> Iterator[str]:
     """Replays `changes` on `objects`: the nodes, the first pods, and the final storage."""
     cluster = ClusterState(version)
+    cluster.subject = subject
     for obj in objects:
         cluster.put(obj.get("kind", "Pod"), obj)
     placed = [seen.object for seen in changes if seen.event == "added"]
@@ -39,9 +46,11 @@ def violations(version: str, objects: Iterable[Obj], changes: Sequence[Seen]) ->
         if event != "deleted":
             cluster.put("Pod", pod)
             continue
-        cluster.remove("Pod", pod)
-        if priority(pod) >= highest:
+        if why := protects(pod, cluster):
+            yield f"pod {name(pod)} was evicted, though {why}"
+        elif priority(pod) >= highest and not declared_reason(pod, cluster):
             yield f"pod {name(pod)} was evicted, though no pod of a higher priority waited"
+        cluster.remove("Pod", pod)
     yield from _skews(placed, cluster)
 
 

@@ -15,6 +15,7 @@ from schedcheck.diagnosis.sources import dump
 from schedcheck.documents import unknown
 from schedcheck.documents.reading import no_garbage_collection
 from schedcheck.errors import HarnessError, InputError
+from schedcheck.history.subject import SubjectRules
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key
 
@@ -35,7 +36,9 @@ def main(arguments: argparse.Namespace) -> int:
     diagnosis = diagnose(
         snapshot,
         patience=arguments.patience,
-        marks=[marked_by(*arguments.gangs.split(",", 1))] if arguments.gangs else [],
+        subject=SubjectRules(
+            gangs=(marked_by(*arguments.gangs.split(",", 1)),) if arguments.gangs else ()
+        ),
         scheduler=scheduler,
         lease=scheduler.lease if scheduler else arguments.lease,
         in_full=key(_pod(arguments.pod, snapshot)) if arguments.pod else None,

@@ -59,7 +59,8 @@ def gangs_in(snapshot: Snapshot) -> list[Gang]:
         gangs[called].waiting.append(pod)
     for gang in gangs.values():
         if gang.minimum is not None:
-            gang.fits = fits(gang.waiting, gang.minimum - len(gang.placed), cluster)
+            with cluster.scheduling(gang.waiting[0]):
+                gang.fits = fits(gang.waiting, gang.minimum - len(gang.placed), cluster)
     return list(gangs.values())
 
 

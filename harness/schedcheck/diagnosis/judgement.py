@@ -1,17 +1,17 @@
 """The whole diagnosis of a snapshot."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from schedcheck.diagnosis import gangs, permissions, placed
 from schedcheck.diagnosis.findings import Diagnosis, Missing, Note
 from schedcheck.diagnosis.kinds import KINDS, RBAC
 from schedcheck.diagnosis.pending import Waiting
 from schedcheck.diagnosis.snapshot import Snapshot
-from schedcheck.history.records import Gangs
 from schedcheck.history.subject import SubjectRules
 
 PATIENCE = 30.0
+_UNKNOWN = SubjectRules()
 _OPTIONAL = (*RBAC, "Event", "PodGroup", "PodDisruptionBudget")
 
 
@@ -19,26 +19,29 @@ def diagnose(
     snapshot: Snapshot,
     *,
     patience: float = PATIENCE,
-    marks: Sequence[Gangs] = (),
+    subject: SubjectRules = _UNKNOWN,
     scheduler: permissions.Scheduler | None = None,
     lease: str | None = None,
     in_full: str | None = None,
 ) -> Diagnosis:
-    """`patience` is how many seconds a step that is under way may take."""
+    """Judges a snapshot. `patience` is how many seconds a step that is under way may take.
+
+    `subject` is what is known of one of the cluster's schedulers.
+    """
     cluster = snapshot.cluster
-    cluster.subject = SubjectRules(gangs=(*marks, *gangs.USUAL_MARKS))
-    found_gangs = gangs.gangs_in(snapshot)
-    waiting = Waiting(snapshot, found_gangs, patience=patience, lease=lease, in_full=in_full)
-    found = [
+    cluster.subject = subject._replace(gangs=(*subject.gangs, *gangs.USUAL_MARKS))
+    waiting_gangs = gangs.gangs_in(snapshot)
+    waiting = Waiting(snapshot, waiting_gangs, patience=patience, lease=lease, in_full=in_full)
+    findings = [
         *placed.findings(snapshot),
-        *gangs.findings(found_gangs, snapshot, patience),
+        *gangs.findings(waiting_gangs, snapshot, patience),
         *waiting.findings(),
         *(permissions.findings(scheduler, snapshot) if scheduler else ()),
     ]
     now = datetime.datetime.fromtimestamp(0, datetime.UTC) + datetime.timedelta(0, snapshot.now)
     return Diagnosis(
-        findings=[each for each in found if not isinstance(each, Note)],
-        notes=[each for each in found if isinstance(each, Note)],
+        findings=[each for each in findings if not isinstance(each, Note)],
+        notes=[each for each in findings if isinstance(each, Note)],
         pending=[each for each in waiting.pending if in_full in (None, each.pod)],
         missing=list(_missing(snapshot)),
         now=f"{now:%Y-%m-%dT%H:%M:%SZ}" if snapshot.now else None,

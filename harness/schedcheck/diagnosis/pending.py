@@ -15,13 +15,14 @@ from schedcheck.diagnosis.schedulers import Schedulers
 from schedcheck.diagnosis.snapshot import Snapshot, condition, created
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
-from schedcheck.objects.meta import annotations, key, labels, name, namespace
-from schedcheck.objects.pods import waiting
+from schedcheck.objects.meta import annotations, deleting, key, labels, name, namespace
+from schedcheck.objects.pods import finished, scheduler_of
 from schedcheck.objects.volumes import SELECTED_NODE
 from schedcheck.rules import open_after_release, unmodelled, unreachable
 from schedcheck.rules.filters import claims, devices
 from schedcheck.rules.filters.volume_reach import near
 from schedcheck.rules.gangs.fit import MOST_TRIED
+from schedcheck.rules.policy.queues import queues
 from schedcheck.rules.volume_sources import reservations
 
 NAMED_NODES = 10
@@ -59,8 +60,11 @@ class Waiting:
             for field in ("affinity", "topologySpreadConstraints")
             for label in label_keys(pod["spec"].get(field))
         }
-        pods = [p for p in self._cluster.indexed("unbound") if waiting(_ungated(p), _scheduler(p))]
-        self.pending = [self._explain(pod) for pod in sorted(pods, key=key)]
+        self.pending: list[Pending] = []
+        for pod in sorted(self._cluster.indexed("unbound"), key=key):
+            if not (deleting(pod) or finished(pod)):
+                with self._cluster.scheduling(pod):
+                    self.pending.append(self._explain(pod))
 
     def findings(self) -> Iterator[Finding]:
         """One for each cause, however many pods it holds up."""
@@ -109,7 +113,7 @@ class Waiting:
         return Pending(
             pod=called,
             state="fits",
-            message=f"it fits on {found.node}, and {_scheduler(pod)} "
+            message=f"it fits on {found.node}, and {scheduler_of(pod)} "
             + ("may not have come to it yet" if said is None else f"last said: {said}"),
             advice="The room may be new. If it still waits in five minutes, the scheduler has a "
             "rule of its own or has missed a change: try --reproduce.",
@@ -121,7 +125,10 @@ class Waiting:
         own = claims.claims_of(pod) or spec.get("resourceClaims") or key(pod) == self._in_full
         own = own or pod.get("status", {}).get("nominatedNodeName")
         read = {k: v for k, v in labels(pod).items() if k in self._selected_labels}
-        alike = json.dumps([namespace(pod), read, spec | _unnamed(spec), own and key(pod)])
+        queued_in = queues(pod, self._cluster)
+        alike = json.dumps(
+            [namespace(pod), read, queued_in, spec | _unnamed(spec), own and key(pod)]
+        )
         if alike not in self._fits:
             named = len(self._cluster.keys("Node")) if key(pod) == self._in_full else NAMED_NODES
             self._fits[alike] = fit(pod, self._snapshot, named)
@@ -152,7 +159,7 @@ class Waiting:
 
     def _unattended(self, pod: Obj, *, in_gang: bool = False) -> _Cause | None:
         """A gang may be waiting its turn in a queue, with no word to its pods."""
-        scheduler, known = _scheduler(pod), self._schedulers.has_answered(_scheduler(pod))
+        scheduler, known = scheduler_of(pod), self._schedulers.has_answered(scheduler_of(pod))
         if stale := self._schedulers.stale_lease(scheduler):
             advice = (
                 f"See whether {scheduler} is running, can reach the apiserver and may update its "
@@ -255,13 +262,5 @@ def _stuck_at(claim: Obj, why: str, advice: str) -> _Cause:
     return _Cause("stuck-claim", why, advice, tuple(refs(claim)))
 
 
-def _scheduler(pod: Obj) -> str:
-    return str(pod["spec"]["schedulerName"])
-
-
 def _unnamed(spec: Obj) -> Obj:
     return {"containers": [each | {"name": ""} for each in spec.get("containers", ())]}
-
-
-def _ungated(pod: Obj) -> Obj:
-    return pod | {"spec": pod["spec"] | {"schedulingGates": []}}

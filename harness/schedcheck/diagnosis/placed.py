@@ -67,6 +67,8 @@ def _overcommitted(node: Obj, cluster: ClusterState) -> Iterator[Finding]:
     for _, amounts in held:
         total.update(amounts)
     for resource, asked in total.items():
+        if cluster.subject.policy.ignores(resource):
+            continue
         most = whole(resource, parse_quantity(status["allocatable"].get(resource, 0)))
         if asked <= most or ("/" not in resource and resource not in status["allocatable"]):
             continue

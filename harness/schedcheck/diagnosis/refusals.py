@@ -18,6 +18,7 @@ from schedcheck.rules.affinity_terms import required
 from schedcheck.rules.filters import claims
 from schedcheck.rules.filters.attach_limits import drivers_of
 from schedcheck.rules.openings import is_open, promises
+from schedcheck.rules.policy.nodes import declines
 
 _NO_PROVISIONER = ("", "kubernetes.io/no-provisioner")
 
@@ -37,64 +38,68 @@ class _Obstacle(NamedTuple):
 
 _OBSTACLES = {
     "not-ready": _Obstacle("the node is not Ready, or is being deleted", "Repair the node."),
+    "policy": _Obstacle("the scheduler declines it", "Meet the scheduler's policy, or change it."),
     "promised": _Obstacle(
         "its room is kept for a pod that is nominated, or whose volume is being made",
         "Wait for the pod that the room is kept for.",
     ),
 }
-
-
-def cure(called: str) -> str:
-    """What an operator can do about a refusal."""
-    return next((rule.cure for rule in RULES if rule.name == called), None) or (
-        _OBSTACLES[called].cure if called in _OBSTACLES else ""
-    )
+_RULES = {rule.name: rule for rule in RULES}
 
 
 def fit(pod: Obj, snapshot: Snapshot, named: int) -> Fit:
-    """Names up to `named` nodes for each rule."""
+    """Finds an open node, or else what closes each. Names up to `named` nodes for each cause."""
     cluster = snapshot.cluster
-    lacks = [(k, rules) for k, rules in _reads(pod, cluster) if not _has(k, pod, snapshot)]
-    left_out = {rule for _, rules in lacks for rule in rules}
-    rules = [rule for rule in RULES if rule.name not in left_out]
-    lacking = list(dict.fromkeys(kind for kind, _ in lacks))
+    lacking: dict[str, None] = {}
+    rules = dict(_RULES)
+    for kind, readers in _reads(pod, cluster):
+        if not _has(kind, pod, snapshot):
+            lacking[kind] = None
+            rules = {called: rule for called, rule in rules.items() if called not in readers}
     left, refused = set(cluster.keys("Node")), defaultdict[str, set[str]](set)
     promised = [] if lacking else promises(pod, cluster)
     for node in cluster.all("Node"):
         if name(node) not in left:
             continue
-        rule = next((rule for rule in rules if rule.objection(pod, node, cluster)), None)
+        rule = next((rule for rule in rules.values() if rule.objection(pod, node, cluster)), None)
         called = rule.name if rule else _other_obstacle(pod, node, cluster, promised)
         if called is None:
-            return Fit(name(node), [], lacking)
-        kept = left
-        for each in rule.narrow(pod, cluster, None) if rule and called not in refused else ():
-            kept = kept & each
-        refused[called] |= {name(node)} if kept is left else left - kept | {name(node)}
-        left = kept
-        left.discard(name(node))
+            return Fit(name(node), [], list(lacking))
+        closed = {name(node)}
+        if rule and called not in refused:
+            for kept in rule.narrow(pod, cluster, None):
+                closed |= left - kept
+        refused[called] |= closed
+        left -= closed
         if not left:
             break
-    found = [
-        Refusal(rule, len(nodes), _reasons(rule, heapq.nsmallest(named, nodes), pod, cluster))
-        for rule, nodes in refused.items()
-    ]
-    return Fit(None, sorted(found, key=lambda each: -each.count), lacking)
+    refusals = []
+    for called, nodes in refused.items():
+        first = heapq.nsmallest(named, nodes)
+        reasons = {node: _reason(called, pod, node, cluster) for node in first}
+        refusals.append(Refusal(called, len(nodes), reasons))
+    return Fit(None, sorted(refusals, key=lambda refusal: -refusal.count), list(lacking))
+
+
+def cure(called: str) -> str:
+    """What an operator can do about a refusal."""
+    return (_RULES.get(called) or _OBSTACLES[called]).cure
 
 
 def _other_obstacle(pod: Obj, node: Obj, cluster: ClusterState, promised: list[Obj]) -> str | None:
     if deleting(node) or not ready(node):
         return "not-ready"
+    if declines(pod, node, cluster):
+        return "policy"
     return "promised" if promised and not is_open(pod, node, cluster, promised) else None
 
 
-def _reasons(called: str, nodes: list[str], pod: Obj, cluster: ClusterState) -> dict[str, str]:
-    rule = next((rule for rule in RULES if rule.name == called), None)
-    otherwise = _OBSTACLES[called].why if rule is None else "a scheduler may decline it"
-    return {
-        node: (rule and rule.objection(pod, cluster.get("Node", node) or {}, cluster)) or otherwise
-        for node in nodes
-    }
+def _reason(called: str, pod: Obj, node_name: str, cluster: ClusterState) -> str:
+    node = cluster.get("Node", node_name) or {}
+    if rule := _RULES.get(called):
+        return rule.objection(pod, node, cluster) or "a scheduler may decline it"
+    why = _OBSTACLES[called].why
+    return f"{why}: {declines(pod, node, cluster)}" if called == "policy" else why
 
 
 def _has(kind: str, pod: Obj, snapshot: Snapshot) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Set
+from contextlib import contextmanager
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from schedcheck.history.groupings import Grouping, Groups, Indexes
@@ -64,6 +65,15 @@ class ClusterState:
         state = ClusterState(start.kubernetes)
         state.subject = SubjectRules.of(start)
         return state
+
+    @contextmanager
+    def scheduling(self, pod: Obj) -> Iterator[None]:
+        """While this lasts, the rules are asked on behalf of the pod's own scheduler."""
+        subject, self.subject = self.subject, self.subject.for_pod(pod)
+        try:
+            yield
+        finally:
+            self.subject = subject
 
     def get(self, kind: str, name: str, namespace: str = "") -> Obj | None:
         name = f"{namespace}/{name}" if namespace else name

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from schedcheck.history.policy import IN_GROUP, NO_POLICY, Policy
 from schedcheck.history.records import Gangs, Start
+from schedcheck.objects import Obj
 from schedcheck.objects.kinds import RECORDED, VETO, VETOES, Kind, custom
+from schedcheck.objects.pods import scheduler_of
 
 
 class SubjectRules(NamedTuple):
@@ -17,6 +19,10 @@ class SubjectRules(NamedTuple):
     def of(start: Start) -> "SubjectRules":
         gangs = (start.gangs,) if start.gangs else ()
         return SubjectRules(start.scheduler_name, start.policy, gangs)
+
+    def for_pod(self, pod: Obj) -> "SubjectRules":
+        """The rules for a pod that may be another scheduler's, to which no policy applies."""
+        return self if scheduler_of(pod) == self.name else self._replace(policy=NO_POLICY)
 
 
 def kinds_of(start: Start) -> dict[str, Kind]:

@@ -24,3 +24,15 @@ def test_a_claim_may_be_provisioned_only_in_its_classs_topologies():
 def test_the_nodes_zone_may_be_stale(t, broken):
     run = zoned().patch("Node", "n1", metadata={"labels": {"zone": "y"}})
     assert run.at(t).select("c", "n1").broken() == broken
+
+
+def test_a_request_whose_views_are_too_many_to_try_leaves_a_note():
+    run = zoned()
+    for number in range(60):
+        run.patch("Node", "n2", metadata={"labels": {"turn": str(number)}})
+        run.patch("StorageClass", "local", parameters={"turn": str(number)})
+    judgement = run.select("c", "n2").judge()
+    assert judgement.violations == []
+    assert [note.message for note in judgement.notes] == [
+        "claim c was not judged: too much changed while it was decided"
+    ]

@@ -187,3 +187,20 @@ def test_a_subject_that_makes_no_request_is_inconclusive(cluster, tmp_path):
     played = Played(cluster, tmp_path, "- pods: web", subject=subject)
     assert played.judgement.verdict == "inconclusive"
     assert "made no request in 0.5s" in "\n".join(played.judgement.inconclusive)
+
+
+def test_a_gang_that_waits_out_a_stalled_watch_of_its_groups_is_not_late(cluster, tmp_path):
+    subject = builtin.reference("schedcheck", 34)
+    subject = dataclasses.replace(subject, deadlines=Deadlines(progress=3))
+    steps = """
+- nodes: [node-1, node-2]
+- settle: true
+- stall-watch: {resource: podgroups}
+- pods: {name: job, count: 2, gang: 2}
+- wait: 4
+- heal: all
+- expect: {pods: "job-*", state: bound}
+"""
+    played = Played(cluster, tmp_path, steps, subject=subject)
+    assert played.records[0].plurals == {"PodGroup": "podgroups"}
+    assert played.judgement.verdict == "pass"
