@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import pytest
 
 from tests.harness.checks.simulation import Simulation
@@ -12,6 +14,25 @@ def test_a_correct_scheduler_on_stale_caches_raises_no_alarm(seeds):
     assert failing(seeds, lag=1.35) == []
 
 
-@pytest.mark.parametrize("flaw", [{"lag": 6}, {"lag": 1.35, "assumes": False}], ids=str)
-def test_a_cache_staler_than_the_grace_or_blind_to_its_own_binds_is_often_caught(flaw):
-    assert len(failing(20, **flaw)) >= 5
+@pytest.mark.parametrize(
+    ("flaw", "illegal", "overcommitted"),
+    [
+        pytest.param({"lag": 6}, {4, 5, 7, 8, 9, 11, 13, 17, 19}, set(), id="too stale"),
+        pytest.param(
+            {"lag": 1.35, "assumes": False},
+            {0, 1, 5, 6, 7, 8, 9, 10, 11, 13, 15, 18},
+            {1, 3, 6, 9, 10, 11, 12, 13, 17, 18, 19},
+            id="blind to its own binds",
+        ),
+    ],
+)
+def test_a_flawed_cache_is_caught_on_these_seeds(flaw, illegal, overcommitted):
+    """A seed that leaves a set shows a check gone blind. One that joins it needs a reason too."""
+    caught = defaultdict(set)
+    for seed in range(20):
+        for check in Simulation(seed, **flaw).play().broken():
+            caught[check].add(seed)
+
+    assert caught.pop("legal-placement") == illegal
+    assert caught.pop("no-overcommit", set()) == overcommitted
+    assert caught == {}
