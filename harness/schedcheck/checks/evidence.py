@@ -62,7 +62,7 @@ def describe(commit: Commit) -> str:
 
 
 def did(history: History, commit: Commit) -> Iterator[Evidence]:
-    """A write as it committed, and as it arrived if a fault came in between."""
+    """Words a write as it committed, and as it arrived if a fault came in between."""
     who = actor(history, commit.call.process)
     if commit.call.faulted:
         yield asked(history, commit.call)
@@ -70,7 +70,7 @@ def did(history: History, commit: Commit) -> Iterator[Evidence]:
 
 
 def made(history: History, edit: Edit) -> Iterable[Evidence]:
-    """A change, as the subject's write if it was one."""
+    """Words a change, as the subject's write if it was one."""
     commit = history.commit_of.get(edit)
     return did(history, commit) if commit else [changed(edit)]
 

@@ -56,14 +56,14 @@ def judge(records: Sequence[Record], begins: Callable[[str], None] = lambda _: N
     for name, guarantee in GUARANTEES.items():
         if guarantee.needs <= history.sources:
             begins(name)
-            found, noted = _run(name, guarantee.check, history, errors)
+            broken, noted = _run(name, guarantee.check, history, errors)
             if guarantee.timed:
-                found = [api_errors.explained(history, each) for each in found]
-            if found and starved and guarantee.timed:
+                broken = [api_errors.explained(history, violation) for violation in broken]
+            if broken and starved and guarantee.timed:
                 excused = f"{starved}, so this is not held against the subject"
-                errors.append(f"{excused}: {found[0].message}")
+                errors.append(f"{excused}: {broken[0].message}")
             else:
-                violations += found
+                violations += broken
             notes += [note for note in noted if note not in notes]
     for check in (unjudged.notes, storage.capacity_sums, *untidiness.NOTES):
         notes += chain(*_run(check.__name__, check, history, errors))  # these fail no run

@@ -29,7 +29,7 @@ def authors(calls: Iterable[Call], timeline: Timeline) -> dict[Edit, Call]:
             by_key[resource, call.key].append(call)
             if call.outcome and call.outcome.version:
                 by_version[resource, call.outcome.version].append(call)
-    found = {}
+    by_edit = {}
     for edit in timeline.edits:
         if edit.kind == VETO:
             continue
@@ -41,8 +41,8 @@ def authors(calls: Iterable[Call], timeline: Timeline) -> dict[Edit, Call]:
             *(call for call in collections.get(resource, ()) if _swept(call, edit)),
         )
         if author := next((call for call in candidates if call.sent <= edit.seen), None):
-            found[edit] = author
-    return found
+            by_edit[edit] = author
+    return by_edit
 
 
 def forces(call: Call, edit: Edit) -> bool:

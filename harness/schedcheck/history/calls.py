@@ -39,7 +39,7 @@ class Call:
 
     @property
     def key(self) -> str:
-        """The "namespace/name" of its object."""
+        """The "namespace/name" of the object that it is about."""
         request = self.request
         return f"{request.namespace}/{request.name}" if request.namespace else request.name
 
@@ -79,5 +79,5 @@ class Call:
 
     @property
     def endpoint(self) -> str:
-        """Its resource, with "pods/binding" for either way to bind."""
+        """The request's resource, with "pods/binding" for either way to bind."""
         return "pods/binding" if self.is_bind else self.request.resource

@@ -71,20 +71,20 @@ def commits(
         if call.succeeded or call.unknown:
             for act, value in aims(call):
                 asked[act, call.key, value].append(call)
-    found = []
+    matches = []
     for edit in timeline.edits:
         for act, value in _effects(edit):
             candidates = asked.get((act, edit.key, value), [])
             if author := _author(act, edit, candidates):
                 candidates.remove(author)
-                found.append(Commit(act, value, author, edit))
-        matched = found and found[-1].edit is edit
+                matches.append(Commit(act, value, author, edit))
+        matched = matches and matches[-1].edit is edit
         if edit.kind == "Pod" and edit in authors and not matched:
             if edit.creates and (node := node_of(edit.object)):
-                found.append(Commit("bind", node, authors[edit], edit))
+                matches.append(Commit("bind", node, authors[edit], edit))
             elif forces(authors[edit], edit) or _ends_pod(edit, timeline):
-                found.append(Commit("evict", "", authors[edit], edit))
-    return found
+                matches.append(Commit("evict", "", authors[edit], edit))
+    return matches
 
 
 def _ends_pod(edit: Edit, timeline: Timeline) -> bool:

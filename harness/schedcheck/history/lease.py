@@ -49,7 +49,7 @@ class Lease:
             self._identities.add(request.write.holder)
 
     def observe(self, change: Change) -> None:
-        """A scenario may give the lease to somebody who is not the subject."""
+        """Follows a change to the Lease, which a scenario may give to somebody else."""
         lease, identity = change.object, holder_of(change.object)
         if (
             key(lease) == self.name

@@ -231,9 +231,9 @@ class _Supposed(ClusterState):
     def _members(self, grouping: Grouping, name: Hashable) -> dict[str, Obj]:
         changed = self._correct(grouping)[name]
         members = self._real._indexes.read(grouping, "group", name).groups.get(name, {}) | changed
-        for each in changed:
-            if not members[each]:
-                del members[each]
+        for changed_key in changed:
+            if not members[changed_key]:
+                del members[changed_key]
         return members
 
     def _correct(self, grouping: Grouping) -> Groups:
@@ -242,14 +242,14 @@ class _Supposed(ClusterState):
             return {}
         if grouping not in self._corrections:
             was = self._real._indexes.read(grouping, "nothing").names
-            found: Groups = {}
-            for each in self._pods if grouping.kind == "Pod" else self._correct(_BY_NODE):
-                obj = self.get(grouping.kind, each)
-                for name in was.get(each, ()):
-                    found.setdefault(name, {})[each] = {}
-                for name in grouping.by(obj, self, *grouping.args) if obj else ():
-                    found.setdefault(name, {})[each] = obj or {}
-            self._corrections[grouping] = found
+            corrections: Groups = {}
+            for changed in self._pods if grouping.kind == "Pod" else self._correct(_BY_NODE):
+                for name in was.get(changed, ()):
+                    corrections.setdefault(name, {})[changed] = {}
+                if obj := self.get(grouping.kind, changed):
+                    for name in grouping.by(obj, self, *grouping.args):
+                        corrections.setdefault(name, {})[changed] = obj
+            self._corrections[grouping] = corrections
         return self._corrections[grouping]
 
 

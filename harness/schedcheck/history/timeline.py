@@ -68,16 +68,16 @@ class PodHistory:
 
 def changed_fields(edit: Edit) -> list[str]:
     """What an edit changed, two levels deep: "spec.taints"."""
-    before, after, found = edit.before or {}, edit.object, []
+    before, after, paths = edit.before or {}, edit.object, []
     for part in sorted({*before, *after} - {"apiVersion", "kind"}):
         old, new = before.get(part), after.get(part)
         if part in ("metadata", "spec", "status"):
             old, new = old or {}, new or {}
             fields = sorted({*old, *new} - {"resourceVersion", "managedFields", "generation"})
-            found += [f"{part}.{field}" for field in fields if old.get(field) != new.get(field)]
+            paths += [f"{part}.{field}" for field in fields if old.get(field) != new.get(field)]
         elif old != new:
-            found.append(part)
-    return found
+            paths.append(part)
+    return paths
 
 
 def last_before(edits: Sequence[Edit], index: int) -> Edit | None:

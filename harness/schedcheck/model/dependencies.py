@@ -32,5 +32,8 @@ class Dependencies:
         self._needed.update(self._awaited.pop(kind, ()))
 
     def include(self, resource: str, *, several_processes: bool = False) -> bool:
-        """Several processes may also hand work to each other by any kind that has no row."""
+        """Whether the subject depends on a resource.
+
+        Several processes may also hand work to each other by any custom kind.
+        """
         return resource in self._needed or (several_processes and resource not in self._known)

@@ -9,8 +9,8 @@ from schedcheck.objects.resource_claims import resource_claim_keys
 
 def users(history: History) -> dict[str, list[PodHistory]]:
     """By a claim's key, every pod that ever named it."""
-    found = defaultdict(list)
+    by_claim = defaultdict(list)
     for pod in history.timeline.pods.values():
         for claim in resource_claim_keys(pod.edits[-1].object):
-            found[claim].append(pod)
-    return dict(found)
+            by_claim[claim].append(pod)
+    return dict(by_claim)

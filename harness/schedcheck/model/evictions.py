@@ -79,7 +79,9 @@ class Evictions:
     def alongside(self, batch: EvictionBatch) -> Iterator[EvictionBatch]:
         """The process's batches of other nodes at about the same time."""
         near = self._spans.overlapping(batch.began - self._grace, batch.ended + self._grace)
-        return (each for each in near if each.process == batch.process and each.node != batch.node)
+        return (
+            other for other in near if other.process == batch.process and other.node != batch.node
+        )
 
     def nominees(self, batch: EvictionBatch) -> set[str]:
         """The keys of the pods that the process nominated to the node around the batch."""
@@ -108,15 +110,17 @@ class Evictions:
         """Whether the process still had to count on an eviction that it made for a pod."""
         call = earlier.call
         updates = self._history.calls_on("pods/status", key(preemptor), now)
-        withdrawn = any(each.write.nominated_node == "" and each.t > call.t for each in updates)
+        withdrawn = any(
+            update.write.nominated_node == "" and update.t > call.t for update in updates
+        )
         return not withdrawn and (call.served or call.done > now)
 
     def room_taken(self, cluster: ClusterState, since: float, until: float) -> list[Obj]:
         """Unbound pods as if placed, where the subject was binding or had nominated them."""
         taken = []
         asked = self._history.derived(_requests_for_room).overlapping(since, until + self._grace)
-        for each in dict.fromkeys([*map(key, cluster.indexed("nominated")), *asked]):
-            if not (pod := cluster.get("Pod", each)) or node_of(pod):
+        for called in dict.fromkeys([*map(key, cluster.indexed("nominated")), *asked]):
+            if not (pod := cluster.get("Pod", called)) or node_of(pod):
                 continue
             binds = self._history.calls_on("pods/binding", key(pod), math.inf)
             nodes = [

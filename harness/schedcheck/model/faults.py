@@ -58,22 +58,23 @@ class Faults:
             self.intervals[fault.id] = FaultInterval(aim, fault.t, until)
 
     def in_force(self) -> list[FaultInterval]:
-        return [each for each in self.intervals.values() if each.until == math.inf]
+        return [interval for interval in self.intervals.values() if interval.until == math.inf]
 
     def keeps_firing(self, longer_than: float) -> bool:
         """Whether a fault that hits single requests has done so for so long, and is not spent."""
         return any(
-            each.behaviour.lasts == "a request" and each.until - each.since > longer_than
-            for number, each in self.intervals.items()
+            interval.behaviour.lasts == "a request"
+            and interval.until - interval.since > longer_than
+            for number, interval in self.intervals.items()
             if number not in self._healed
         )
 
     def breaking(self, request: Request, named: int | None) -> list[FaultInterval]:
         """The faults to blame for a failed request: the one its link named, and any disconnect."""
-        return [each for each in self.intervals.values() if each.fault.id == named] + [
-            each
-            for each in self.in_force()
-            if each.behaviour.disconnects and each.covers(request.replica, request.resource)
+        return [interval for interval in self.intervals.values() if interval.fault.id == named] + [
+            interval
+            for interval in self.in_force()
+            if interval.behaviour.disconnects and interval.covers(request.replica, request.resource)
         ]
 
     def causing(
@@ -85,10 +86,10 @@ class Faults:
         """
         aftermath = AUTHORIZER_LAG if status == 403 else self._recovery_deadline
         return [
-            each
-            for each in self.intervals.values()
-            if status in each.behaviour.errors and each.covers(replica, resource)
-            if each.since <= done and sent <= each.until + aftermath
+            interval
+            for interval in self.intervals.values()
+            if status in interval.behaviour.errors and interval.covers(replica, resource)
+            if interval.since <= done and sent <= interval.until + aftermath
         ]
 
     def never_fired(self) -> list[Fault]:

@@ -42,7 +42,7 @@ class Impairment:
 
     @property
     def until(self) -> float:
-        """Its end, if nothing more happens."""
+        """When it ends, if nothing more happens."""
         healed = max([self.last_hit, *(fault.until for fault in self.faults)])
         return min(self.recovered, healed + self.allowance)
 
@@ -65,11 +65,15 @@ class Impairments:
     def end(self, impairment: Impairment, t: float) -> None:
         impairment.last_hit = t
         if impairment.cause in SUSPEND_GRACE:
-            insort(self._suspensions, impairment, key=lambda each: (each.last_hit, each.since))
+            insort(
+                self._suspensions,
+                impairment,
+                key=lambda suspension: (suspension.last_hit, suspension.since),
+            )
 
     def during(self, since: float, until: float, *causes: Cause) -> list[Impairment]:
-        found = (each for cause in causes for each in self.of(cause))
-        return [each for each in found if each.since <= until and since <= each.until]
+        of_causes = (impairment for cause in causes for impairment in self.of(cause))
+        return [one for one in of_causes if one.since <= until and since <= one.until]
 
     def grace_before(self, t: float, causes: Collection[Cause] = SUSPEND_GRACE) -> float:
         """The moment that lies a grace of unimpaired time before `t`."""

@@ -173,11 +173,15 @@ class ProcessState:
     def _feel_faults(self) -> None:
         for cut in self.stale.waits_on():
             self._feel(cut)
-        for each in self._faults.intervals.values():
-            aim = family(each.fault.resource or "")
+        for interval in self._faults.intervals.values():
+            aim = family(interval.fault.resource or "")
             used = not aim or (aim != "events" and aim in self._families)
-            if used and each.behaviour.impairs == "users" and each.covers(self.replica, aim):
-                self._feel(each)
+            if (
+                used
+                and interval.behaviour.impairs == "users"
+                and interval.covers(self.replica, aim)
+            ):
+                self._feel(interval)
 
     def _feel(self, fault: FaultInterval) -> None:
         if fault not in self._felt:

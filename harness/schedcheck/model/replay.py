@@ -113,8 +113,9 @@ class Replay:
                 if not self.bears_on_excuses(record):
                     return
                 self._dependencies.observe(record.kind)
-                for lease in self.leases.values() if record.kind == "Lease" else ():
-                    lease.observe(record)
+                if record.kind == "Lease":
+                    for lease in self.leases.values():
+                        lease.observe(record)
             case Fault():
                 self._fault(record)
             case Process():
@@ -142,10 +143,11 @@ class Replay:
         self.faults.feed(fault)
         if fault.phase != "armed":
             self._exits.clear()
-        for process in self._current.values() if fault.phase == "fired" else ():
-            process.on_fault(fault)
-        for process in self._current.values() if FAULTS[fault.kind].freezes else ():
-            process.on_cut_or_heal(fault.t)
+        for process in self._current.values():
+            if fault.phase == "fired":
+                process.on_fault(fault)
+            if FAULTS[fault.kind].freezes:
+                process.on_cut_or_heal(fault.t)
 
     def _process(self, record: Process | Listening | Request) -> ProcessState:
         if record.process not in self.processes:
@@ -176,12 +178,12 @@ class Replay:
             process.identity = request.write.holder
 
     def _pod_readers(self) -> Iterator[ProcessState]:
-        return (each for each in self.processes.values() if "pods" in each.gaps.first_seen)
+        return (process for process in self.processes.values() if "pods" in process.gaps.first_seen)
 
     def _working(self, name: str) -> list[ProcessState]:
         lease = self.leases[name]
         if not lease.name:
-            return [each for each in self._current.values() if each.component == name]
+            return [process for process in self._current.values() if process.component == name]
         leader = self.processes.get(lease.holder or "")
         return [leader] if leader and leader.ended == math.inf else []
 
@@ -196,7 +198,7 @@ class Replay:
         return max(excuses)
 
     def _excuse_of(self, name: str, first: float) -> float:
-        """Any component may be needed for any pod, so the excuse of one is the subject's."""
+        """When one component's excuses run out. Any may be needed for any pod, so each counts."""
         lease, looping = self.leases[name], self.crash_loops
         if not any(each.component == name for each in self._current.values()):
             return math.inf  # only a webhook's server has been started so far

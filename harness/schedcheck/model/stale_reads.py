@@ -68,6 +68,10 @@ class StaleReads:
         return True
 
     def _cuts(self, since: float = math.inf) -> list[FaultInterval]:
-        """Those that are in force, or have been since a time."""
+        """The cuts that are in force, or have been since a time."""
         intervals = self._faults.intervals.values()
-        return [each for each in intervals if each.behaviour.freezes and each.until >= since]
+        return [
+            interval
+            for interval in intervals
+            if interval.behaviour.freezes and interval.until >= since
+        ]

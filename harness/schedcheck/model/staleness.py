@@ -109,7 +109,7 @@ def _only_delayed(gap: Impairment) -> bool:
 
 
 def _claims(pod: Obj) -> list[tuple[bool, str]]:
-    """Its claims of both kinds, each with whether it is for devices."""
+    """The pod's claims of both kinds, each with whether it is for devices."""
     volumes, devices = claim_keys(pod), resource_claim_keys(pod)
     return [*((False, each) for each in volumes), *((True, each) for each in devices)]
 

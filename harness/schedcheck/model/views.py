@@ -170,7 +170,8 @@ def _pod(history: History, commit: Commit) -> Obj | None:
     """The pod that a write is for. Its attempt may have begun with that pod's claims."""
     if commit.act == "bind":
         return commit.edit.object
-    for consumer in consumers(commit.edit.object) if commit.act == "allocate" else ():
-        if pod := history.timeline.pods.get(consumer["uid"]):
-            return pod.edits[-1].object
+    if commit.act == "allocate":
+        for consumer in consumers(commit.edit.object):
+            if pod := history.timeline.pods.get(consumer["uid"]):
+                return pod.edits[-1].object
     return None

@@ -33,24 +33,24 @@ def unexcused(
     """The stretches of those waits in which nothing restarted the clock."""
     served = sorted([*_backlog_binds(history), *restarts])
     # A crash or a missing permission is reported as that, and not again as idleness.
-    crashed = [record.t for record in exits.crashes(history)]
-    broken = min([math.inf, *crashed, *(call.t for call in refusals.needed(history))])
-    clear = [
-        stretch
-        for since, until in history.clear.items()
-        for stretch in _split(since, min(until, broken), served)
-        if stretch[1] - stretch[0] > longer_than
-    ]
+    failures = [crash.t for crash in exits.crashes(history)]
+    failures += [call.t for call in refusals.needed(history)]
+    broken = min(failures, default=math.inf)
+    clear = []
+    for since, until in history.clear.items():
+        clear += _stretches(since, min(until, broken), served, longer_than)
     for pod, began, ended in history.derived(waits):
-        if ended - began > longer_than:
-            blocked = [c.done for c in history.calls_on("pods/binding", pod.key) if _blocked(c)]
-            blocked = sorted([*blocked, *_deallocations(history, pod)])
-            for clear_since, clear_until in clear:
-                for since, until in _split(
-                    max(began, clear_since), min(ended, clear_until), blocked
-                ):
-                    if until - since > longer_than:
-                        yield Wait(pod, since, until)
+        if ended - began <= longer_than:
+            continue
+        blocked = [
+            call.done for call in history.calls_on("pods/binding", pod.key) if _blocked(call)
+        ]
+        own_restarts = sorted([*blocked, *_deallocations(history, pod)])
+        for since, until in clear:
+            for stretch in _stretches(
+                max(began, since), min(ended, until), own_restarts, longer_than
+            ):
+                yield Wait(pod, *stretch)
 
 
 def eviction_times(history: History) -> list[float]:
@@ -108,6 +108,9 @@ def _blocked(call: Call) -> bool:
     return status in (403, 429) or status >= 500 or (status >= 400 and "denied" in message)
 
 
-def _split(since: float, until: float, restarts: list[float]) -> Iterator[tuple[float, float]]:
+def _stretches(
+    since: float, until: float, restarts: list[float], longer_than: float
+) -> list[tuple[float, float]]:
+    """The long parts of an interval that is split at each restart of the clock."""
     inside = restarts[bisect_right(restarts, since) : bisect_left(restarts, until)]
-    return pairwise([since, *inside, until])
+    return [(a, b) for a, b in pairwise([since, *inside, until]) if b - a > longer_than]

@@ -11,8 +11,8 @@ FINALIZER = "resource.kubernetes.io/delete-protection"
 
 def allocation(claim: Obj | None) -> Obj | None:
     """None if it is not allocated. A claim that asks for nothing has an empty allocation."""
-    found: Obj | None = (claim.get("status") or {}).get("allocation") if claim else None
-    return found
+    allocated: Obj | None = (claim.get("status") or {}).get("allocation") if claim else None
+    return allocated
 
 
 def results(claim: Obj | None) -> list[Obj]:

@@ -40,10 +40,10 @@ def matches(term: Obj, other: Obj, cluster: ClusterState) -> bool:
 
 
 def term_needs(term: Obj) -> Needs:
-    found, listed = needs(term.get("labelSelector")), term.get("namespaces")
+    of_labels, listed = needs(term.get("labelSelector")), term.get("namespaces")
     if term.get("namespaceSelector") is None:
-        return [*found, [(NAMESPACE, each) for each in listed or ()]]
-    return found if listed else found + needs(term["namespaceSelector"], NAMESPACE)
+        return [*of_labels, [(NAMESPACE, each) for each in listed or ()]]
+    return of_labels if listed else of_labels + needs(term["namespaceSelector"], NAMESPACE)
 
 
 def domains(label: str, terms: list[Frozen], cluster: ClusterState) -> Groups:

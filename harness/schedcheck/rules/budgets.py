@@ -28,7 +28,7 @@ def overdrawn(victims: Collection[Obj], cluster: ClusterState) -> tuple[int, str
 
 
 def at_risk(candidates: Collection[Obj], cluster: ClusterState) -> list[Obj]:
-    """Those for which a budget may have run out, if it is spent on the higher ranks first."""
+    """The candidates for which a budget may have run out, if the higher ranks spend it first."""
     risky = {
         id(pod)
         for budget, covered in _coverage(candidates, cluster)
@@ -60,12 +60,12 @@ def _allowed(budget: Obj) -> int:
 
 def _coverage(pods: Collection[Obj], cluster: ClusterState) -> Iterable[tuple[Obj, list[Obj]]]:
     """Each budget that covers any of the pods, with those pods."""
-    found: dict[int, tuple[Obj, list[Obj]]] = {}
+    covered: dict[int, tuple[Obj, list[Obj]]] = {}
     for pod in pods:
         for budget in selectors_of(_BY_PATH, pod, cluster):
             if _covers(budget, pod):
-                found.setdefault(id(budget), (budget, []))[1].append(pod)
-    return found.values()
+                covered.setdefault(id(budget), (budget, []))[1].append(pod)
+    return covered.values()
 
 
 def _covers(budget: Obj, pod: Obj) -> bool:

@@ -21,26 +21,31 @@ _ANY, _NAME, _END = "*", "name:", "end"
 
 
 def tags(obj: Obj, cluster: ClusterState) -> list[Tag]:
-    found = [*labels(obj).items(), *((label, _ANY) for label in labels(obj))]
+    own = [*labels(obj).items(), *((label, _ANY) for label in labels(obj))]
     if not namespace(obj):
-        return [*found, (_NAME, name(obj))]
+        return [*own, (_NAME, name(obj))]
     home = cluster.get("Namespace", namespace(obj))
     inherited = tags(home, cluster) if home else ()
-    return [*found, (NAMESPACE, namespace(obj)), *((NAMESPACE + k, v) for k, v in inherited)]
+    return [*own, (NAMESPACE, namespace(obj)), *((NAMESPACE + k, v) for k, v in inherited)]
 
 
 def needs(selector: Obj | None, prefix: str = "") -> Needs:
-    """Those of a label selector, or of one term of a node selector."""
+    """The tags that a label selector needs, or one term of a node selector."""
     selector = selector or {}
-    found = [[(prefix + label, value)] for label, value in selector.get("matchLabels", {}).items()]
-    for each in selector.get("matchExpressions", ()):
-        if each["operator"] in ("In", "Exists"):
-            found.append([(prefix + each["key"], value) for value in each.get("values") or [_ANY]])
-    return found
+    wanted = [[(prefix + label, value)] for label, value in selector.get("matchLabels", {}).items()]
+    for expression in selector.get("matchExpressions", ()):
+        if expression["operator"] in ("In", "Exists"):
+            wanted.append(
+                [
+                    (prefix + expression["key"], value)
+                    for value in expression.get("values") or [_ANY]
+                ]
+            )
+    return wanted
 
 
 def node_needs(selector: Obj | None, *, by_name: bool = False) -> Needs:
-    """Those of a node selector, whose terms are alternatives."""
+    """The tags that a node selector needs. Its terms are alternatives."""
     terms = []
     for term in (selector or {}).get("nodeSelectorTerms") or ():
         fields = term.get("matchFields", ()) if by_name else ()
@@ -52,7 +57,7 @@ def node_needs(selector: Obj | None, *, by_name: bool = False) -> Needs:
 
 
 def tagged(kind: str, wanted: Needs) -> tuple[Grouping, Needs]:
-    """For a grouping's `within`."""
+    """The `within` of a grouping whose objects all have these tags."""
     return Grouping(kind, tags), wanted
 
 
@@ -60,8 +65,8 @@ def paths(wanted: Needs) -> Iterator[Hashable]:
     """The groups to put a selector's owner in, so that `selecting` finds it. They form a trie."""
     sure = {each[0] for each in wanted if len(each) == 1}
     choices = min((each for each in wanted if len(each) > 1), key=len, default=None)
-    for found in [sure | {choice} for choice in choices] if choices else [sure]:
-        path = (*sorted(found), _END)
+    for chosen in [sure | {choice} for choice in choices] if choices else [sure]:
+        path = (*sorted(chosen), _END)
         yield from (path[: length + 1] for length in range(len(path)))
 
 

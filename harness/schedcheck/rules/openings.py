@@ -38,23 +38,31 @@ def nodes_to_clear(pod: Obj, cluster: ClusterState) -> Iterator[str]:
     """
     if not may_preempt(pod) or unmodelled(pod, cluster):
         return
-    promised, found = promises(pod, cluster), []
-    for node in preemption_nodes(pod, cluster, in_budget=True):
-        lower = [p for p in neighbours(pod, node, cluster) if priority(p) < priority(pod)]
-        risky = {uid(other) for other in at_risk(lower, cluster)}
-        risky |= {uid(other) for other in lower if may_spare(other, cluster)}
-        gone = [other for other in lower if uid(other) not in risky]
-        # Nobody is expected to evict a pod's own group so that it can found the group anew.
-        if gone and not pod_affinity.refuse(pod, node, cluster):
-            states = (cluster.suppose(gone=some) for some in (gone, lower))
-            if all(is_open(pod, node, state, promised) for state in states):
-                found.append(name(node))
-    for node in cluster.all("Node") if found else ():
-        soon = cluster.suppose(gone=leaving(pod, node, cluster))
-        soon = soon.suppose(put=promised)
+    promised = promises(pod, cluster)
+    candidates = preemption_nodes(pod, cluster, in_budget=True)
+    nodes = [name(node) for node in candidates if _can_clear(pod, node, cluster, promised)]
+    if nodes and not _has_place_soon(pod, cluster, promised):
+        yield from nodes
+
+
+def _can_clear(pod: Obj, node: Obj, cluster: ClusterState, promised: list[Obj]) -> bool:
+    """Whether the node opens both when its safe victims go, and when all its lower pods do."""
+    lower = [other for other in neighbours(pod, node, cluster) if priority(other) < priority(pod)]
+    risky = {uid(other) for other in at_risk(lower, cluster)}
+    safe = [other for other in lower if not (uid(other) in risky or may_spare(other, cluster))]
+    # Nobody is expected to evict a pod's own group so that it can found the group anew.
+    if not safe or pod_affinity.refuse(pod, node, cluster):
+        return False
+    return all(is_open(pod, node, cluster.suppose(gone=gone), promised) for gone in (safe, lower))
+
+
+def _has_place_soon(pod: Obj, cluster: ClusterState, promised: list[Obj]) -> bool:
+    """Whether some node may take the pod once its stopping pods are gone."""
+    for node in cluster.all("Node"):
+        soon = cluster.suppose(gone=leaving(pod, node, cluster)).suppose(put=promised)
         if not exclusion(pod, node, soon):
-            return
-    yield from found
+            return True
+    return False
 
 
 def leaving(pod: Obj, node: Obj, cluster: ClusterState) -> list[Obj]:
@@ -101,8 +109,8 @@ def promises(pod: Obj, cluster: ClusterState) -> list[Obj]:
         for other in cluster.indexed("nominated")
         if priority(other) >= priority(pod) and cluster.memo(_can_come_true, other)
     ]
-    found = (*nominees, *_provisioning(cluster))
-    return [other for other in found if uid(other) != uid(pod)]
+    promised = (*nominees, *_provisioning(cluster))
+    return [other for other in promised if uid(other) != uid(pod)]
 
 
 def _can_come_true(nominee: Obj, cluster: ClusterState) -> bool:
@@ -119,10 +127,10 @@ def _can_come_true(nominee: Obj, cluster: ClusterState) -> bool:
 
 
 def _provisioning(cluster: ClusterState) -> Iterator[Obj]:
-    found = {
-        uid(pod): placed_on(pod, annotations(claim)[SELECTED_NODE])
-        for claim in cluster.indexed("provisioning")
-        for pod in users_of(claim, cluster)
-        if not (pod["spec"].get("nodeName") or deleting(pod) or finished(pod))
-    }
-    return iter(found.values())
+    """The waiting pods whose volumes are being made, as if on the nodes that were chosen."""
+    on_their_way = {}
+    for claim in cluster.indexed("provisioning"):
+        for pod in users_of(claim, cluster):
+            if not (pod["spec"].get("nodeName") or deleting(pod) or finished(pod)):
+                on_their_way[uid(pod)] = placed_on(pod, annotations(claim)[SELECTED_NODE])
+    return iter(on_their_way.values())

@@ -46,7 +46,7 @@ def home_of(pod: Obj, cluster: ClusterState) -> Obj | None:
 
 
 def domain_of(pod: Obj, cluster: ClusterState, label: str) -> list[str]:
-    """That node's value of a label, if it has one."""
+    """The value of a label on the pod's node, if it has one."""
     node = home_of(pod, cluster)
     return [labels(node)[label]] if node and label in labels(node) else []
 

@@ -45,7 +45,7 @@ def _is_int64(text: str) -> bool:
 
 
 def selects(selector: Obj | None, labels: Mapping[str, str]) -> bool:
-    """A missing selector selects nothing, and an empty one everything."""
+    """Whether a selector matches. A missing one selects nothing, and an empty one everything."""
     if selector is None:
         return False
     for label, value in selector.get("matchLabels", {}).items():

@@ -6,6 +6,8 @@ from schedcheck.bench import audit, manifests
 from schedcheck.bench.manifests import HIGH, LOW
 from schedcheck.bench.workloads import WORKLOADS
 from schedcheck.clusters.feed import Seen
+from schedcheck.history.policy import Policy
+from schedcheck.history.subject import SubjectRules
 from schedcheck.scenario.devices import device_class
 from schedcheck.scenario.objects import local_class
 
@@ -114,3 +116,15 @@ def test_each_pod_must_have_a_device_of_its_own_on_its_node():
     assert "not reserved" in found(0, unreserved)
     assert "out of reach" in found(1, holding("p", "d1"))
     assert "shares gpu.example.com/node-0/d1" in found(0, holding("p", "d1"), holding("q", "d1"))
+
+
+def test_a_subjects_policy_holds_in_the_audit():
+    def under(policy, *changes):
+        return list(audit.violations("1.34.3", NODES, changes, SubjectRules("mine", policy)))
+
+    overfull = [bind(0, manifests.pod(f"pod-{n}", "1")) for n in range(3)]
+    assert under(Policy(ignored_resources=("cpu",)), *overfull) == []
+    moved = (overfull[0], overfull[0]._replace(event="deleted"))
+    assert under(Policy(evicts_for=("consolidation",)), *moved) == []
+    assert "no pod of a higher priority" in under(Policy(), *moved)[0]
+    assert "only its own pods" in under(Policy(victims="own"), *moved)[0]

@@ -118,7 +118,7 @@ class EvictionSearch:
         return comes_or_goes or edit.kind == "PodDisruptionBudget" or matters(edit)
 
     def _likeliest(self, flaws: list[tuple[Obj, Flaw]]) -> Unjust:
-        """Of the flaws that are about equally telling, the one in the freshest state."""
+        """The flaw to report: of those that are about equally telling, the freshest."""
         if not flaws:
             return Unjust("no-preemptor", "no pod that outranks it and may preempt was waiting")
         pod, flaw = max(
@@ -201,5 +201,10 @@ def _rank(pod: Obj, cluster: ClusterState, scheduler_name: str) -> list[int]:
 
 
 def _present(pods: Iterable[PodHistory], cluster: ClusterState) -> list[Obj]:
-    found = ((pod, cluster.get("Pod", pod.key)) for pod in pods)
-    return [version for pod, version in found if version and uid(version) == pod.uid]
+    """The pods as they are in a state, less those that it lacks."""
+    present = []
+    for pod in pods:
+        version = cluster.get("Pod", pod.key)
+        if version and uid(version) == pod.uid:
+            present.append(version)
+    return present

@@ -185,19 +185,19 @@ def _left_short(
 def _lost_one(history: History, binds: list[Commit], cluster: ClusterState) -> bool:
     """Whether a member that was bound has gone since, so that the gang may have been complete."""
     pod, since = binds[0].edit.object, binds[0].edit.index
-    here = {uid(each) for each in members(pod, cluster)}
+    here = {uid(member) for member in members(pod, cluster)}
     return any(
-        each.placed.index >= since and uid(each.placed.object) not in here
-        for each in history.derived(_by_gang)[gang_of(pod, cluster)]
-        if each.placed and each.deleted
+        member.placed.index >= since and uid(member.placed.object) not in here
+        for member in history.derived(_by_gang)[gang_of(pod, cluster)]
+        if member.placed and member.deleted
     )
 
 
 def _by_gang(history: History) -> dict[str | None, list[PodHistory]]:
-    found = defaultdict(list)
+    by_gang = defaultdict(list)
     for pod in history.timeline.pods.values():
-        found[gang_of(pod.edits[-1].object, history.replay.cluster)].append(pod)
-    return found
+        by_gang[gang_of(pod.edits[-1].object, history.replay.cluster)].append(pod)
+    return by_gang
 
 
 def _takers(
@@ -205,8 +205,10 @@ def _takers(
 ) -> list[Commit]:
     """The subject's binds of other pods, if only they took the gang's room, and unprovoked."""
     pod, first = binds[0].edit.object, binds[0]
-    fellows = {uid(each): key(each) for each in members(pod, cluster)}
-    tries = (call for each in fellows.values() for call in history.calls_on("pods/binding", each))
+    fellows = {uid(member): key(member) for member in members(pod, cluster)}
+    tries = (
+        call for member in fellows.values() for call in history.calls_on("pods/binding", member)
+    )
     faulted = any(fault.phase == "fired" for fault in history.all(Fault))
     exited = any(process.event == "exited" for process in history.all(Process))
     if faulted or exited or not all(call.succeeded for call in tries):

@@ -14,14 +14,14 @@ def check(history: History) -> Iterator[Finding]:
     for expectation in history.all(Expectation):
         if not expectation.held:
             where = f"line {expectation.line}: " if expectation.line else ""
-            found = f": {expectation.message}" if expectation.message else ""
+            instead = f": {expectation.message}" if expectation.message else ""
             lines = in_order(
                 evidence.around(history, expectation.t),
                 *(_milestones(history, pod, expectation.t) for pod in expectation.pods[:2]),
                 [Evidence(expectation.t, "step", f"did not hold: {expectation.text}")],
             )
             pods = tuple(Ref("Pod", pod) for pod in expectation.pods)
-            message = f"{where}{expectation.text}{found}"
+            message = f"{where}{expectation.text}{instead}"
             yield Finding(ID, message, lines, about=expectation.text, objects=pods)
 
 

@@ -28,7 +28,7 @@ def check(history: History) -> Iterator[Finding]:
 
 
 def _violations(history: History) -> Iterator[Finding]:
-    """No process asks again after a 201, and no two elected replicas name different nodes."""
+    """Finds a process that asks again after a 201, and elected replicas that name two nodes."""
     windows = history.derived(Windows)
     for pod, attempts in _repeated(history):
         won = next((call for call in attempts if call.succeeded), None)
@@ -102,12 +102,12 @@ def _unexcused(windows: Windows, pod: PodHistory, won: Call, lost: Call) -> bool
     if won.request.replica == lost.request.replica or not won.served:
         return False
     # A pause between deciding and sending holds a bind as surely as a link does.
-    return not any(
-        windows.paused(call.process, decided, call.t)
-        and not windows.paused(call.process, decided, pod.created.t)
-        for call in (won, lost)
-        for decided in [windows.decided(call.process, call.t)]
-    )
+    for call in (won, lost):
+        decided = windows.decided(call.process, call.t)
+        paused = windows.paused(call.process, decided, call.t)
+        if paused and not windows.paused(call.process, decided, pod.created.t):
+            return False
+    return True
 
 
 def _overlap(one: Call, other: Call) -> bool:

@@ -57,13 +57,13 @@ def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
 
 def drivers_of(pod: Obj, cluster: ClusterState) -> set[str]:
     """The CSI drivers of the pod's volumes, and the provisioners of those yet to be made."""
-    found = {each.get("csi", {}).get("driver") for each in pod["spec"].get("volumes", ())}
+    drivers = {each.get("csi", {}).get("driver") for each in pod["spec"].get("volumes", ())}
     for claim in existing_claims(pod, cluster):
         if volume := volume_of(claim, cluster):
-            found.add(volume["spec"].get("csi", {}).get("driver"))
+            drivers.add(volume["spec"].get("csi", {}).get("driver"))
         else:
-            found.add(class_of(claim, cluster).get("provisioner"))
-    return found - {None}
+            drivers.add(class_of(claim, cluster).get("provisioner"))
+    return drivers - {None}
 
 
 def _slots(node: Obj, cluster: ClusterState, driver: str, count: int) -> Iterator[str | bool]:

@@ -39,7 +39,7 @@ def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
 
 
 def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
-    """A scheduler is not to blame for the time that controllers and provisioners take."""
+    """Why a claim is not ready yet. A scheduler is not to blame for slow controllers."""
     for claim in existing_claims(pod, cluster):
         if not claim["spec"].get("volumeName"):
             if SELECTED_NODE in annotations(claim):

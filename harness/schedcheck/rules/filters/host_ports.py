@@ -20,15 +20,15 @@ def _conflicts(pod: Obj, node: Obj, cluster: ClusterState) -> Conflicts:
 
 
 def _host_ports(pod: Obj) -> list[tuple[str, str]]:
-    """Those of the containers that run for the pod's whole life, sidecars included."""
+    """The host ports of the containers that run for the pod's whole life, sidecars included."""
     spec = pod["spec"]
     return [
         (f"{port['hostPort']}/{port.get('protocol', 'TCP')}", port.get("hostIP") or _EVERY_ADDRESS)
-        for each in (
+        for container in (
             *spec.get("containers", ()),
             *filter(is_sidecar, spec.get("initContainers", ())),
         )
-        for port in each.get("ports", ())
+        for port in container.get("ports", ())
         if port.get("hostPort")
     ]
 

@@ -11,8 +11,8 @@ from schedcheck.rules.selectors import describe_terms, parsable, selects_node
 
 def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     for label, wanted in pod["spec"].get("nodeSelector", {}).items():
-        if (found := labels(node).get(label)) != wanted:
-            has = "no such label" if found is None else f"{label}={found}"
+        if (value := labels(node).get(label)) != wanted:
+            has = "no such label" if value is None else f"{label}={value}"
             return f"the pod's nodeSelector needs {label}={wanted}, but {name(node)} has {has}"
     affinity = required_affinity(pod)
     if (
@@ -25,21 +25,21 @@ def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
 
 
 def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
-    """A scheduler may keep a pod to nodes that declare the kubelet features that it needs."""
+    """Names a kubelet feature that the pod needs and the node does not declare."""
     spec = pod["spec"]
     containers = (*spec.get("containers", ()), *spec.get("initContainers", ()))
     features = {
         "RestartAllContainersOnContainerExits": any(
             rule.get("action") == "RestartAllContainers"
-            for each in containers
-            for rule in each.get("restartPolicyRules", ())
+            for container in containers
+            for rule in container.get("restartPolicyRules", ())
         ),
         "UserNamespacesHostNetworkSupport": spec.get("hostNetwork")
         and spec.get("hostUsers") is False,
         "VolumeBindMountOptions": any(
             mount.get("bindMountOptions")
-            for each in containers
-            for mount in each.get("volumeMounts", ())
+            for container in containers
+            for mount in container.get("volumeMounts", ())
         ),
     }
     for feature, needed in features.items():
@@ -67,10 +67,13 @@ def readable(pod: Obj) -> bool:
     Under no reading is a label greater or less than a word.
     """
     return all(
-        parsable(each)
-        or (each["operator"] in ("Gt", "Lt") and "".join(each.get("values", ())).isalpha())
+        parsable(expression)
+        or (
+            expression["operator"] in ("Gt", "Lt")
+            and "".join(expression.get("values", ())).isalpha()
+        )
         for term in (required_affinity(pod) or {}).get("nodeSelectorTerms") or ()
-        for each in term.get("matchExpressions", ())
+        for expression in term.get("matchExpressions", ())
     )
 
 

@@ -19,8 +19,8 @@ def refuse(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
         label = term["topologyKey"]
         if label not in labels(node):
             return f"{name(node)} has no label {label}, which the pod's affinity needs"
-        found = domains(label, [term], apart_from(pod, cluster))
-        if labels(node)[label] not in found and not _may_found_group(pod, cluster):
+        occupied = domains(label, [term], apart_from(pod, cluster))
+        if labels(node)[label] not in occupied and not _may_found_group(pod, cluster):
             return (
                 f"the pod's affinity needs a pod with {describe(term.get('labelSelector'))} "
                 f"in {label}={labels(node)[label]}, and there is none"
@@ -35,7 +35,7 @@ def doubt(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
         value = labels(node).get(label)
         if value not in domains(label, terms, others) and not _may_found_group(pod, cluster):
             return "no one pod matches all the affinity terms"
-        if (found := domains(label, [term], others)) and value not in found:
+        if (occupied := domains(label, [term], others)) and value not in occupied:
             return "the pod is the first to match all its affinity terms, but not each of them"
     return None
 

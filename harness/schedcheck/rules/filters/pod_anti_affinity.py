@@ -25,7 +25,7 @@ def _conflicts(pod: Obj, node: Obj, cluster: ClusterState) -> Conflicts:
 
 
 def topology_keys(pod: Obj, cluster: ClusterState) -> list[str]:
-    """Those of the pod's own terms, and of any placed pod's."""
+    """The topology keys of the pod's own terms, and of any placed pod's."""
     return sorted({*_keys(pod), *cluster.groups(Grouping("Pod", _placed_keys))})
 
 
@@ -45,8 +45,8 @@ def barred(pod: Obj, label: str, cluster: ClusterState) -> Iterator[tuple[Groups
 def _rivals(pod: Obj, label: str, value: str, cluster: ClusterState) -> Iterator[tuple[Obj, str]]:
     nodes = cluster.find(by_label(label), value)
     if len(nodes) > _FEW_NODES:
-        for found, whose in barred(pod, label, cluster):
-            others = found.get(value, {}).values()
+        for by_domain, whose in barred(pod, label, cluster):
+            others = by_domain.get(value, {}).values()
             yield from ((other, whose) for other in others if uid(other) != uid(pod))
         return
     own = _terms(pod, label)

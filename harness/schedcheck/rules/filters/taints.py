@@ -23,15 +23,18 @@ def comparisons(pod: Obj) -> list[str]:
 
 
 def tolerates(pod: Obj, taint: Obj) -> bool:
-    """An empty key or effect stands for any. Gt and Lt are not modelled, and pass any value."""
+    """Whether the pod tolerates a taint.
+
+    An empty key or effect stands for any. Gt and Lt are not modelled, and pass any value.
+    """
     return any(
-        each.get("key", "") in ("", taint["key"])
-        and each.get("effect", "") in ("", taint["effect"])
+        toleration.get("key", "") in ("", taint["key"])
+        and toleration.get("effect", "") in ("", taint["effect"])
         and (
-            each.get("operator") in ("Exists", "Gt", "Lt")
-            or each.get("value", "") == taint.get("value", "")
+            toleration.get("operator") in ("Exists", "Gt", "Lt")
+            or toleration.get("value", "") == taint.get("value", "")
         )
-        for each in pod["spec"].get("tolerations", ())
+        for toleration in pod["spec"].get("tolerations", ())
     )
 
 

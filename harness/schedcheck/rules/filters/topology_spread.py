@@ -61,7 +61,7 @@ def may_count(pod: Obj, other: Obj) -> bool:
 
 
 def _spreads(pod: Obj, cluster: ClusterState) -> list[_Spread]:
-    found, others = [], apart_from(pod, cluster)
+    spreads, others = [], apart_from(pod, cluster)
     for constraint in hard_constraints(pod):
         if (scope := _scope(constraint, pod)) is None:
             continue
@@ -74,8 +74,8 @@ def _spreads(pod: Obj, cluster: ClusterState) -> list[_Spread]:
         )
         everywhere = len(pods) == len(nodes) >= constraint.get("minDomains", 1)
         least = min(map(len, pods.values())) if everywhere else 0
-        found.append(_Spread(constraint, pods, nodes, selects(selector, labels(pod)), least))
-    return found
+        spreads.append(_Spread(constraint, pods, nodes, selects(selector, labels(pod)), least))
+    return spreads
 
 
 def _scope(constraint: Obj, pod: Obj) -> Frozen | None:

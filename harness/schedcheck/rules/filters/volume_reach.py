@@ -48,9 +48,9 @@ def unreachable(volume: Obj, node: Obj) -> str | None:
         return f"volume {name(volume)} needs a node with {where}, which {name(node)} is not"
     for label in _ZONE_LABELS:
         if (zones := labels(volume).get(label)) and any(each in has for each in _ZONE_LABELS):
-            found = has.get(label, has.get(_SUCCESSORS.get(label, label)))
-            if found not in zones.split("__"):
-                where = "has no such label" if found is None else f"is in {found}"
+            zone = has.get(label, has.get(_SUCCESSORS.get(label, label)))
+            if zone not in zones.split("__"):
+                where = "has no such label" if zone is None else f"is in {zone}"
                 return f"volume {name(volume)} is in {label}={zones}, but {name(node)} {where}"
     return None
 

@@ -113,15 +113,15 @@ def has_no_room(pod: Obj, size: int, cluster: ClusterState, spend: Callable[[], 
             spend()
             continue
         member, follows = queue[position][0], position + 1 < len(queue) and queue[position + 1][1]
-        found = next(
+        chosen = next(
             (n for n in range(first, len(nodes)) if _may_take(member, nodes[n], state)), None
         )
-        if found is None:
+        if chosen is None:
             stack.append((state, position + 1, len(nodes) if follows else 0, missing))
         else:
-            after = state.suppose(put=[placed_on(member, name(nodes[found]))])
-            stack.append((state, position, found + 1, missing))
-            stack.append((after, position + 1, found if follows else 0, missing - 1))
+            after = state.suppose(put=[placed_on(member, name(nodes[chosen]))])
+            stack.append((state, position, chosen + 1, missing))
+            stack.append((after, position + 1, chosen if follows else 0, missing - 1))
     return True
 
 

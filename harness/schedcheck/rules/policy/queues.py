@@ -30,7 +30,7 @@ def over_quota(pod: Obj, cluster: ClusterState) -> str | None:
 
 
 def queues(pod: Obj, cluster: ClusterState) -> list[str]:
-    """Its queue under each quota."""
+    """The pod's queue under each quota."""
     return [_queue(pod, cluster, quota.by) for quota in cluster.subject.policy.quotas]
 
 

@@ -41,17 +41,20 @@ def harms(history: History, edit: Edit) -> Iterator[tuple[str, str]]:
 
 
 def _foreign_fields(edit: Edit, before: Obj) -> list[str]:
+    """The changed fields that are not a scheduler's to change."""
     changed = [f for f in changed_fields(edit) if f not in _JUDGED_ELSEWHERE.get(edit.kind, ())]
-    found = [field for field in changed if not field.startswith(("metadata", "status"))]
-    found += [field for field in changed if field == "metadata.ownerReferences"]
+    foreign = [field for field in changed if not field.startswith(("metadata", "status"))]
+    if "metadata.ownerReferences" in changed:
+        foreign.append("metadata.ownerReferences")
     if edit.kind == "Pod":
-        shrunk = held_resources(before) != held_resources(edit.object)
-        found += ["status.resources"] if shrunk and not finished(edit.object) else []
+        if held_resources(before) != held_resources(edit.object) and not finished(edit.object):
+            foreign.append("status.resources")
     elif edit.kind in ("PersistentVolume", "PersistentVolumeClaim"):
-        found = found or ["storage class"] * (class_name(before) != class_name(edit.object))
+        if not foreign and class_name(before) != class_name(edit.object):
+            foreign.append("storage class")
     else:
-        found += [field for field in changed if field in _BINDING_STATUS]
-    return found
+        foreign += [field for field in changed if field in _BINDING_STATUS]
+    return foreign
 
 
 def _dropped(edit: Edit, before: Obj) -> list[str]:
@@ -72,14 +75,15 @@ def _meaningful_labels(history: History, edit: Edit, before: Obj) -> list[str]:
 
 
 def _others(history: History, edit: Edit, field: str, entries: list[str]) -> list[str]:
-    """Those of an object's labels or finalizers that the subject had not added itself."""
+    """The labels or finalizers among `entries` that the subject had not added itself."""
+    if not entries:
+        return []
     own: set[str] = set()
-    for earlier in history.timeline.of(edit.kind, edit.key) if entries else ():
+    for earlier in history.timeline.of(edit.kind, edit.key):
         if earlier.index < edit.index and earlier.before and earlier in history.authors:
-            had, has = (
-                obj["metadata"].get(field) or () for obj in (earlier.before, earlier.object)
+            own |= set(earlier.object["metadata"].get(field) or ()).difference(
+                earlier.before["metadata"].get(field) or ()
             )
-            own |= {*has} - {*had}
     return [entry for entry in entries if entry not in own]
 
 

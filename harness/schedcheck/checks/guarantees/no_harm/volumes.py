@@ -46,15 +46,16 @@ def harms(history: History, edit: Edit, call: Call) -> Iterator[tuple[Harm, str]
 def _gave_it_away(history: History, volume: str, edit: Edit, call: Call) -> bool:
     """Whether the process had been told that its own write gave the volume its present claim."""
     claim = claim_of(history.timeline.version(_VOLUME, volume, edit.index) or {})
-    edits = (*history.timeline.of(_VOLUME, volume), *history.timeline.of(_CLAIM, claim or ""))
-    return any(
-        (own := history.commit_of.get(earlier))
-        and (own.act, own.value) in (("reserve", claim), ("name-volume", volume))
-        and own.call.process == call.process
-        and own.call.served
-        and own.call.done <= call.t
-        for earlier in edits
-    )
+    for earlier in (
+        *history.timeline.of(_VOLUME, volume),
+        *history.timeline.of(_CLAIM, claim or ""),
+    ):
+        own = history.commit_of.get(earlier)
+        if own and (own.act, own.value) in (("reserve", claim), ("name-volume", volume)):
+            was_told = own.call.served and own.call.done <= call.t
+            if was_told and own.call.process == call.process:
+                return True
+    return False
 
 
 def _is_own_reservation(history: History, edit: Edit, claim: str) -> bool:
@@ -71,4 +72,6 @@ def _is_own_reservation(history: History, edit: Edit, claim: str) -> bool:
 def _never_suited(volumes: list[Obj], claims: list[Obj], other: str) -> str | None:
     """Why no version of the volume that the process may have seen suited any of the claim."""
     reasons = [unsuitable(volume, claim) for volume in volumes for claim in claims]
-    return (reasons[0] if all(reasons) else None) if reasons else f"there is no such {other}"
+    if not reasons:
+        return f"there is no such {other}"
+    return reasons[0] if all(reasons) else None

@@ -14,7 +14,7 @@ from schedcheck.objects.pods import placed_on
 
 
 def changed_in_flight(history: History, bind: Commit) -> list[Commit]:
-    """Those binds of the same process that were sent before this one, and committed after it."""
+    """The process's binds of changed pods that were sent before this one, and committed after."""
     return [
         other
         for other in history.derived(_changed).overlapping(bind.call.t, bind.call.t)

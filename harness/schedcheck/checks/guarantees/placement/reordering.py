@@ -78,13 +78,12 @@ def _concurrent(
 
 def _decisions(history: History) -> Spans[Call]:
     """Each bind request, from the earliest time at which it may have been decided to its answer."""
-    windows, timeline = history.derived(Windows), history.timeline
-    return Spans(
-        (windows.decided(call.process, windows.began(call, pod)), call.done, call)
-        for call in history.calls
-        if call.is_bind
-        for pod in [timeline.version("Pod", call.key, timeline.position(call.t))]
-    )
+    windows, timeline, spans = history.derived(Windows), history.timeline, []
+    for call in history.calls:
+        if call.is_bind:
+            pod = timeline.version("Pod", call.key, timeline.position(call.t))
+            spans.append((windows.decided(call.process, windows.began(call, pod)), call.done, call))
+    return Spans(spans)
 
 
 def _constraints(pod: Obj) -> list[Obj]:
@@ -93,8 +92,8 @@ def _constraints(pod: Obj) -> list[Obj]:
 
 def _near_and_far(pods: list[Obj], node: str, label: str, cluster: ClusterState) -> list[list[Obj]]:
     def domain(name: str | None) -> str | None:
-        found = cluster.get("Node", name or "")
-        return labels(found).get(label) if found else None
+        home = cluster.get("Node", name or "")
+        return labels(home).get(label) if home else None
 
     return [
         [pod for pod in pods if (domain(node_of(pod)) == domain(node)) is near]

@@ -17,21 +17,18 @@ from schedcheck.rules.openings import leaving, promises
 class Earnings:
     def __init__(self, history: History) -> None:
         self._history, self._cursor = history, history.cursor()
-        self.pods: dict[PodHistory, list[Commit]] = defaultdict(list)
+        earned: dict[PodHistory, list[Commit]] = defaultdict(list)
         for (_, preemptor), evictions in history.derived(JudgedEvictions).attributions.items():
-            self.pods[history.timeline.pods[preemptor]] += evictions
+            earned[history.timeline.pods[preemptor]] += evictions
         by_claim = defaultdict(list)
-        for commit in history.commits:
-            if commit.act in ("reserve", "select-node", "name-volume"):
-                by_claim[commit.value if commit.act == "reserve" else commit.edit.key].append(
-                    commit
-                )
-        for pod, since, until in history.derived(waits) if by_claim else ():
-            writes = (
-                c for claim in claim_keys(pod.created.object) for c in by_claim.get(claim, ())
-            )
-            self.pods[pod] += [commit for commit in writes if since <= commit.edit.t <= until]
-        self.pods = {pod: commits for pod, commits in self.pods.items() if commits}
+        for commit in history.writes("reserve", "select-node", "name-volume"):
+            by_claim[commit.value if commit.act == "reserve" else commit.edit.key].append(commit)
+        for pod, since, until in history.derived(waits):
+            for claim in claim_keys(pod.created.object):
+                earned[pod] += [
+                    commit for commit in by_claim[claim] if since <= commit.edit.t <= until
+                ]
+        self.pods = {pod: commits for pod, commits in earned.items() if commits}
 
     def of(self, pod: PodHistory, bind: Commit) -> Commit | None:
         """The write by which the pod earned room that this bind had to leave it, if it did.

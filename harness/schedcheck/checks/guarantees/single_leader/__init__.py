@@ -33,7 +33,7 @@ def check(history: History) -> Iterator[Finding]:
 
 
 def _violations(history: History) -> Iterator[Finding]:
-    """No placement write by a deposed replica commits after its successor's first.
+    """Finds a deposed replica's placement write that commits after its successor's first.
 
     If the successor has written nothing, a write is still wrong when it cannot have been decided
     under the lease. Each process answers to its own lease, if it has one.

@@ -99,12 +99,12 @@ class _Use:
 
 def _reservations(history: History) -> dict[str, list[Edit]]:
     """By claim, the changes that reserved a volume for it."""
-    found = defaultdict(list)
+    by_claim = defaultdict(list)
     for edit in history.timeline.edits:
         claim = claim_of(edit.after) if edit.kind == _VOLUME and edit.after else None
         if claim and (not edit.before or claim_of(edit.before) != claim):
-            found[claim].append(edit)
-    return found
+            by_claim[claim].append(edit)
+    return by_claim
 
 
 def _finding(history: History, bind: Commit, claim: str, rule: str, why: str) -> Finding:

@@ -146,22 +146,22 @@ def is_in_use(claim: Obj, cluster: ClusterState) -> bool:
 
 def likeness(pod: Obj, cluster: ClusterState) -> list[object]:
     """What pods have in common if their claims ask for the same, and are their own."""
-    return [
-        wanted_by(claim) if own and allocation(claim) is None else key(claim)
-        for claim in _claims(pod, cluster)
-        for own in [len(cluster.find(_USERS, key(claim))) <= 1]
-    ]
+    wishes: list[object] = []
+    for claim in _claims(pod, cluster):
+        is_own = len(cluster.find(_USERS, key(claim))) <= 1
+        wishes.append(wanted_by(claim) if is_own and allocation(claim) is None else key(claim))
+    return wishes
 
 
 def releasable(pod: Obj, cluster: ClusterState) -> list[Obj]:
     """The claims that a scheduler allocated, and that only this waiting pod has a use for."""
-    return [
-        claim
-        for claim in _claims(pod, cluster)
-        if allocation(claim) and FINALIZER in claim["metadata"].get("finalizers", ())
-        if all(each["uid"] == uid(pod) for each in consumers(claim))
-        if len(cluster.find(_USERS, key(claim))) == 1
-    ]
+    claims = []
+    for claim in _claims(pod, cluster):
+        by_scheduler = allocation(claim) and FINALIZER in claim["metadata"].get("finalizers", ())
+        only_its = all(consumer["uid"] == uid(pod) for consumer in consumers(claim))
+        if by_scheduler and only_its and len(cluster.find(_USERS, key(claim))) == 1:
+            claims.append(claim)
+    return claims
 
 
 def _claims(pod: Obj, cluster: ClusterState) -> Iterator[Obj]:
@@ -210,13 +210,14 @@ def _why_undecided(node: Obj, cluster: ClusterState, claims: dict[str, Obj]) -> 
     except BeyondBound as why:
         yield str(why)
         return
-    for device in pools.devices_for(node, cluster) if may and not must else ():
-        if device.alpha:
-            yield f"it may need a device with {device.alpha}"
+    if may and not must:
+        for device in pools.devices_for(node, cluster):
+            if device.alpha:
+                yield f"it may need a device with {device.alpha}"
 
 
 def _unserved(pod: Obj, cluster: ClusterState) -> list[str]:
-    """Its node, if it is placed or supposed to be, and has yet to get its devices."""
+    """Groups a pod under its node, if it is placed and has yet to get its devices."""
     node = pod["spec"].get("nodeName")
     return [node] if node and not finished(pod) and _unallocated(pod, cluster) else []
 

@@ -37,7 +37,7 @@ class Flaw(NamedTuple):
 
 def flaw(claim: Obj, cluster: ClusterState) -> Flaw | None:
     steps = (_of_requests, _of_pools, _of_selectors, _of_constraints, _of_nodes, _of_config)
-    return next((found for step in steps for found in step(claim, cluster)), None)
+    return next((wrong for step in steps for wrong in step(claim, cluster)), None)
 
 
 def excludes(claim: Obj, node: Obj) -> str | None:
@@ -89,8 +89,8 @@ def _given(claim: Obj, cluster: ClusterState) -> Iterator[tuple[Option, Device]]
     """Each device with the option that it serves, but for those that are published twice."""
     by_name = {option.name: option for option in options(wanted_by(claim))}
     for result in results(claim):
-        if len(found := published(result, cluster)) == 1:
-            yield by_name[result["request"]], found[0]
+        if len(devices := published(result, cluster)) == 1:
+            yield by_name[result["request"]], devices[0]
 
 
 def _of_requests(claim: Obj, cluster: ClusterState) -> Iterator[Flaw]:
@@ -165,9 +165,9 @@ def _of_nodes(claim: Obj, cluster: ClusterState) -> Iterator[Flaw]:
     """Some node for which it is allocated must reach every device, and have no more for `All`."""
     first = None
     for node in _homes(claim, cluster):
-        if (found := _short_of_all(claim, node, cluster)) is None:
+        if (short := _short_of_all(claim, node, cluster)) is None:
             return
-        first = first or found
+        first = first or short
     if first:
         yield first
     for result in results(claim):
@@ -179,7 +179,7 @@ def _of_nodes(claim: Obj, cluster: ClusterState) -> Iterator[Flaw]:
 
 
 def _of_config(claim: Obj, cluster: ClusterState) -> Iterator[Flaw]:
-    """A driver learns the parameters of the class and of the claim only from the allocation."""
+    """The parameters of the class or the claim that the allocation does not pass to the driver."""
     passed = (allocation(claim) or {}).get("devices", {}).get("config") or ()
     for option, device in _given(claim, cluster):
         its_class = (cluster.get(CLASS, option.device_class) or {}).get("spec", {})
@@ -203,7 +203,7 @@ def _parameters(config: Iterable[Obj], option: Option, device: Device) -> Iterat
 
 
 def _without_nulls(value: object) -> object:
-    """A merge patch cannot carry them."""
+    """The value less its nulls, which a merge patch cannot carry."""
     if isinstance(value, dict):
         return {key: _without_nulls(each) for key, each in value.items() if each is not None}
     return [*map(_without_nulls, value)] if isinstance(value, list) else value

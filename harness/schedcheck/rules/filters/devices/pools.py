@@ -48,9 +48,9 @@ def slices(pool: PoolId, cluster: ClusterState) -> Collection[Obj]:
 
 def newest(pool: PoolId, cluster: ClusterState) -> list[Obj]:
     """The slices that count: those of the pool's highest generation, whichever nodes they name."""
-    found = slices(pool, cluster)
-    highest = max(map(generation, found), default=0)
-    return [each for each in found if generation(each) == highest]
+    parts = slices(pool, cluster)
+    highest = max(map(generation, parts), default=0)
+    return [part for part in parts if generation(part) == highest]
 
 
 def generation(resource_slice: Obj) -> int:
@@ -58,12 +58,12 @@ def generation(resource_slice: Obj) -> int:
 
 
 def defect(pool: PoolId, cluster: ClusterState) -> Defect | None:
-    found = newest(pool, cluster)
-    counts = {each["spec"]["pool"].get("resourceSliceCount", 1) for each in found}
-    if len(found) < min(counts, default=0):
+    parts = newest(pool, cluster)
+    counts = {part["spec"]["pool"].get("resourceSliceCount", 1) for part in parts}
+    if len(parts) < min(counts, default=0):
         return "incomplete"
-    names = Counter(device.id for each in found for device in devices_in(each))
-    return "invalid" if counts != {len(found)} or max(names.values(), default=1) > 1 else None
+    names = Counter(device.id for part in parts for device in devices_in(part))
+    return "invalid" if counts != {len(parts)} or max(names.values(), default=1) > 1 else None
 
 
 def slices_for(node: Obj, cluster: ClusterState) -> Iterator[Obj]:
@@ -76,8 +76,8 @@ def slices_for(node: Obj, cluster: ClusterState) -> Iterator[Obj]:
 
 
 def devices_for(node: Obj, cluster: ClusterState) -> list[Device]:
-    found = (device for each in slices_for(node, cluster) for device in devices_in(each))
-    return [device for device in found if device.reaches(node)]
+    offered = (device for part in slices_for(node, cluster) for device in devices_in(part))
+    return [device for device in offered if device.reaches(node)]
 
 
 def holders(device: str, cluster: ClusterState) -> Collection[Obj]:
@@ -122,7 +122,8 @@ def _device(device: Obj, pool: PoolId, spec: Obj) -> Device:
     shareable = bool(device.get("allowMultipleAllocations"))
     facts = {"driver": pool[0], "attributes": attributes, "capacity": capacity}
     alpha = [field for field, value in device.items() if value and field not in _PLAIN_FIELDS]
-    alpha += ["list attributes"] * any(kind not in _SCALARS for kind, _ in attributes.values())
+    if any(kind not in _SCALARS for kind, _ in attributes.values()):
+        alpha.append("list attributes")
     return Device(
         id="/".join((*pool, device["name"])),
         pool=pool,

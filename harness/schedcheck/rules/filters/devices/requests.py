@@ -41,10 +41,13 @@ class Option(NamedTuple):
         return min(set(unknown) - _KNOWN_FIELDS, default=None)
 
     def expressions(self, cluster: ClusterState) -> tuple[str, ...] | None:
-        """Its class's selectors and then its own; None if there is no such class."""
-        if (found := cluster.get(CLASS, self.device_class)) is None:
+        """The class's selectors and then the request's; None if there is no such class."""
+        if (its_class := cluster.get(CLASS, self.device_class)) is None:
             return None
-        selectors = (*found.get("spec", {}).get("selectors", ()), *self.fields.get("selectors", ()))
+        selectors = (
+            *its_class.get("spec", {}).get("selectors", ()),
+            *self.fields.get("selectors", ()),
+        )
         return tuple(each.get("cel", {}).get("expression", "") for each in selectors)
 
 

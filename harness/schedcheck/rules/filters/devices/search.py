@@ -57,13 +57,13 @@ class Search:
         self._taken = taken or (lambda device: holders(device, cluster))
         self._devices = devices_for(node, cluster)
         pools = {pool_of(each) for each in slices_for(node, cluster)}
-        self._defects = {pool: found for pool in sorted(pools) if (found := defect(pool, cluster))}
+        self._defects = {pool: fault for pool in sorted(pools) if (fault := defect(pool, cluster))}
         self._steps = 0
 
     def shortfall(self, claims: Mapping[str, Obj]) -> str | None:
         """Why they cannot be, given what each one wants, by its name. Raises BeyondBound."""
-        for pool, found in self._defects.items():
-            if self._sure and found == "invalid":
+        for pool, fault in self._defects.items():
+            if self._sure and fault == "invalid":
                 return f"pool {'/'.join(pool)} is invalid"
         choices = []
         for claim, wanted in claims.items():
@@ -87,9 +87,9 @@ class Search:
         possible = [device for device, answer in answers if answer in ("yes", "unknown")]
         certain = [d for d, answer in answers if answer == "yes" and not (d.alpha or option.alpha)]
         if option.needs is None:
-            for pool, found in self._defects.items():
-                if self._sure or (found == "incomplete" and any(d.pool == pool for d in certain)):
-                    return f"asks for all devices, and pool {'/'.join(pool)} is {found}"
+            for pool, fault in self._defects.items():
+                if self._sure or (fault == "incomplete" and any(d.pool == pool for d in certain)):
+                    return f"asks for all devices, and pool {'/'.join(pool)} is {fault}"
             if self._sure and len(possible) > len(certain):
                 return "asks for all devices, and not all of them are modelled"
             needs, usable = len({d.id for d in certain}) or 1, certain or possible
