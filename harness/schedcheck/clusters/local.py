@@ -6,7 +6,7 @@ import secrets
 import sys
 import threading
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from schedcheck.clusters import controllers, flags, pki, relay
 from schedcheck.clusters.admin import Admin
@@ -48,7 +48,10 @@ def gates_for(binaries: Binaries, settings: ClusterSettings) -> dict[str, Switch
 class LocalCluster:
     """Runs inside a `with` block. A `bare` one has no controllers and no simulated kubelets."""
 
-    backend = "local"
+    backend: ClassVar[str] = "local"
+    has_real_nodes: ClassVar[bool] = False
+    reaches_loopback: ClassVar[bool] = True
+    scheduler_lease: ClassVar[str | None] = None
     pod_image = "busybox"  # never pulled
 
     def __init__(

@@ -1,7 +1,7 @@
 """What the runner needs of a cluster."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from schedcheck.clusters.admin import Admin
 from schedcheck.clusters.controllers import NodeEvent
@@ -12,7 +12,11 @@ from schedcheck.objects import Obj
 
 
 class Cluster(Protocol):
-    backend: str
+    backend: ClassVar[str]
+    has_real_nodes: ClassVar[bool]  # whether kubelets run its pods
+    reaches_loopback: ClassVar[bool]  # whether its apiserver can call a webhook on this machine
+    scheduler_lease: ClassVar[str | None]  # "namespace/name", if it runs a scheduler of its own
+
     version: str  # the apiserver's: "1.34.3"
     endpoint: Endpoint
     admin: Admin

@@ -5,7 +5,7 @@ import shlex
 import threading
 import time
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from schedcheck.clusters import releases
 from schedcheck.clusters.admin import Admin
@@ -34,7 +34,10 @@ class KindBackend:
     With `keep`, a cluster that started outlives the block, though not a killed process.
     """
 
-    backend = "kind"
+    backend: ClassVar[str] = "kind"
+    has_real_nodes: ClassVar[bool] = True
+    reaches_loopback: ClassVar[bool] = False
+    scheduler_lease: ClassVar[str | None] = "kube-system/kube-scheduler"
 
     def __init__(
         self,
