@@ -15,10 +15,11 @@ from schedcheck.documents import Where, manifests_in, read_embedded
 from schedcheck.errors import InputError
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key
-from schedcheck.subjects.configuration import flags_in, is_configuration
+from schedcheck.subjects.configuration import Configuration, flag_value, is_configuration
 from schedcheck.subjects.install import Container, Install
 from schedcheck.subjects.permissions import Rules, Use, least_privilege, missing
 from schedcheck.subjects.roles import Account, RoleBook
+from schedcheck.subjects.workload import arguments_of
 
 _STORAGE, _DEVICES, _LEASES = "storage.k8s.io", "resource.k8s.io", "coordination.k8s.io"
 _Need = tuple[Use, ...]
@@ -108,18 +109,14 @@ def scheduler_of(account: str | None, manifest: Path | None, lease: str | None) 
 
 
 def _lease_of(container: Container) -> str | None:
-    """kube-scheduler's flags outrank its configuration."""
-    election: Obj = {}
-    flags = {name: value for name, value, _ in flags_in([*container.command, *container.args])}
-    if file := container.files.get(flags.get("config", "")):
-        for document, _ in read_embedded(*file):
-            if is_configuration(document) and isinstance(document.get("leaderElection"), dict):
-                election = document["leaderElection"]
-    if flags.get("leader-elect", str(election.get("leaderElect"))).lower() == "false":
-        return None
-    namespace = flags.get("leader-elect-resource-namespace") or election.get("resourceNamespace")
-    name = flags.get("leader-elect-resource-name") or election.get("resourceName")
-    return f"{namespace or 'kube-system'}/{name or 'kube-scheduler'}"
+    """A kube-scheduler's lease. A configuration that the manifest does not hold is passed over."""
+    flags, document, where = arguments_of(container), None, container.where
+    path = flag_value(flags, "config")
+    if path in container.files:
+        for candidate, at in read_embedded(*container.files[path]):
+            if is_configuration(candidate):
+                document, where = candidate, at
+    return Configuration(document, where, None, flags).lease
 
 
 def findings(scheduler: Scheduler, snapshot: Snapshot) -> Iterator[Finding]:

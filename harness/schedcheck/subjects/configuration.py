@@ -116,6 +116,11 @@ def flags_in(words: Sequence[str]) -> Iterator[tuple[str, str, Sequence[str]]]:
         yield name if taken[0].startswith("-") else "", value, taken
 
 
+def flag_value(words: Sequence[str], name: str) -> str | None:
+    """The value that a flag is first given, if any."""
+    return next((value for flag, value, _ in flags_in(words) if flag == name), None)
+
+
 class Configuration:
     """The profile under test is the one called `name`, or else the first, which gets that name.
 

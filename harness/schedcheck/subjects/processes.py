@@ -14,7 +14,13 @@ from schedcheck.clusters.binaries import Binaries
 from schedcheck.documents import Where, Words, read_all, read_embedded, read_text, unknown
 from schedcheck.errors import InputError
 from schedcheck.subjects import builtin, commands
-from schedcheck.subjects.configuration import TAKEN_FLAGS, Configuration, flags_in, is_configuration
+from schedcheck.subjects.configuration import (
+    TAKEN_FLAGS,
+    Configuration,
+    flag_value,
+    flags_in,
+    is_configuration,
+)
 from schedcheck.subjects.install import Install
 from schedcheck.subjects.launch import why_not_as_in_a_pod
 from schedcheck.subjects.program import Program
@@ -166,7 +172,7 @@ class Processes:
     ) -> Configuration | None:
         """Reads the file that `--config` names, if it is a KubeSchedulerConfiguration."""
         flags = program.command[1:]
-        path = next((value for flag, value, _ in flags_in(flags) if flag == "config"), None)
+        path = flag_value(flags, "config")
         if path is None:
             return Configuration(None, where, self._name, flags) if stock else None
         file = path.removeprefix("{files}/")

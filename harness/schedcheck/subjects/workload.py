@@ -4,7 +4,13 @@ import re
 from pathlib import Path
 
 from schedcheck.documents import read_embedded
-from schedcheck.subjects.configuration import TAKEN_FLAGS, Configuration, flags_in, is_configuration
+from schedcheck.subjects.configuration import (
+    TAKEN_FLAGS,
+    Configuration,
+    flag_value,
+    flags_in,
+    is_configuration,
+)
 from schedcheck.subjects.install import Container, Install
 from schedcheck.subjects.processes import Draft
 from schedcheck.subjects.program import Program
@@ -49,7 +55,7 @@ def portable_arguments(container: Container) -> list[str]:
 
 def configuration_of(container: Container, name: str | None) -> Configuration:
     arguments = arguments_of(container)
-    path = next((value for flag, value, _ in flags_in(arguments) if flag == "config"), None)
+    path = flag_value(arguments, "config")
     if path is None:
         return Configuration(None, container.where, name, arguments)
     if path not in container.files:

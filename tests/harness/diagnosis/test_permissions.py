@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
 import yaml
 
+from schedcheck.diagnosis.permissions import scheduler_of
 from tests.harness.diagnosis.states import RBAC, made, node, rules_of
 
 ACCOUNT = ("--account", "kube-system/mine")
@@ -24,8 +26,8 @@ def offered(finding):
     return list(yaml.safe_load_all(finding["advice"].partition("\n")[2]))
 
 
-def manifest(*roles):
-    flags = ["kube-scheduler", "--leader-elect-resource-name=mine"]
+def manifest(*roles, flag="--leader-elect-resource-name=mine"):
+    flags = ["kube-scheduler", flag]
     spec = {"serviceAccountName": "mine", "containers": [{"name": "main", "command": flags}]}
     meta = {"namespace": "kube-system"}
     workload = made("Deployment", "mine", "apps/v1", meta=meta, spec={"template": {"spec": spec}})
@@ -59,6 +61,20 @@ def test_a_manifest_is_judged_with_no_dump(command, tmp_path):
     found = findings([bound_to("system:kube-scheduler")])
     assert rules_of(found) == [("rbac", "missing")]
     assert findings([bound_to("system:kube-scheduler"), *offered(found[0])]) == []
+
+
+@pytest.mark.parametrize(
+    ("flag", "lease"),
+    [
+        ("--leader-elect=0", None),
+        ("--leader-elect=true", "kube-system/kube-scheduler"),
+        ("--lock-object-name=mine", "kube-system/mine"),
+        ("--config=/not/in/the/manifest.yaml", "kube-system/kube-scheduler"),
+    ],
+)
+def test_the_lease_is_the_one_that_a_run_would_use(tmp_path, flag, lease):
+    (tmp_path / "install.yaml").write_text(yaml.safe_dump_all(manifest(flag=flag)))
+    assert scheduler_of(None, tmp_path / "install.yaml", None).lease == lease
 
 
 def test_roles_that_were_not_read_are_asked_for(diagnosed):
