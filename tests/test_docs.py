@@ -1,5 +1,6 @@
 """The manual's examples run, its commands parse and its links lead somewhere."""
 
+import ast
 import re
 import shlex
 import subprocess
@@ -24,7 +25,8 @@ from schedcheck.subjects import builtin, described
 from schedcheck.subjects.processes import ProcessKeys
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [*sorted(ROOT.glob("*.md")), *MANUAL]
 
 
 @cache
@@ -152,3 +154,46 @@ def test_every_relative_link_resolves(page):
     targets = (token.attrs.get("href") or token.attrs.get("src") for token in inline(page))
     links = [urlsplit(target) for target in targets if target]
     assert [link.geturl() for link in links if not (link.scheme or resolves(page, link))] == []
+
+
+def test_the_readme_links_to_every_page():
+    linked = {token.attrs.get("href") for token in inline(ROOT / "README.md")}
+    assert {f"docs/{page.name}" for page in MANUAL} - linked == set()
+
+
+def found_in_pages(pattern):
+    text = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    names = set(re.findall(pattern, text))
+    assert names, f"the manual has nothing like {pattern} any more"
+    return names
+
+
+def test_every_path_of_the_repository_that_a_page_names_exists():
+    folders = r"tests|suites|scheduler|harness|kind-configs|\.github|\.ci"
+    paths = found_in_pages(rf"`((?:{folders})/[\w./-]*)`")
+    assert {path for path in paths if not (ROOT / path).exists()} == set()
+
+
+def test_every_page_that_the_source_names_exists():
+    named = set()
+    for folder in ("harness", "scheduler", "examples", "suites", "tests"):
+        for file in (ROOT / folder).rglob("*"):
+            if file.suffix in (".py", ".yaml", ".html", ".toml"):
+                named.update(re.findall(rb"\bdocs/([\w-]+\.md)", file.read_bytes()))
+    assert named
+    assert named - {page.name.encode() for page in MANUAL} == set()
+
+
+def test_every_nox_session_that_a_page_names_exists():
+    noxfile = ast.parse((ROOT / "noxfile.py").read_bytes())
+    functions = (node for node in noxfile.body if isinstance(node, ast.FunctionDef))
+    sessions = {function.name.replace("_", "-") for function in functions}
+    assert found_in_pages(r'nox -s "?([\w-]+)') - sessions == set()
+
+
+def test_the_command_given_for_a_figure_selects_a_test():
+    names = []
+    for file in (ROOT / "tests").rglob("test_*.py"):
+        names += [file.name, *re.findall(r"^def (test_\w+)", file.read_text("utf-8"), re.MULTILINE)]
+    words = found_in_pages(r"nox -s sweeps -- -k (\w+)")
+    assert {word for word in words if not any(word in name for name in names)} == set()

@@ -1,10 +1,8 @@
 """The shipped catalogue catches each flaw under its own check, and blames no other."""
 
-import re
-from pathlib import Path
-
 import pytest
 
+from tests.flawed import page
 from tests.flawed.table import ROWS
 from tests.flawed.toy.switches import known
 from tests.flawed.trial import catalogue, trial
@@ -16,7 +14,6 @@ ALWAYS_RUN = {
     "binds-without-volumes",
     "outlives-its-lease",
 }
-PAGE = Path(__file__).parents[2] / "docs" / "flawed-schedulers.md"
 
 
 def _cases(rows, name):
@@ -49,8 +46,5 @@ def test_every_flaw_has_one_row_with_a_shipped_scenario():
 
 
 def test_the_page_lists_what_is_tested():
-    listed = re.findall(r"^\| `(\S+)` \| `(\S+)` \| (.+) \|$", PAGE.read_text(), re.MULTILINE)
-    assert listed == [
-        (row.flaw, row.scenario, ", ".join(f"`{check}`" for check in (row.check, *row.also)))
-        for row in ROWS
-    ]
+    is_current = page.PAGE.read_text(encoding="utf-8") == page.current_page()
+    assert is_current, "run: python -m tests.flawed.page"

@@ -1,4 +1,4 @@
-"""docs/incident.md, command by command, and the same way from an incident that is made afresh."""
+"""docs/diagnose.md, command by command, and the same way from an incident that is made afresh."""
 
 import json
 import os
@@ -18,7 +18,7 @@ STOCK = ("--scheduler", "kube-scheduler", "--backend", "local", "--k8s", "1.34")
 
 def test_the_tutorial_prints_what_it_shows(tmp_path):
     (tmp_path / "docs").symlink_to(DOCS)
-    blocks = re.findall(r"```console\n(.*?)```", (DOCS / "incident.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```console\n(.*?)```", (DOCS / "diagnose.md").read_text(), re.DOTALL)
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     statuses = []
     for step in "".join(blocks).split("$ ")[1:]:

@@ -212,4 +212,4 @@ def test_explain_needs_to_know_the_profile(file, capsys):
 
 def test_the_docs_show_what_the_example_prints(capsys):
     assert main([*EXPLAIN, "--config", str(DOCS / "examples/pack.yaml"), "--node", "node-3"]) == 0
-    assert capsys.readouterr().out in (DOCS / "refsched-config.md").read_text()
+    assert capsys.readouterr().out in (DOCS / "refsched-plugins.md").read_text()

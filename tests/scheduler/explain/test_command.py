@@ -36,14 +36,14 @@ def pending(name, cpu, **spec):
     return {"kind": "Pod", "metadata": {"name": name}, "spec": {"containers": containers, **spec}}
 
 
-@pytest.mark.parametrize("argv", [["plain"], ["drawn", "--node", "node-3"]])
-def test_the_docs_show_what_the_worked_example_prints(run, argv):
-    assert run(*argv, "-f", STORY) in (DOCS / "refsched-explain.md").read_text()
+def test_the_docs_show_what_the_worked_example_prints(run):
+    printed = run("drawn", "--node", "node-3", "-f", STORY)
+    assert printed in (DOCS / "refsched-explain.md").read_text()
 
 
 def test_the_docs_show_what_the_example_with_devices_prints(run):
     told = run("trainer", "-f", DOCS / "examples" / "no-device.yaml", "--node", "node-3")
-    assert told in (DOCS / "refsched-devices.md").read_text()
+    assert told in (DOCS / "refsched-plugins.md").read_text()
 
 
 def test_terms_sum_to_totals_on_random_states(run, tmp_path):
