@@ -72,6 +72,7 @@ MISTAKES = {
     b"a: 1\nb: {{c}}": ":2: a key must be",
     b"a: 1\nb: &b [*b]": ":2: not valid YAML: *b follows no complete anchor",
     b"a: 1\n\tb: 2": ":2: not valid YAML",
+    b"a:\n\tb: 2": ":2: not valid YAML: a tab",
     b"a: 1\nb: " + b"[" * 150: ":2: nests deeper than the limit of 100",
     b"a: 1\nb: " + b"[" * 5000: ":2: nests deeper than the limit of 100",
     b"a: 1\nb: caf\xe9\n": ":2: not UTF-8 text",
@@ -85,7 +86,7 @@ MISTAKES = {
 JSON_MISTAKES = {
     b'{"a": 1}\n{"b": nul}': ":2: not valid JSON",
     b'{"a": 1,\n b: 2}': ":2: not valid JSON",
-    b'{"a": 1}\n{"b": NaN}': ":2: NaN is not a finite number",
+    b'{"items": [{"b": "}\\"b\\":"},\n{"b": {"b": 1}, "\\u0062": 2}]}': ":2: the key 'b' is given",
     b'{"a": 1}\n{"b": ' + b"9" * 5000 + b"}": ":2: a number is too long",
 }
 SAMPLE = {"a": {"text": "café 😀 a:] \\ud83d\\ude00", "list": [1, 2.5, None, True]}}

@@ -5,12 +5,11 @@ import json
 import math
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import yaml
 
@@ -28,6 +27,11 @@ _LONGEST_NUMBER = 100
 _LONGEST_INTEGER = 30  # kubectl does not quote text such as 0x and forty digits
 _JSON_START = re.compile(r'[\s\[]*(\{\s*["}]|\])')
 _BETWEEN_JSON = re.compile(r"(?:[\s\ufeff]++|---)*+")
+_JSON_TOKEN = re.compile(r'[{}]|("(?:[^"\\]++|\\.)*+")(\s*:)?')
+_PLAINER = {  # what libyaml says, and what we say instead
+    "found character that cannot start any token": "not valid YAML: a tab, @, ` or % is misplaced",
+    "exceeded maximum nesting depth": TOO_DEEP,
+}
 
 
 class BadInput(Exception):
@@ -109,7 +113,7 @@ def _decode(data: bytes, name: str) -> str:
 
 def _from_json(text: str, name: str) -> list[tuple[Any, Place]]:
     """Reads values one after another, as `>>` and `jq` write them, with or without `---`."""
-    decoder = json.JSONDecoder(object_pairs_hook=_json_mapping, parse_constant=_not_finite)
+    decoder = json.JSONDecoder(object_pairs_hook=_json_mapping)
     documents = []
     line, lines_counted_to, end = 1, 0, 0
     try:
@@ -120,23 +124,38 @@ def _from_json(text: str, name: str) -> list[tuple[Any, Place]]:
             documents.append((value, Place(name, text[start:end], line, (0,))))
     except json.JSONDecodeError as error:
         raise BadInput(f"{name}:{error.lineno}: not valid JSON: {error.msg}") from None
-    except BadInput as error:
-        raise BadInput(f"{name}:{line}: {error}, in the object that begins here") from None
+    except _RepeatedKey:
+        key, position = next(_repeated_keys(text, start))
+        line += text.count("\n", start, position)
+        raise BadInput(f"{name}:{line}: the key {key[:100]!r} is given twice") from None
     except ValueError:
         raise BadInput(f"{name}:{line}: a number is too long") from None
     return documents
 
 
+class _RepeatedKey(Exception): ...
+
+
 def _json_mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise BadInput(f"the key {key[:100]!r} is given twice")
+        raise _RepeatedKey
     return mapping
 
 
-def _not_finite(word: str) -> NoReturn:
-    raise BadInput(f"{word} is not a finite number")
+def _repeated_keys(text: str, start: int) -> Iterator[tuple[str, int]]:
+    """Yields each repeated key of a JSON object with its position, which `json` does not give."""
+    open_objects: list[set[str]] = []
+    for token in _JSON_TOKEN.finditer(text, start):
+        if token[0] == "{":
+            open_objects.append(set())
+        elif token[0] == "}":
+            open_objects.pop()
+        elif token[2]:
+            key = json.loads(token[1])
+            if key in open_objects[-1]:
+                yield key, token.start()
+            open_objects[-1].add(key)
 
 
 def _from_yaml(text: str, name: str) -> list[tuple[Any, Place]]:
@@ -144,8 +163,7 @@ def _from_yaml(text: str, name: str) -> list[tuple[Any, Place]]:
         documents = _Builder(text, name).documents()
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        is_deep = error.problem == "exceeded maximum nesting depth"  # libyaml looks ahead
-        cause = TOO_DEEP if is_deep else f"not valid YAML: {error.problem}"
+        cause = _PLAINER.get(str(error.problem), f"not valid YAML: {error.problem}")
         raise BadInput(f"{name}{line}: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = f":{len(text.encode()[: error.position + 1].splitlines())}"

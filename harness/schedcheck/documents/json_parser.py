@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from schedcheck.documents.limits import MAX_OBJECT, TOO_DEEP, too_large
 from schedcheck.documents.text import CHUNK_BYTES
@@ -26,8 +26,7 @@ class JsonParser:
         self._buffer, self._ended = "", False
         self._position = 0
         self._line, self._lines_counted_to = 1, 0
-        decoder = json.JSONDecoder(object_pairs_hook=self._mapping, parse_constant=self._not_finite)
-        self._decode = decoder.raw_decode
+        self._decode = json.JSONDecoder(object_pairs_hook=self._mapping).raw_decode
 
     def documents(self) -> Iterator[None]:
         """Stops before each value of the file. A `---` may stand between them."""
@@ -66,9 +65,6 @@ class JsonParser:
             [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
             raise self._error(f"{given_twice(key)} in the object that begins here")
         return mapping
-
-    def _not_finite(self, word: str) -> NoReturn:
-        raise self._error(f"{word} is not a finite number, in the object that begins here")
 
     def _key(self) -> str:
         if self._peek() == '"':
