@@ -1,8 +1,9 @@
 """The kinds that a diagnosis reads, and the fields that it keeps of each. Secrets are not here."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
-from schedcheck.diagnosis.shapes import Reader, one_of, quantity, reader, time
+from schedcheck.diagnosis.shapes import one_of, quantity, reader, short_text, time
+from schedcheck.objects import kinds
 from schedcheck.rules.filters.claims import MIGRATED
 
 _TEXTS, _AMOUNTS = {"*": str}, {"*": quantity}
@@ -153,7 +154,7 @@ _METADATA = {
     "uid": str,
     "resourceVersion": str,
     "labels": _TEXTS,
-    "annotations": {"*": lambda text: text[:253] if isinstance(text, str) else reader(str)(text)},
+    "annotations": {"*": short_text},
     "creationTimestamp": time,
     "deletionTimestamp": time,
     "finalizers": [str],
@@ -162,170 +163,90 @@ _METADATA = {
 }
 
 
-class Kind(NamedTuple):
-    plural: str
-    versions: tuple[str, ...]  # to ask a cluster for, the best first
-    namespaced: bool
-    read: Reader
-
-    def has(self, api_version: str) -> bool:
-        """Whether an apiVersion is of this kind's group. Others have a Node kind too."""
-        groups = {each.rpartition("/")[0] for each in self.versions}
-        return not api_version or api_version.rpartition("/")[0] in groups
-
-
-def _kind(plural: str, versions: str, fields: dict[str, Any], *, namespaced: bool = False) -> Kind:
-    return Kind(
-        plural, tuple(versions.split()), namespaced, reader({"metadata!": _METADATA} | fields)
-    )
-
-
-_DEVICES = "resource.k8s.io/v1 resource.k8s.io/v1beta2 resource.k8s.io/v1beta1"
-_STORAGE_API, _RBAC_API = "storage.k8s.io/v1", "rbac.authorization.k8s.io/v1"
-
-KINDS = {
-    "Pod": _kind("pods", "v1", {"spec!": _POD_SPEC, "status": _POD_STATUS}, namespaced=True),
-    "Node": _kind(
-        "nodes",
-        "v1",
-        {
-            "spec": {
-                "unschedulable": bool,
-                "taints": [{"key!": str, "value": str, "effect!": _EFFECT}],
-            },
-            "status": {"capacity": _AMOUNTS, "allocatable": _AMOUNTS, "conditions": _CONDITIONS}
-            | {"nodeInfo": {"kubeletVersion": str}, "declaredFeatures": [str]},
+_FIELDS: dict[str, dict[str, Any]] = {
+    "Pod": {"spec!": _POD_SPEC, "status": _POD_STATUS},
+    "Node": {
+        "spec": {
+            "unschedulable": bool,
+            "taints": [{"key!": str, "value": str, "effect!": _EFFECT}],
         },
-    ),
-    "Namespace": _kind("namespaces", "v1", {}),
-    "PersistentVolumeClaim": _kind(
-        "persistentvolumeclaims",
-        "v1",
-        {
-            "spec!": _STORAGE | {"volumeName": str, "resources": _RESOURCES, "selector": _SELECTOR},
-            "status": {"phase": str},
+        "status": {"capacity": _AMOUNTS, "allocatable": _AMOUNTS, "conditions": _CONDITIONS}
+        | {"nodeInfo": {"kubeletVersion": str}, "declaredFeatures": [str]},
+    },
+    "Namespace": {},
+    "PersistentVolumeClaim": {
+        "spec!": _STORAGE | {"volumeName": str, "resources": _RESOURCES, "selector": _SELECTOR},
+        "status": {"phase": str},
+    },
+    "PersistentVolume": {
+        "spec!": {
+            **_STORAGE,
+            **_IN_TREE,
+            "capacity": _AMOUNTS,
+            "claimRef": {"namespace": str, "name": str, "uid": str},
+            "nodeAffinity": {"required": _NODE_SELECTOR},
+            "csi": {"driver!": str, "volumeHandle!": str},
         },
-        namespaced=True,
-    ),
-    "PersistentVolume": _kind(
-        "persistentvolumes",
-        "v1",
-        {
-            "spec!": {
-                **_STORAGE,
-                **_IN_TREE,
-                "capacity": _AMOUNTS,
-                "claimRef": {"namespace": str, "name": str, "uid": str},
-                "nodeAffinity": {"required": _NODE_SELECTOR},
-                "csi": {"driver!": str, "volumeHandle!": str},
-            },
-            "status": {"phase": str, "lastPhaseTransitionTime": time},
-        },
-    ),
-    "StorageClass": _kind(
-        "storageclasses",
-        _STORAGE_API,
-        {
-            "provisioner": str,
-            "volumeBindingMode": str,
-            "allowedTopologies": [{"matchLabelExpressions": [{"key!": str, "values": [str]}]}],
-        },
-    ),
-    "CSINode": _kind(
-        "csinodes",
-        _STORAGE_API,
-        {"spec": {"drivers": [{"name!": str, "allocatable": {"count": int}}]}},
-    ),
-    "CSIDriver": _kind(
-        "csidrivers",
-        _STORAGE_API,
-        {"spec": {"storageCapacity": bool, "preventPodSchedulingIfMissing": bool}},
-    ),
-    "CSIStorageCapacity": _kind(
-        "csistoragecapacities",
-        f"{_STORAGE_API} {_STORAGE_API}beta1",
-        {"storageClassName!": str, "nodeTopology": _SELECTOR}
-        | {"capacity": quantity, "maximumVolumeSize": quantity},
-        namespaced=True,
-    ),
-    "VolumeAttachment": _kind(
-        "volumeattachments",
-        _STORAGE_API,
-        {"spec!": {"nodeName!": str, "attacher!": str, "source!": {"persistentVolumeName": str}}},
-    ),
-    "PodDisruptionBudget": _kind(
-        "poddisruptionbudgets",
-        "policy/v1 policy/v1beta1",
-        {"spec": {"selector": _SELECTOR}, "status": {"disruptionsAllowed": int}},
-        namespaced=True,
-    ),
-    "ResourceClaim": _kind(
-        "resourceclaims",
-        _DEVICES,
-        {
-            "spec!": {
-                "devices": {
-                    "requests": [
-                        {"name!": str, **_REQUEST, "exactly": _REQUEST}
-                        | {"firstAvailable": [{"name!": str, **_REQUEST}]}
-                    ],
-                    "constraints": [
-                        {"requests": [str], "matchAttribute": str, "distinctAttribute": str}
-                    ],
-                }
-            },
-            "status": {
-                "allocation": {
-                    "devices": {"results": [_RESULT | {"adminAccess": bool, "shareID": str}]},
-                    "nodeSelector": _NODE_SELECTOR,
-                },
-                "reservedFor": [{"resource": str, "name": str, "uid!": str}],
-            },
-        },
-        namespaced=True,
-    ),
-    "ResourceSlice": _kind(
-        "resourceslices",
-        _DEVICES,
-        {
-            "spec!": {
-                **_REACH,
-                "driver!": str,
-                "pool!": {"name!": str, "generation": int, "resourceSliceCount": int},
-                "perDeviceNodeSelection": bool,
-                "devices": [{"name!": str, "basic": _DEVICE, **_DEVICE}],
+        "status": {"phase": str, "lastPhaseTransitionTime": time},
+    },
+    "StorageClass": {
+        "provisioner": str,
+        "volumeBindingMode": str,
+        "allowedTopologies": [{"matchLabelExpressions": [{"key!": str, "values": [str]}]}],
+    },
+    "CSINode": {"spec": {"drivers": [{"name!": str, "allocatable": {"count": int}}]}},
+    "CSIDriver": {"spec": {"storageCapacity": bool, "preventPodSchedulingIfMissing": bool}},
+    "CSIStorageCapacity": {"storageClassName!": str, "nodeTopology": _SELECTOR}
+    | {"capacity": quantity, "maximumVolumeSize": quantity},
+    "VolumeAttachment": {
+        "spec!": {"nodeName!": str, "attacher!": str, "source!": {"persistentVolumeName": str}}
+    },
+    "PodDisruptionBudget": {"spec": {"selector": _SELECTOR}, "status": {"disruptionsAllowed": int}},
+    "ResourceClaim": {
+        "spec!": {
+            "devices": {
+                "requests": [
+                    {"name!": str, **_REQUEST, "exactly": _REQUEST}
+                    | {"firstAvailable": [{"name!": str, **_REQUEST}]}
+                ],
+                "constraints": [
+                    {"requests": [str], "matchAttribute": str, "distinctAttribute": str}
+                ],
             }
         },
-    ),
-    "DeviceClass": _kind(
-        "deviceclasses", _DEVICES, {"spec": {"selectors": _CEL, "extendedResourceName": str}}
-    ),
-    "PodGroup": _kind(
-        "podgroups",
-        "scheduling.x-k8s.io/v1alpha1 scheduling.volcano.sh/v1beta1 scheduling.run.ai/v2alpha2"
-        " scheduling.sigs.k8s.io/v1alpha1",
-        {"spec": {"minMember": int}, "status": {"phase": str}},
-        namespaced=True,
-    ),
-    "Lease": _kind(
-        "leases",
-        "coordination.k8s.io/v1",
-        {"spec": {"holderIdentity": str, "leaseDurationSeconds": int, "renewTime": time}},
-        namespaced=True,
-    ),
-    "Event": _kind(
-        "events",
-        "v1 events.k8s.io/v1",
-        {"reason": str, "message": str, "note": str, "eventTime": time, "lastTimestamp": time}
-        | {"series": {"lastObservedTime": time}}
-        | {"involvedObject": {"uid": str}, "regarding": {"uid": str}},
-        namespaced=True,
-    ),
-    "ClusterRole": _kind("clusterroles", _RBAC_API, _ROLE),
-    "ClusterRoleBinding": _kind("clusterrolebindings", _RBAC_API, _BINDING),
-    "Role": _kind("roles", _RBAC_API, _ROLE, namespaced=True),
-    "RoleBinding": _kind("rolebindings", _RBAC_API, _BINDING, namespaced=True),
+        "status": {
+            "allocation": {
+                "devices": {"results": [_RESULT | {"adminAccess": bool, "shareID": str}]},
+                "nodeSelector": _NODE_SELECTOR,
+            },
+            "reservedFor": [{"resource": str, "name": str, "uid!": str}],
+        },
+    },
+    "ResourceSlice": {
+        "spec!": {
+            **_REACH,
+            "driver!": str,
+            "pool!": {"name!": str, "generation": int, "resourceSliceCount": int},
+            "perDeviceNodeSelection": bool,
+            "devices": [{"name!": str, "basic": _DEVICE, **_DEVICE}],
+        }
+    },
+    "DeviceClass": {"spec": {"selectors": _CEL, "extendedResourceName": str}},
+    "PodGroup": {"spec": {"minMember": int}, "status": {"phase": str}},
+    "Lease": {"spec": {"holderIdentity": str, "leaseDurationSeconds": int, "renewTime": time}},
+    "Event": {"reason": str, "message": str, "note": str, "eventTime": time, "lastTimestamp": time}
+    | {"series": {"lastObservedTime": time}}
+    | {"involvedObject": {"uid": str}, "regarding": {"uid": str}},
+    "ClusterRole": _ROLE,
+    "ClusterRoleBinding": _BINDING,
+    "Role": _ROLE,
+    "RoleBinding": _BINDING,
 }
+
+KINDS = {name: kinds.KINDS[name] for name in _FIELDS}
 """Pods come first, so that a cluster's claims and leases are read no earlier than its pods."""
+
+READERS = {name: reader({"metadata!": _METADATA} | fields) for name, fields in _FIELDS.items()}
+"""For each kind, the function that checks and keeps those fields of an object."""
 
 RBAC = ("ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding")

@@ -44,6 +44,13 @@ def time(value: Any) -> float:
         raise Misshapen("must be a time such as 2025-01-31T12:00:00Z") from None
 
 
+def short_text(value: Any) -> str:
+    """Reads a text, and keeps as much of it as could be a name."""
+    if type(value) is not str:
+        raise Misshapen(f"must be {_WORDS[str]}")
+    return value[:253]
+
+
 def one_of(*words: str) -> Reader:
     def read(value: Any) -> str:
         if value not in words:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from schedcheck.diagnosis.kinds import KINDS
+from schedcheck.diagnosis.kinds import KINDS, READERS
 from schedcheck.diagnosis.shapes import Misshapen
 from schedcheck.documents import Where
 from schedcheck.history.state import ClusterState
@@ -89,7 +89,7 @@ def bound_at(pod: Obj) -> float | None:
 
 def _kept(kind: str, written: Obj, where: Where) -> Obj:
     try:
-        obj: Obj = KINDS[kind].read(written)
+        obj: Obj = READERS[kind](written)
     except Misshapen as error:
         meta = written.get("metadata")
         name = meta.get("name") if isinstance(meta, dict) else None

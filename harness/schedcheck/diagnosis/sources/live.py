@@ -41,7 +41,7 @@ def read(kubeconfig: Path, context: str | None, kinds: Collection[str]) -> Snaps
 
 
 def _list(client: "_Client", kind: str, snapshot: Snapshot) -> None:
-    for version in KINDS[kind].versions:
+    for version in KINDS[kind].api_versions:
         path = f"/{'apis' if '/' in version else 'api'}/{version}/{KINDS[kind].plural}"
         try:
             for item in client.items(path, _SELECTORS.get(kind, {})):
