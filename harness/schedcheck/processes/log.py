@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import IO
 
 from schedcheck.privacy.redaction import Redactor
+from schedcheck.processes.crashes import CrashReport
 
 HEAD_BYTES = 8 * 2**20
 TAIL_BYTES = 64 * 2**10
@@ -19,6 +20,7 @@ class Log:
         self._redactor = redactor or Redactor()
         self._limit = limit
         self._tail = bytearray()
+        self.crash = CrashReport()
         self.failure: str | None = None  # why the file is not whole
 
     def drain(self, output: IO[bytes]) -> None:
@@ -60,6 +62,7 @@ class Log:
             if read and not read.endswith(b"\n"):
                 cut = max(cut - self._redactor.longest, 0)
             line, held = line[:cut], line[cut:]
+            self.crash.feed(line)
             self._tail += line
             del self._tail[:-TAIL_BYTES]
             yield line

@@ -123,7 +123,10 @@ class Replica:
                 self._child, self.paused = None, False
                 if child.log.failure:
                     self._recorder.trouble(child.log.failure)
-                self._record(event, child.poll(), child.tail(30) if event == "exited" else "")
+                log = ""
+                if event == "exited":
+                    log = child.log.crash.excerpt() or child.tail(30)
+                self._record(event, child.poll(), log)
 
     def _record(
         self,
