@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from schedcheck.diagnosis.sources.dump import is_dump
-from schedcheck.errors import InputError
+from schedcheck.errors import InputError, one_line
 from schedcheck.history.file import read
 from schedcheck.history.records import Start
 from schedcheck.report import terminal
+from schedcheck.report.explanations import explained
 from schedcheck.report.results import Result, exit_status
 from schedcheck.session import user_checks
 
@@ -18,7 +19,7 @@ def main(arguments: argparse.Namespace) -> int:
     results = []
     for path in arguments.histories:
         results.append(result := _judged(path, checks))
-        print(f"{result.id}: {result.verdict}")
+        print(f"{one_line(result.id)}: {result.verdict}")
         if details := terminal.describe(result):
             print(details)
     return exit_status(results)
@@ -34,4 +35,4 @@ def _judged(path: Path, checks: Sequence[user_checks.Check]) -> Result:
         raise
     start = next(record for record in records if isinstance(record, Start))
     unjudged = Result(id=start.scenario, backend=start.backend, verdict="skipped")
-    return unjudged.with_judgement(user_checks.judge_with(checks, records))
+    return explained(unjudged.with_judgement(user_checks.judge_with(checks, records)), records)

@@ -1,26 +1,32 @@
-"""Groups a run's failures into their distinct causes, from findings' data and scenarios' needs."""
+"""Groups a run's failures into their distinct causes."""
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from schedcheck.checks.findings import Finding
 from schedcheck.checks.judgement import GUARANTEES
 from schedcheck.history.features import Feature
+from schedcheck.processes import crashes
 from schedcheck.report import remedies
-from schedcheck.report.results import Result
+from schedcheck.report.lacking import PLAINEST, lacking, position, subject_lines
+from schedcheck.report.results import Explanation, Result
 
 _SYMPTOMS = ("progress", "expectation")  # what other violations lead to
 _HARMLESS = "no-double-binding"  # the apiserver refuses the second bind, so nothing follows from it
-_BY_KEY = {"leader-election"}  # claimed by another key of a subject file, whatever `features` says
-_FEATURES: tuple[str, ...] = get_args(Feature)
 
 
 class Failure(NamedTuple):
     result: Result
     finding: Finding
+
+    @property
+    def why(self) -> Explanation:
+        """An empty one for a result that was stored without any."""
+        check, rule = self.finding.check, self.finding.rule
+        own = (why for why in self.result.explanations if (why.check, why.rule) == (check, rule))
+        return next(own, Explanation(check=check, rule=rule))
 
 
 @dataclass(frozen=True)
@@ -39,14 +45,13 @@ class Cause:
         return self.failures[0].result
 
     @property
-    def finding(self) -> Finding:
-        return self.failures[0].finding
-
-    @property
-    def message(self) -> str:
-        """The finding's, and for an exit the last line of the log, which is often the error."""
-        log = self.finding.advice.strip() if self.finding.check == "stays-alive" else ""
-        return self.finding.message + (f": {log.splitlines()[-1].strip()[:200]}" if log else "")
+    def summary(self) -> list[str]:
+        """The smallest scenario's message. For an exit, also the error and its frames."""
+        finding = self.failures[0].finding
+        if finding.check != "stays-alive" or not finding.advice.strip():
+            return [finding.message]
+        headline, details = crashes.summary(finding.advice)
+        return [f"{finding.message}: {headline}", *details]
 
 
 class Skipping(NamedTuple):
@@ -59,30 +64,30 @@ class Skipping(NamedTuple):
 def causes(results: Sequence[Result]) -> list[Cause]:
     """The most basic first: what fails with no feature and no fault, then features, then faults."""
     failures = [Failure(r, finding) for r in sorted(results, key=_size) for finding in _roots(r)]
-    blame = _Blame(results, failures)
-    groups: dict[tuple[str, ...], list[Failure]] = defaultdict(list)
-    for failure in failures:
-        groups[blame.key(failure)].append(failure)
-    found = [_cause(group, blame.lacking(group[0])) for group in groups.values()]
-    return sorted(found, key=_rank)
+    features = lacking(results)
+    faultless = {_kind(failure) for failure in failures if not failure.why.faults}
+    groups: dict[tuple[str, tuple[object, ...]], list[Failure]] = defaultdict(list)
+    for failure in sorted(failures, key=lambda failure: bool(failure.why.faults)):
+        kind = _kind(failure)
+        if feature := _lack_behind(failure, features):
+            groups[feature, ()].append(failure)
+        else:
+            groups["", kind if kind in faultless else (*kind, *failure.why.due_to)].append(failure)
+    return sorted((_cause(group, feature) for (feature, _), group in groups.items()), key=_rank)
 
 
-def skipping(found: Sequence[Cause], results: Sequence[Result]) -> Skipping | None:
-    lacking = {cause.lacking for cause in found} - {""}
-    claims = next((cause.smallest.claims for cause in found if cause.lacking), None)
-    if not claims:
+def skipping(causes: Sequence[Cause]) -> Skipping | None:
+    lacks = [cause for cause in causes if cause.lacking]
+    if not lacks or not (claims := lacks[0].smallest.claims):
         return None
-    kept = [feature for feature in claims.features if feature not in lacking | _BY_KEY]
-    line = f"features: [{', '.join(sorted(kept, key=_position))}]"
-    count = len({r.scenario for r in results if r.is_news and lacking.intersection(r.needs)})
-    goal = f"To skip what it does not do ({count} of the failed scenarios)"
-    if claims.file:
-        return Skipping(f"{goal}, set this in {claims.file}:", [line])
-    command, name = (json.dumps(t, ensure_ascii=False) for t in (claims.command, claims.name))
-    return Skipping(
-        f"{goal}, save this as subject.yaml here, and pass --scheduler subject.yaml:",
-        [f"command: {command}", f"scheduler-name: {name}", line],
-    )
+    features = {cause.lacking for cause in lacks}
+    text = f"To skip what it does not do, set this in {claims.file}"
+    if not claims.file:
+        text = "To skip what it does not do, save this as subject.yaml, and pass it to --scheduler"
+    for number, cause in enumerate(causes, 1):
+        if not cause.lacking and all(features.intersection(r.needs) for r in cause.results):
+            text += f"; cause {number} would go unseen too, so look at it first"
+    return Skipping(f"{text}:", subject_lines(claims, features))
 
 
 def _roots(result: Result) -> Iterator[Finding]:
@@ -100,103 +105,47 @@ def _leads_to(cause: Finding, effect: Finding) -> bool:
         return effect.check not in ("rbac", cause.check)
     if effect.check not in _SYMPTOMS or cause.check in (effect.check, "expectation", _HARMLESS):
         return False
-    if remedies.is_described(cause.check):
+    if cause.check in GUARANTEES:
         return True
     return any(ref.kind == "Pod" and ref in effect.objects for ref in cause.objects)
 
 
-class _Blame:
-    """Which failures come from a feature that the subject claims and does not have.
-
-    A feature is lacking if, with no fault, at least as many scenarios fail for it as get by.
-    """
-
-    def __init__(self, results: Sequence[Result], failures: Sequence[Failure]) -> None:
-        self._ran = Counter(f for r in results if r.verdict in ("pass", "fail") for f in r.needs)
-        self._passed = Counter(f for r in results if r.verdict == "pass" for f in r.needs)
-        self._featureless = {
-            (_kind(f), bool(r.faults)) for r, f in failures if not set(r.needs) - _BY_KEY
-        }
-        blamed = {(r.id, self._suspect(Failure(r, f))) for r, f in failures if not r.faults}
-        against = Counter(feature for _, feature in blamed if feature)
-        doubtful = {name for name, feature in blamed if feature}
-        got_by = Counter(
-            feature
-            for r in results
-            if r.verdict in ("pass", "fail") and not r.faults and r.id not in doubtful
-            if r.failed_checks.isdisjoint(("rbac", "stays-alive", *_SYMPTOMS))
-            for feature in r.needs
-        )
-        self._lacking = {feature for feature in against if against[feature] >= got_by[feature]}
-
-    def lacking(self, failure: Failure) -> str:
-        """The feature for want of which it failed, or ""."""
-        result, finding = failure
-        if result.claims is None or (result.faults and finding.check == "stays-alive"):
-            return ""
-        feature = self._suspect(failure)
-        return feature if feature in self._lacking else ""
-
-    def key(self, failure: Failure) -> tuple[str, ...]:
-        """The same for failures that have one cause."""
-        result, finding = failure
-        if result.is_first_pod:
-            return ("first pod",)
-        if feature := self.lacking(failure):
-            return (feature,)
-        if finding.check == "expectation" and not finding.rule:  # each scenario expects its own
-            return (*_kind(finding), result.scenario.partition("[")[0])
-        if finding.check == "stays-alive":  # an exit under faults has its own cause
-            return (*_kind(finding), "faults" * bool(result.faults))
-        return _kind(finding)
-
-    def _suspect(self, failure: Failure) -> str:
-        """The needed feature that the rule is about; else the one that works least often."""
-        result, finding = failure
-        needs = [feature for feature in result.needs if feature not in _BY_KEY]
-        own = remedies.for_violation(finding.check, finding.rule).feature
-        if named := [f for f in needs if f in (own, finding.rule.partition("/")[0])]:
-            return named[0]
-        if not remedies.is_described(finding.check):
-            needs = [feature for feature in needs if not remedies.has_own_check(feature)]
-        elif finding.check not in ("stays-alive", *_SYMPTOMS):
-            return ""
-        seen = {(_kind(finding), faults) for faults in (False, bool(result.faults))}
-        if finding.check != "expectation" and seen & self._featureless:
-            return ""
-        return min(needs, key=self._success, default="")
-
-    def _success(self, feature: str) -> tuple[float, int]:
-        """Of two that do equally badly, the less basic one is the suspect."""
-        return self._passed[feature] / max(1, self._ran[feature]), -_position(feature)
+def _lack_behind(failure: Failure, features: Collection[Feature]) -> str:
+    """The lacking feature whose own rule the failure breaks, or ""."""
+    result, finding = failure
+    for feature in sorted(feature for feature in features if feature in result.needs):
+        plainest = PLAINEST[feature]
+        if finding.check == "expectation":  # each scenario expects its own
+            is_behind = result.shipped and result.scenario in plainest.scenarios
+            is_behind = is_behind and plainest.is_shown_by(finding)
+        else:
+            is_behind = remedies.for_violation(finding).feature == feature
+            is_behind = is_behind or plainest.is_shown_by(finding)
+        if is_behind:
+            return feature
+    return ""
 
 
-def _kind(finding: Finding) -> tuple[str, str]:
-    return finding.check, finding.rule
+def _kind(failure: Failure) -> tuple[object, ...]:
+    """The same for failures that have one cause, whatever their faults."""
+    result, finding = failure
+    if result.is_first_pod:
+        return ("first pod",)
+    if finding.check == "expectation" and not finding.rule:
+        return finding.check, result.scenario.partition("[")[0]
+    if finding.check == "stays-alive":  # an exit under faults has its own cause
+        return finding.check, bool(failure.why.faults)
+    return finding.check, finding.rule, bool(failure.why.deadlines)
 
 
-def _cause(group: Sequence[Failure], lacking: str) -> Cause:
+def _cause(group: Sequence[Failure], feature: str) -> Cause:
     firsts: dict[str, Failure] = {}
     for failure in group:
         firsts.setdefault(failure.result.id, failure)
-    smallest, finding = group[0]
-    remedy = remedies.for_violation(finding.check, finding.rule)
-    ids = ", ".join(
-        each for each in _kind(finding) if each and not remedy.title.endswith(f" {each}")
-    )
-    title = remedy.title + (f" ({ids})" if ids else "")
-    if lacking:
-        title, change, _ = remedies.for_feature(lacking, smallest.about)
-    elif smallest.is_first_pod and finding.check in _SYMPTOMS and not finding.rule:
-        title, change, _ = remedies.FIRST_POD
-    elif finding.check == "expectation" and not finding.rule:
-        change = remedies.for_scenario(smallest.about)
-    else:
-        change = remedy.change
-    if smallest.faults:
-        kinds = dict.fromkeys(kind for result, _ in group for kind in result.faults)
-        title += f", only under faults: {', '.join(kinds)}"
-    return Cause(title, change, list(firsts.values()), lacking)
+    title, change = remedies.for_failures(group[0].result, group[0].finding, [f.why for f in group])
+    if feature:
+        title, change = f"It does not handle {feature}", f"{change} Or do not claim {feature}."
+    return Cause(title, change, list(firsts.values()), feature)
 
 
 def _size(result: Result) -> tuple[int, int, int, str]:
@@ -206,12 +155,9 @@ def _size(result: Result) -> tuple[int, int, int, str]:
 def _rank(cause: Cause) -> tuple[bool, bool, int, int]:
     """A check with no place among the guarantees comes just before the symptoms."""
     order = [check for check in GUARANTEES if check not in _SYMPTOMS]
-    check, smallest = cause.finding.check, cause.smallest
+    smallest, finding = cause.failures[0]
+    check = finding.check
     place = order.index(check) if check in order else len(order) + (check in _SYMPTOMS)
     needs = [cause.lacking] if cause.lacking else smallest.needs
-    hardest = -1 if check == "rbac" else max(map(_position, needs), default=-1)
+    hardest = -1 if check == "rbac" else max(map(position, needs), default=-1)
     return not smallest.is_first_pod, bool(smallest.faults) and check != "rbac", hardest, place
-
-
-def _position(feature: str) -> int:
-    return _FEATURES.index(feature) if feature in _FEATURES else len(_FEATURES)

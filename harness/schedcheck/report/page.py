@@ -27,19 +27,21 @@ def write(results: Sequence[Result], path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    themes = sorted({result.theme for result in results})
-    found = causes(results)
+    scores: dict[str, Counter[str]] = defaultdict(Counter)  # by theme
+    for result in results:
+        scores[result.theme][column_of(result)] += 1
+    run_causes = causes(results)
     numbers: dict[str, list[int]] = defaultdict(list)  # of each result's causes
-    for number, cause in enumerate(found, 1):
+    for number, cause in enumerate(run_causes, 1):
         for result in cause.results:
             numbers[result.id].append(number)
     stream = pages.get_template(NAME).stream(
-        rows=_rows(results, found),
-        causes=found,
+        rows=_rows(results, run_causes),
+        causes=run_causes,
         causes_of=numbers,
-        skipping=skipping(found, results),
+        skipping=skipping(run_causes),
         counted=counted,
-        scores={t: Counter(column_of(r) for r in results if r.theme == t) for t in themes},
+        scores=dict(sorted(scores.items())),
         totals=Counter(map(column_of, results)),
         subjects=sorted({result.subject for result in results} - {""}),
         clusters=sorted({f"{r.backend} {r.kubernetes}" for r in results if r.kubernetes}),
@@ -57,14 +59,20 @@ def write(results: Sequence[Result], path: Path) -> None:
             raise
 
 
-def _rows(results: Sequence[Result], found: Sequence[Cause]) -> Iterator[tuple[str, Result, str]]:
-    """Each result once, with its heading and a message.
+def _rows(
+    results: Sequence[Result], run_causes: Sequence[Cause]
+) -> Iterator[tuple[str, Result, str]]:
+    """Lists each result once, with its heading and a message.
 
-    It goes under the first cause whose smallest scenario it is, or else under its first cause.
+    A result goes under the first cause whose smallest scenario it is, else under its first cause.
     """
-    home = {result.id: cause for cause in reversed(found) for result in cause.results}
-    home |= {cause.smallest.id: cause for cause in reversed(found)}
-    for number, cause in enumerate(found, 1):
+    home: dict[str, Cause] = {}
+    for cause in run_causes:
+        home.setdefault(cause.smallest.id, cause)
+    for cause in run_causes:
+        for result in cause.results:
+            home.setdefault(result.id, cause)
+    for number, cause in enumerate(run_causes, 1):
         for result, finding in cause.failures:
             if home[result.id] is cause:
                 yield f"{number}. {cause.title}", result, finding.message
@@ -87,10 +95,10 @@ def _timeline(result: Result) -> Timeline | None:
 
 def _logs(result: Result) -> dict[str, str]:
     """The end of each replica's log, by file name."""
-    found = {}
+    ends = {}
     for path in map(Path, result.logs):
         if path.is_file():
             text = path.read_bytes()
             cut = "…" if len(text) > _LOG_BYTES else ""
-            found[path.name] = cut + text[-_LOG_BYTES:].decode(errors="replace")
-    return found
+            ends[path.name] = cut + text[-_LOG_BYTES:].decode(errors="replace")
+    return ends

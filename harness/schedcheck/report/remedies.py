@@ -1,129 +1,142 @@
 """Words for a cause: what the subject does wrong, and what to change.
 
-A check or a rule that has no row here is named by its id, and its message speaks for it.
+A guarantee and a rule carry their own. Here are those for faults and settings.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from schedcheck.checks import api_errors
+from schedcheck.checks.findings import Finding
+from schedcheck.checks.judgement import GUARANTEES
+from schedcheck.history.faults import FaultKind
+from schedcheck.report.results import Explanation, Result
+from schedcheck.report.slowness import deadline_times
+from schedcheck.rules import RULES
 
 
 class Remedy(NamedTuple):
     title: str
     change: str
-    feature: str = ""  # the one that a subject lacks if it breaks this all the time
+    feature: str | None = None  # the one that a subject lacks if it breaks this all the time
 
 
-FIRST_POD = Remedy(
+class _ForFault(NamedTuple):
+    wrong_write: str
+    wait: str
+
+
+_FIRST_POD = Remedy(
     "It does not place one plain pod",
     "Read its log and the likely cause. Nothing else is run until it places this pod.",
 )
 
-_CHECKS = {
-    "rbac": Remedy("It lacks permissions", "Add the verbs that are named to its roles."),
-    "stays-alive": Remedy(
-        "It exits",
-        "Catch the error, dropped connections included, and go on. When a watch ends, list and"
-        " watch again.",
+_OLD_LIST = _ForFault(
+    "It trusted a list from an apiserver that was behind. List with no resourceVersion rather than"
+    ' "0", and never go back to a version older than one that it has seen or written.',
+    'A list at resourceVersion "0" may be old. List with none, and watch from what it returns.',
+)
+_WATCH_GAP = _ForFault(
+    "It missed changes while a watch was down. Watch again from the last resourceVersion. After a"
+    " 410, list again and replace the cache, dropping what the list lacks.",
+    "When a watch ends, watch again; after a 410, list again and retry every waiting pod.",
+)
+_LATE_WATCH = _ForFault(
+    "Its cache was behind. Count each of its own writes until the watch shows it, with no timeout,"
+    " and apply the events that come late.",
+    "Try a waiting pod again on every event, also on those that come late.",
+)
+_UNKNOWN_OUTCOME = _ForFault(
+    "A write that gets no answer may have landed, or may yet. Keep counting it until the watch or a"
+    " fresh read shows what became of it.",
+    "Give each request a timeout. When a write gets no answer, read the object and try again.",
+)
+_REFUSAL = _ForFault(
+    "After a refused write, decide afresh on the current state rather than repeat the old choice.",
+    "After a refused request, release what was set aside for it, and try the pod again.",
+)
+_FOR_FAULTS: dict[FaultKind, _ForFault] = {
+    "stale-apiserver": _OLD_LIST,
+    "reroute": _OLD_LIST,
+    "cut-watch": _WATCH_GAP,
+    "expire-watch": _WATCH_GAP,
+    "partition": _WATCH_GAP,
+    "restart-apiserver": _WATCH_GAP,
+    "stall-watch": _LATE_WATCH,
+    "latency": _LATE_WATCH,
+    "lose-reply": _UNKNOWN_OUTCOME,
+    "hold": _UNKNOWN_OUTCOME,
+    "reject": _REFUSAL,
+    "revoke": _REFUSAL,
+    "pause": _ForFault(
+        "After a pause, drop the decisions made before it, and catch up before deciding again.",
+        "After a pause, renew the watches and the lease, and retry every waiting pod.",
     ),
-    "single-leader": Remedy(
-        "It writes when it is not the leader",
-        "Stop writing when the lease may have run out, and make writes conditional so that a new"
-        " leader can void them. If it elects no leader, take `lease` out of the subject file.",
-    ),
-    "no-double-binding": Remedy(
-        "It binds a pod twice",
-        "Take only pods with no spec.nodeName, and remember each bind until the watch shows it.",
-    ),
-    "legal-placement": Remedy(
-        "It binds a pod where it may not go", "Filter nodes by the rule that the message names."
-    ),
-    "no-overcommit": Remedy(
-        "It overfills a node",
-        "Subtract from a node's allocatable the requests of its unfinished pods, and of binds that"
-        " are in flight or whose outcome is unknown. Init containers and overhead count too.",
-        "resources",
-    ),
-    "volume-locality": Remedy(
-        "It parts a pod from its volume",
-        "Bind a pod's claims before the pod, and pick a node that can reach every volume.",
-        "volumes",
-    ),
-    "all-or-nothing": Remedy(
-        "It binds part of a gang",
-        "Find room for the gang's minimum before its first bind, and keep that room until the last."
-        " Count the members that are bound already, and go on to bind the rest.",
-        "gangs",
-    ),
-    "just-preemption": Remedy(
-        "It evicts a pod without need",
-        "Evict only pods of lower priority, as few as will do, and only if the pod then fits.",
-        "preemption",
-    ),
-    "no-harm": Remedy(
-        "It changes what is not a scheduler's to change", "Drop the write that the message names."
-    ),
-    "device-allocation": Remedy(
-        "It allocates devices wrongly",
-        "Allocate free devices that suit each claim, and reserve the claim, before the bind.",
-        "devices",
-    ),
-    "priority-order": Remedy(
-        "It serves a pod before one of higher priority",
-        "Take waiting pods by priority, and keep the room that a pod has earned for it.",
-    ),
-    "progress": Remedy(
-        "It leaves a pod waiting that fits",
-        "Try a waiting pod again after a failed bind, and whenever a node or another pod changes.",
-    ),
-    "expectation": Remedy(
-        "It does not do what a scenario expects", "Start from the step that did not hold."
+    "kill": _ForFault(
+        "On start, read everything before deciding, and count the writes of the process before.",
+        "On start, take up every waiting pod, and finish what the process before began.",
     ),
 }
 
-_AFFINITY = "Check required pod affinity and anti-affinity, also that of the pods already placed."
-_RULES = {
-    "node-exists": ("Forget a node once it is deleted, or missing from a new list.", ""),
-    "cordon": ("Pass over nodes with spec.unschedulable, unless the pod tolerates it.", "cordon"),
-    "taints": ("Pass over nodes with a taint that the pod does not tolerate.", "taints"),
-    "node-selection": ("Match nodeSelector and required node affinity.", "node-selection"),
-    "host-ports": ("Pass over nodes where one of the pod's host ports is taken.", "host-ports"),
-    "gates": ("Leave a pod alone while it has scheduling gates.", "gates"),
-    "pod-affinity": (_AFFINITY, "pod-affinity"),
-    "pod-anti-affinity": (_AFFINITY, "pod-affinity"),
-    "topology-spread": ("Keep each DoNotSchedule constraint within its maxSkew.", "spread"),
-    "attach-limits": ("Count a node's attached volumes against its CSINode's limit.", "volumes"),
-    "read-write-once-pod": ("Let one pod at a time use a ReadWriteOncePod claim.", "volumes"),
-    "exclusive": ("Count a device as taken from the moment that its allocation may land.", ""),
-    "generation": ("Use only a pool's highest generation, whichever nodes its slices name.", ""),
-    "abandoned": ("Remove a claim's allocation together with its last reservation.", ""),
-    api_errors.RULE: ("Supply or correct what the failing request needs.", ""),
-}
+
+def for_violation(finding: Finding) -> Remedy:
+    """The words of the finding's rule, or else of its check. A user's check has none."""
+    guarantee = GUARANTEES.get(finding.check)
+    if guarantee is None:
+        return Remedy(f"It fails {finding.check}", "Start from the evidence of this scenario.")
+    name = finding.rule.partition("/")[0]
+    if name == api_errors.RULE:
+        return Remedy(guarantee.title, "Supply or correct what the failing request needs.")
+    change, feature = guarantee.remedy, guarantee.feature
+    for rule in RULES:
+        if (rule.guarantee, rule.name) == (finding.check, name):
+            change, feature = rule.remedy or change, rule.feature or feature
+    return Remedy(guarantee.title, guarantee.rule_remedies.get(name, change), feature)
 
 
-def is_described(check: str) -> bool:
-    return check in _CHECKS
+def for_failures(
+    smallest: Result, finding: Finding, explanations: Sequence[Explanation]
+) -> tuple[str, str]:
+    """The title and the change for failures of one cause, given the smallest of them."""
+    title, change, _ = for_violation(finding)
+    why = explanations[0]
+    is_symptom = finding.check in ("progress", "expectation") and not finding.rule
+    if why.deadlines:
+        title, change = "It is slower than its deadlines allow", for_deadlines(explanations)
+    elif smallest.is_first_pod and is_symptom:
+        return _FIRST_POD.title, _FIRST_POD.change
+    elif finding.check == "expectation" and is_symptom and smallest.about:
+        change = f"Make this hold: {' '.join(smallest.about.split())}"
+    elif why.due_to:
+        change = _for_faults(why.due_to, is_wait=bool(deadline_times(finding))) or change
+    elif why.harmless:
+        rules = ", ".join(why.harmless)
+        change += f" If that is its job, put `harmless: [{rules}]` in its subject file."
+    if finding.check in GUARANTEES:
+        title += f" ({finding.check}, {finding.rule})" if finding.rule else f" ({finding.check})"
+    elif finding.rule:
+        title += f" ({finding.rule})"
+    if all(other.faults for other in explanations):
+        kinds = dict.fromkeys(kind for other in explanations for kind in other.faults)
+        title += f", only under faults: {', '.join(kinds)}"
+    return title, change
 
 
-def for_violation(check: str, rule: str) -> Remedy:
-    unknown = Remedy(f"It fails {check}", "Start from the evidence of this scenario.")
-    remedy = _CHECKS.get(check, unknown)
-    change, feature = _RULES.get(rule.partition("/")[0], (remedy.change, ""))
-    return Remedy(remedy.title, change, feature or remedy.feature)
+def _for_faults(kinds: Sequence[str], *, is_wait: bool) -> str:
+    """Beside another fault, a kill is only what made the subject read the cluster anew."""
+    kinds = [kind for kind in kinds if kind != "kill"] or kinds
+    rows = dict.fromkeys(row for kind, row in _FOR_FAULTS.items() if kind in kinds)
+    return " ".join(row.wait if is_wait else row.wrong_write for row in rows)
 
 
-def for_scenario(about: str) -> str:
-    """What to change, where only the scenario says what is wanted."""
-    return f"Make this hold: {' '.join(about.split())}" if about else _CHECKS["expectation"].change
-
-
-def for_feature(feature: str, about: str) -> Remedy:
-    rows = [*_RULES.values(), *((each.change, each.feature) for each in _CHECKS.values())]
-    own = [change for change, of in rows if of == feature]
-    how = own[-1] if own else for_scenario(about)
-    return Remedy(f"It does not handle {feature}", f"{how} Or do not claim {feature}.", feature)
-
-
-def has_own_check(feature: str) -> bool:
-    """Whether some check or rule here fails a subject that lacks the feature."""
-    return feature in {of for _, of in _RULES.values()} | {r.feature for r in _CHECKS.values()}
+def for_deadlines(explanations: Sequence[Explanation]) -> str:
+    """Names the longest of the deadlines that would allow these violations."""
+    longest: dict[str, float] = {}
+    for why in explanations:
+        for key, seconds in why.deadlines.items():
+            longest[key] = max(seconds, longest.get(key, 0))
+    values = ", ".join(f"{key}: {seconds:g}" for key, seconds in sorted(longest.items()))
+    return (
+        f"If it is meant to be this slow, put `deadlines: {{{values}}}` in its subject file."
+        " Judged by that, this is no violation."
+    )

@@ -160,6 +160,9 @@ class Waits:
 
         if not self.until(done, self._longest()):
             raise GiveUp(f"pods that fit were still waiting after {self._longest():g}s")
+        if self._context.subject.described_by:
+            # An overdue pod gets as long again, so that the report can tell late from never.
+            self.until(lambda: not self._one_fits(), self._deadlines.progress)
         self.until(lambda: self._now() > self._activity.wrote_at + _LULL, self._deadlines.grace)
         self.until(self._claims_had_their_time, _CLAIMS_SECONDS + _MARGIN)
 

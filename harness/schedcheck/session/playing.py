@@ -13,6 +13,7 @@ from schedcheck.clusters.protocol import Cluster
 from schedcheck.clusters.settings import DEFAULTS, Refused
 from schedcheck.errors import InputError
 from schedcheck.history.file import read
+from schedcheck.report.explanations import explained
 from schedcheck.report.placements import placements
 from schedcheck.report.results import Result
 from schedcheck.runner.context import log_path
@@ -60,7 +61,7 @@ def play_and_judge(
     except InputError as error:
         mistake = str(error)
     records = read(history)
-    result = result.with_judgement(judge_with(checks, records))
+    result = explained(result.with_judgement(judge_with(checks, records)), records)
     if mistake and not result.bad_input:
         result = replace(result, reasons=[mistake], bad_input=True)
     if result.verdict in ("fail", "inconclusive") and not result.bad_input:

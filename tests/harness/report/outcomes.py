@@ -2,7 +2,7 @@
 
 from schedcheck.checks.findings import Finding, Ref
 from schedcheck.history.features import PLACEMENT
-from schedcheck.report.results import Claims, Result
+from schedcheck.report.results import Claims, Explanation, Result
 
 CLAIMS = Claims(features=sorted(PLACEMENT), name="mine", file="mine.yaml")
 
@@ -13,11 +13,13 @@ def passed(name, *, needs="", faults="", **fields):
 
 
 def failed(name, broken, **fields):
-    """Each word of `broken` is CHECK[/RULE][@POD]."""
+    """Each word of `broken` is CHECK[/RULE][@POD]. Its faults fired before them all."""
     violations = []
     for word in broken.split():
         kind, _, pod = word.partition("@")
         check, _, rule = kind.partition("/")
         pods = (Ref("Pod", pod or "web"),)
         violations.append(Finding(check, f"{kind} in {name}", rule=rule, objects=pods))
-    return passed(name, verdict="fail", violations=violations, **fields)
+    fired = fields.get("faults", "").split()
+    explanations = [Explanation(check=v.check, rule=v.rule, faults=fired) for v in violations]
+    return passed(name, verdict="fail", violations=violations, explanations=explanations, **fields)

@@ -6,25 +6,39 @@ import pytest
 from msgspec.structs import replace
 
 from schedcheck.checks.findings import Finding
+from schedcheck.documents import shipped
 from schedcheck.history.features import EVERYTHING
 from schedcheck.report import results, terminal
 from schedcheck.report.causes import causes, skipping
+from schedcheck.report.lacking import PLAINEST
 from schedcheck.report.results import Claims
+from schedcheck.scenario import needs
+from schedcheck.scenario.faults import FaultStep
+from schedcheck.scenario.load import load
 from schedcheck.subjects.described import from_command, from_file
 from tests.harness.report.outcomes import failed, passed
 
+FULL = "no-overcommit/resources"
 NAIVE = [
-    failed("lost", "stays-alive no-overcommit/resources/cpu", needs="resources", faults="reject"),
+    failed("lost", f"stays-alive {FULL}/cpu", needs="resources", faults="reject"),
     failed("restart", "stays-alive expectation", faults="restart-apiserver"),
     failed("zones", "volume-locality/volume-reach no-double-binding expectation", needs="volumes"),
     failed("limit", "legal-placement/attach-limits", needs="volumes", steps=9),
-    failed("count", "no-overcommit/resources/pods expectation", needs="resources", steps=3),
-    failed("memory", "no-overcommit/resources/memory", needs="resources"),
-    failed("emptiest", "no-double-binding expectation", needs="scoring"),
+    failed("count", f"{FULL}/pods expectation", needs="resources", steps=3),
+    failed("room-is-freed-by-deletion", f"{FULL}/cpu", needs="resources", shipped=True),
+    failed("empty-node-wins", "no-double-binding expectation", needs="scoring", shipped=True),
     failed("updates", "no-double-binding"),
     passed("lucky", needs="resources"),
     passed("cordon", needs="cordon"),
 ]
+CORDON = failed("cordon-gets-no-new-pod", "legal-placement/cordon", needs="cordon", shipped=True)
+
+
+def without(feature, **fields):
+    """The catalogue's plainest scenarios of a feature, as a subject with none of it fails them."""
+    names, check, rules = PLAINEST[feature]
+    broken = f"{check}/{rules[0]}"
+    return [failed(name, broken, needs=feature, shipped=True, **fields) for name in names]
 
 
 def grouped(run):
@@ -37,13 +51,14 @@ def lacking(run):
 
 def test_failures_fall_into_causes_the_most_basic_first_each_led_by_its_smallest():
     assert grouped(NAIVE) == [
-        ["updates", "emptiest", "zones"],
-        ["count", "memory", "lost"],
-        ["zones", "limit"],
-        ["emptiest"],
+        ["updates", "empty-node-wins", "zones"],
+        ["count", "room-is-freed-by-deletion", "lost"],
+        ["limit"],
+        ["zones"],
+        ["empty-node-wins"],
         ["restart", "lost"],
     ]
-    assert lacking(NAIVE) == ["resources", "volumes", "scoring"]
+    assert lacking(NAIVE) == ["resources", "scoring"]
     assert causes(NAIVE)[-1].title.endswith("only under faults: restart-apiserver, reject")
 
 
@@ -56,26 +71,62 @@ def test_neither_the_order_of_results_nor_their_messages_matter(seed):
     assert grouped(run) == grouped(NAIVE)
 
 
-def test_a_bug_in_a_feature_that_mostly_works_is_not_offered_to_be_skipped():
-    run = [passed(name, needs="resources") for name in "ab"]
-    run.append(failed("init", "no-overcommit/resources/cpu", needs="resources"))
-    assert grouped(run) == [["init"]]
-    assert skipping(causes(run), run) is None
+@pytest.mark.parametrize(
+    "run",
+    [
+        [failed(name, "progress expectation", needs="resources") for name in "abc"],
+        [failed("gang", "expectation", needs="cordon gangs"), passed("b", needs="gangs")],
+        [failed("what-a-pod-asks-for", f"{FULL}/cpu", needs="resources", shipped=True)],
+        [replace(CORDON, shipped=False)],
+        [failed(CORDON.id, "progress expectation", needs="cordon", shipped=True)],
+        [failed(CORDON.id, "stays-alive", needs="cordon", shipped=True)],
+        [failed("empty-node-wins", "progress expectation", needs="scoring", shipped=True)],
+        [replace(CORDON, id=f"{CORDON.id}#1"), passed(f"{CORDON.id}#2", shipped=True)],
+        without("taints")[:1],
+        [without("taints")[0], passed(without("taints")[1].id, shipped=True)],
+        [replace(CORDON, claims=None)],
+    ],
+    ids=[
+        "a user's quota scenarios",
+        "a step that never ran",
+        "a harder scenario",
+        "a user's namesake",
+        "a wait",
+        "a crash",
+        "no pod placed at all",
+        "now and then",
+        "one of two was not selected",
+        "one of two passes",
+        "a built-in subject",
+    ],
+)
+def test_what_may_be_a_bug_is_not_offered_to_be_skipped(run):
+    summary = "\n".join(terminal.summary_of_causes(run))
+    assert "failed, from 1 cause" in summary
+    assert "does not handle" not in summary
+    assert "features:" not in summary
 
 
-def test_nor_is_a_feature_that_fails_only_under_faults():
-    assert not lacking([failed("a", "legal-placement/cordon", needs="cordon", faults="hold")])
+def test_a_plainest_scenario_that_has_to_be_skipped_is_not_waited_for():
+    first, second = without("spread")
+    assert lacking([passed(first.id, verdict="skipped", shipped=True), second]) == ["spread"]
 
 
-def test_a_wait_that_plain_pods_also_suffer_is_no_features_fault():
-    run = [failed("taint", "progress expectation", needs="taints"), failed("plain", "progress")]
-    assert (grouped(run), lacking(run)) == ([["plain", "taint"]], [])
+def test_a_lacking_feature_takes_in_no_other_bug_and_says_which_it_would_hide():
+    run = [CORDON, failed("gang", "expectation", needs="cordon"), failed("other", "progress")]
+    assert grouped(run) == [["other"], [CORDON.id], ["gang"]]
+    instruction = skipping(causes(run)).instruction
+    assert ("cause 3 would go unseen" in instruction, "cause 1" in instruction) == (True, False)
 
 
-@pytest.mark.parametrize("symptom", ["progress", "expectation", "stays-alive"])
-def test_a_symptom_is_put_down_to_the_needed_feature_that_never_works(symptom):
-    run = [failed("evict", symptom, needs="preemption resources"), passed("a", needs="resources")]
-    assert lacking(run) == ["preemption"]
+def test_the_plainest_scenarios_are_in_the_catalogue_with_their_feature_and_no_fault():
+    assert PLAINEST.keys() == EVERYTHING - {"leader-election"}
+    for feature, plainest in PLAINEST.items():
+        for name in plainest.scenarios:
+            (file,) = shipped.folder("suites").glob(f"*/{name}.yaml")
+            (scenario,) = load(file)
+            assert feature in needs.features(scenario)
+            assert not any(scenario.actions(FaultStep))
 
 
 def test_each_scenarios_expectation_is_a_cause_of_its_own_but_not_each_repeat():
@@ -85,7 +136,7 @@ def test_each_scenarios_expectation_is_a_cause_of_its_own_but_not_each_repeat():
 
 def test_what_two_leaders_do_between_them_is_one_cause():
     (cause,) = causes([failed("a", "single-leader no-double-binding volume-locality progress")])
-    assert cause.finding.check == "single-leader"
+    assert cause.failures[0].finding.check == "single-leader"
 
 
 def test_a_known_failure_is_no_cause_and_hides_none():
@@ -107,19 +158,11 @@ def test_a_check_that_no_table_knows_is_a_cause_and_accounts_for_its_own_pods_on
     ]
 
 
-def test_a_new_check_or_rule_points_to_its_new_feature():
-    run = [
-        failed("a", "new-check", needs="novelty resources"),
-        failed("b", "legal-placement/quota", needs="quota resources"),
-    ]
-    assert sorted(lacking(run)) == ["novelty", "quota"]
-
-
 @pytest.mark.parametrize("feature", sorted(EVERYTHING - {"leader-election"}))
 def test_the_line_pasted_into_a_subject_file_drops_that_feature_alone(tmp_path, feature):
     claims = Claims(features=sorted(EVERYTHING), name="mine", file="mine.yaml")
-    run = [failed("a", "expectation", needs=f"{feature} leader-election", claims=claims)]
-    (line,) = skipping(causes(run), run).lines
+    run = without(feature, claims=claims)
+    (line,) = skipping(causes(run)).lines
     keys = "command: 'true'\nlease: a/b\ngangs: {name: a, size: b}"
     (tmp_path / "mine.yaml").write_text(f"{keys}\n{line}\n")
     claimed = from_file(tmp_path / "mine.yaml", None).features
@@ -131,8 +174,8 @@ def test_a_bare_command_gets_a_whole_subject_file(tmp_path):
     command = f"""{sys.executable} -c 'print("é: #")' {{kubeconfig}}"""
     bare = from_command(command, "123")
     claims = Claims(features=sorted(bare.features), name="123", command=command)
-    run = [failed("a", "legal-placement/taints", needs="taints", claims=claims)]
-    (tmp_path / "s.yaml").write_text("\n".join(skipping(causes(run), run).lines), encoding="utf-8")
+    run = without("taints", claims=claims)
+    (tmp_path / "s.yaml").write_text("\n".join(skipping(causes(run)).lines), encoding="utf-8")
     saved = from_file(tmp_path / "s.yaml", None)
     assert (saved.programs[0].command, saved.scheduler_name) == (bare.programs[0].command, "123")
     assert saved.features == bare.features - {"taints"}
@@ -144,7 +187,7 @@ def test_results_of_the_first_release_are_grouped_by_check():
 
 
 def test_many_failures_are_shown_in_few_lines():
-    run = [replace(r, id=f"{r.id}-{n}") for r in NAIVE if r.id != "emptiest" for n in range(30)]
+    run = [replace(r, id=f"{r.id}#{n}") for r in NAIVE for n in range(30)]
     run += [passed(f"unsure-{n}", verdict="inconclusive", reasons=[f"{n}"]) for n in range(30)]
-    assert terminal.worth_showing(run) == ["updates-0", "count-0", "zones-0", "unsure-0"]
-    assert len([*terminal.summary_of_causes(run), *terminal.other_news(run)]) < 25
+    assert terminal.worth_showing(run) == ["updates#0", "count#0", "limit#0", "unsure-0"]
+    assert len([*terminal.summary_of_causes(run), *terminal.other_news(run)]) < 40

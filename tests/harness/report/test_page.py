@@ -97,14 +97,14 @@ def test_scenarios_are_grouped_and_filtered_by_cause_verdict_and_text(browser, t
     browser.get((tmp_path / page.NAME).as_uri())
     assert found(browser, "#causes b")[1].text == "It does not handle resources"
     assert found(browser, "#skipping")[0].text.startswith("features: [cordon, taints, ")
-    assert shown(browser)[:4] == ["updates", "count", "memory", "lost"]
-    assert "".join(each.text[0] for each in found(browser, ".group")) == "12345O"
+    assert shown(browser)[:4] == ["updates", "count", "room-is-freed-by-deletion", "lost"]
+    assert "".join(each.text[0] for each in found(browser, ".group")) == "123456O"
     assert found(browser, "#limit .message")[0].text == "legal-placement/attach-limits in limit"
 
-    found(browser, "#causes button")[2].click()
-    assert shown(browser) == ["zones", "limit"]
-    found(browser, "[name=text]")[0].send_keys("ATTACH")
-    assert shown(browser) == ["limit"]
+    found(browser, "#causes button")[5].click()
+    assert shown(browser) == ["lost", "restart"]
+    found(browser, "[name=text]")[0].send_keys("RESTART")
+    assert shown(browser) == ["restart"]
     found(browser, "#causes a")[1].click()
     WebDriverWait(browser, 30).until(lambda _: found(browser, "#count[open]"))
     assert len(shown(browser)) == len(NAIVE)

@@ -24,4 +24,7 @@ GUARANTEE = Guarantee(
     title="It leaves a pod waiting that fits",
     remedy="Try a waiting pod again after a failed bind, and whenever a node or another pod"
     " changes.",
+    rule_remedies={
+        "preemption": "When a pod fits nowhere, evict pods of lower priority to make room for it."
+    },
 )

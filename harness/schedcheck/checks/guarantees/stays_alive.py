@@ -20,7 +20,8 @@ def check(history: History) -> Iterator[Finding]:
         who = evidence.actor(history, first.process)
         message = f"{who} {evidence.exit_status(first)}"
         if later:
-            message += f", and {len(later)} more time{'s' if len(later) > 1 else ''} after restarts"
+            times = "time" if len(later) == 1 else "times"
+            message += f", and {len(later)} more {times} after restarts"
         steps = [Evidence(s.t, "step", s.text) for s in history.all(Step) if s.t <= first.t]
         calls = [call for call in history.calls if call.process == first.process]
         lines = in_order(
@@ -36,6 +37,6 @@ GUARANTEE = Guarantee(
     check=check,
     needs={"requests", "processes"},
     title="It exits",
-    remedy="Catch the error, dropped connections included, and go on. When a watch ends, list"
-    " and watch again.",
+    remedy="Start from the error that is shown. A dropped connection is no reason to exit: go on,"
+    " and when a watch ends, list and watch again.",
 )
