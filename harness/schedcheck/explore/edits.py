@@ -4,6 +4,7 @@ import dataclasses
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from schedcheck.checks.findings import Ref
@@ -31,17 +32,20 @@ def guesses(draft: Draft, objects: Sequence[Ref], taken: int) -> Iterator[Callab
     def is_named(line: Line) -> bool:
         return line.word != "pods" or bool(names & _names(line))
 
-    for tests in [(in_blamed_part, in_time), (in_blamed_part,), (in_time,), (is_named,)]:
-        yield lambda now, tests=tests: _with(  # type: ignore[misc]
-            now, [line for line in now.lines if all(test(line) for test in tests)]
-        )
+    yield partial(_keeping, lambda line: in_blamed_part(line) and in_time(line))
+    yield partial(_keeping, in_blamed_part)
+    yield partial(_keeping, in_time)
+    yield partial(_keeping, is_named)
     yield lambda now: dataclasses.replace(now, replicas=1)
 
 
 def without(draft: Draft, start: int, count: int) -> Draft:
     """Removes `count` steps from `start` on, and the later steps that depend on them."""
     gone, kept = draft.lines[start : start + count], list(draft.lines[:start])
-    lost = {name for line in gone if line.word in ("pods", "apply") for name in _names(line)}
+    lost: set[str] = set()
+    for line in gone:
+        if line.word in ("pods", "apply"):
+            lost |= _names(line)
     for line in draft.lines[start + count :]:
         orphan = line.word in ("patch", "delete", "expect") and lost & _names(line)
         if not (orphan or _is_pointless(line, kept)):
@@ -50,7 +54,8 @@ def without(draft: Draft, start: int, count: int) -> Draft:
 
 
 def _is_pointless(line: Line, earlier: Sequence[Line]) -> bool:
-    faults = {each.word for each in earlier if each.is_fault}
+    """Whether the step awaits or ends a fault that is no longer there."""
+    faults = {other.word for other in earlier if other.is_fault}
     if line.step == {"await": "new-leader"}:
         return not faults & {"pause", "kill", "partition"}
     return line.word in ("await", "heal", "grant") and not faults
@@ -68,6 +73,7 @@ def simpler(draft: Draft, index: int) -> Iterator[Draft]:
 
 
 def _less(value: Any, depth: int) -> Iterator[Any]:
+    """Yields the value with one item or key fewer, or a lower count, down to `depth` mappings."""
     if isinstance(value, list) and len(value) > 1:
         yield from (value[:n] + value[n + 1 :] for n in reversed(range(len(value))))
     if isinstance(value, dict) and depth:
@@ -90,6 +96,10 @@ def _names(line: Line) -> set[str]:
         value = value["metadata"]
     name = value.get("name", value.get("pods", "")) if isinstance(value, dict) else str(value)
     return {*_NAME.findall(str(name))}
+
+
+def _keeping(is_kept: Callable[[Line], bool], draft: Draft) -> Draft:
+    return _with(draft, list(filter(is_kept, draft.lines)))
 
 
 def _with(draft: Draft, lines: Sequence[Line]) -> Draft:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from schedcheck.explore.aspects import ASPECTS
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import SETTLE, START, Draft, Line, Step, lines
-from schedcheck.explore.pool import Numbers, Pool, Scope, merged
+from schedcheck.explore.node_pool import Numbers, Pool, Scope, merged
 from schedcheck.explore.rng import Rng
 from schedcheck.history.features import Feature
 
@@ -28,7 +28,7 @@ def mixes(seed: int, scope: Scope) -> Iterator[Draft]:
     while True:
         numbers = Numbers()
         labels = string.ascii_lowercase[:_POOLS] if apart else [""]
-        parts = {x: _Part(Pool(rng, scope, numbers, x), next(pairs)) for x in labels}
+        parts = {label: _Part(Pool(rng, scope, numbers, label), next(pairs)) for label in labels}
         yield _mix(rng, scope, parts)
 
 
@@ -38,7 +38,7 @@ def _pairs(rng: Rng, kinds: Sequence[type[Aspect]]) -> Iterator[list[type[Aspect
         left = rng.sample(kinds, len(kinds))
         while left:
             first = left.pop()
-            second = [kind for kind in left if not first.family or kind.family != first.family][:1]
+            second = [kind for kind in left if _can_share_a_pool(first, kind)][:1]
             left = [kind for kind in left if kind not in second]
             yield [first, *second]
 
@@ -52,7 +52,11 @@ def _focused_pairs(
     while True:
         first = rng.draw("focus", chosen)
         second = [rng.draw("beside the focus", others)] if others else []
-        yield [first, *(kind for kind in second if not first.family or kind.family != first.family)]
+        yield [first, *(kind for kind in second if _can_share_a_pool(first, kind))]
+
+
+def _can_share_a_pool(first: type[Aspect], second: type[Aspect]) -> bool:
+    return not first.family or first.family != second.family
 
 
 class _Part:
@@ -71,9 +75,10 @@ class _Part:
         for aspect in rng.sample(self.aspects * _GROUPS, len(self.aspects) * _GROUPS):
             keys = {"count": rng.one(2, 3)} | aspect.pod_keys()
             for other in self.aspects:
-                extra = other.pod_keys() if other is not aspect and rng.chance(0.2) else {}
-                if "name" not in extra:
-                    keys = merged(extra, keys)
+                if other is not aspect and rng.chance(0.2):
+                    extra = other.pod_keys()
+                    if "name" not in extra:
+                        keys = merged(extra, keys)
             yield self.pool.group(aspect.prefix, keys)
 
     def churn(self) -> Iterator[Step]:
@@ -86,27 +91,30 @@ class _Part:
         return [self.pool.deletion(pod) for pod in self.pool.pods[:2]]
 
     def _replace_a_pod(self) -> Iterator[Step]:
-        for pod in [pod for pod in self.pool.pods if "node" not in pod][:1]:
+        if pod := next((pod for pod in self.pool.pods if "node" not in pod), None):
             yield self.pool.deletion(pod)
             yield self.pool.group("", pod)
 
 
 def _mix(rng: Rng, scope: Scope, parts: dict[str, _Part]) -> Draft:
     def of_all(phase: Callable[[_Part], Iterable[Step]]) -> list[Line]:
-        return [Line(step, x) for x, part in parts.items() for step in phase(part)]
+        phase_lines = []
+        for label, part in parts.items():
+            phase_lines += lines(phase(part), label)
+        return phase_lines
 
     setup, first = of_all(_Part.setup), of_all(_Part.wave)
     opening = [*first, Line(START)] if rng.chance(0.3) else [Line(START), *first]
     middle = [Line(SETTLE), *of_all(_Part.churn), Line(SETTLE), *of_all(_Part.wave), Line(SETTLE)]
     last = of_all(_Part.delete_pods) if rng.chance(0.25) else _last_change(rng, parts)
     aspects = [aspect for part in parts.values() for aspect in part.aspects]
-    names = dict.fromkeys(re.sub(r"\B(?=[A-Z])", " ", type(one).__name__) for one in aspects)
+    names = dict.fromkeys(re.sub(r"\B(?=[A-Z])", " ", type(a).__name__) for a in aspects)
+    needs = {feature for aspect in aspects for feature in aspect.needs}
     return Draft(
         about=f"No fault: {', '.join(names).lower()}.",
         lines=[*setup, *opening, *middle, *last],
         replicas=2 if scope.claims("leader-election") and rng.chance(0.15) else 1,
-        needs=frozenset(f for one in aspects for f in one.needs)
-        & {"resources", "preemption", "devices"},
+        needs=frozenset(needs & {"resources", "preemption", "devices"}),
         since=max(aspect.since for aspect in aspects),
     )
 

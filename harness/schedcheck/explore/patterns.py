@@ -68,9 +68,11 @@ def _reply_lost(site: FaultSite) -> list[Step]:
     written = "pods" if site.target.verb == "bind" else site.target.resource.partition("/")[0]
     if site.elects or written == "events":
         return [*site.until_fired(lose), workload.rivals()]
-    stall = [site.at("stall-watch", after=False, resource=written)] * (written in site.watched)
+    faults = [lose]
+    if written in site.watched:
+        faults.append(site.at("stall-watch", after=False, resource=written))
     backlog = [workload.pods(), {"pods": workload.pods()["pods"] | {"name": "twin1"}}]
-    return [*backlog, lose, *stall, START, _FIRED, SETTLE, _HEAL]
+    return [*backlog, *faults, START, _FIRED, SETTLE, _HEAL]
 
 
 def _held(meanwhile: Callable[[Workload], list[Step]]) -> _Steps:
@@ -139,12 +141,12 @@ def _watch_interrupted(word: str) -> _Steps:
         workload, resource = site.workload, site.target.resource
         keys = workload.requests(60)
         residents = [{"name": f"resident-{n}", "node": n, **keys} for n in workload.nodes]
-        leaving = [{"delete": {"kind": "Pod", "name": each["name"]}} for each in residents]
+        leaving = [{"delete": {"kind": "Pod", "name": pod["name"]}} for pod in residents]
         away = [{word: resource}]
         if word == "expire-watch":
             away = [{"hold": {"verb": "read", "resource": resource, "times": "all"}}, *away, _FIRED]
         earlier, meanwhile = workload.around_a_gap(resource)
-        before = [*({"pods": each} for each in residents), START, *earlier, SETTLE, *away]
+        before = [*({"pods": pod} for pod in residents), START, *earlier, SETTLE, *away]
         replaced = [leaving[0], {"pods": residents[0]}, *leaving[1:], *meanwhile]
         return [*before, *replaced, *_node_closed(site), _HEAL, SETTLE, leaving[0], workload.pods()]
 
@@ -153,7 +155,7 @@ def _watch_interrupted(word: str) -> _Steps:
 
 def _node_closed(site: FaultSite) -> list[Step]:
     scope, node = site.workload.scope, site.workload.nodes[-1]
-    ways: list[Step] = [{"cordon": node}] * scope.claims("cordon")
+    ways: list[Step] = [{"cordon": node}] if scope.claims("cordon") else []
     if not scope.real_nodes:
         ways += [{"delete": {"kind": "Node", "name": node}}] * 2
     return [site.workload.rng.choice(ways)] if ways and site.target.resource == "nodes" else []
@@ -168,15 +170,18 @@ def with_second_fault(site: FaultSite, steps: list[Step]) -> tuple[str, list[Ste
     if _FIRED not in steps or site.target.verb == "list" or "stale-apiserver" in words:
         return "", steps
     broken = site.target.resource if site.target.verb == "watch" else ""
-    watched = [each for each in ("pods", "nodes") if each in site.watched and each != broken]
+    watched = [name for name in ("pods", "nodes") if name in site.watched and name != broken]
     faults: list[Step] = [{word: r} for word in ("cut-watch", "expire-watch") for r in watched]
     faults.append({"latency": {"delay": "300ms", "resource": "pods"}})
     if not site.elects:
         faults += [{"stall-watch": resource} for resource in watched]
         faults += [{"reject": "bind"}, {"lose-reply": "bind"}, {"kill": "all"}]
         faults.append({"restart-apiserver": True})
-    fault = site.workload.rng.choice([f for f in faults if not words & f.keys()] or faults)
-    added = [fault, {"pods": "extra1"}, *[SETTLE] * (not site.elects)]
+    unused = [fault for fault in faults if not words & fault.keys()]
+    fault = site.workload.rng.choice(unused or faults)
+    added = [fault, {"pods": "extra1"}]
+    if not site.elects:
+        added.append(SETTLE)
     after = steps.index(_FIRED) + 1
     return next(iter(fault)), [*steps[:after], *added, *steps[after:]]
 
@@ -205,7 +210,7 @@ _PLACEMENTS = _Requests(_WRITES.verbs, except_resources=("leases", "events"))
 _ON_OBJECT = _Requests((*_WRITES.verbs, "get"))
 _CALLS = _Requests((*_ON_OBJECT.verbs, "list"))
 _BINDS = _Requests(("bind",))
-_EARNERS = (Preemptors, LocalClaims, ProvisionedClaims)
+_ROOM_HOLDERS = (Preemptors, LocalClaims, ProvisionedClaims)
 _LISTS, _WATCHES = _Requests(("list",)), _Requests(("watch",))
 
 _FAILOVERS = (
@@ -220,7 +225,7 @@ PATTERNS = (
     *(pattern._replace(fails_over=True) for pattern in _FAILOVERS),
     FaultPattern("conflict", _WRITES, _rejected(409)),
     FaultPattern("server error", _CALLS, _rejected(429, 500, 503), rank=0.5),
-    FaultPattern("refused, others wait", _BINDS, _refused_with_fillers, workloads=_EARNERS),
+    FaultPattern("refused, others wait", _BINDS, _refused_with_fillers, workloads=_ROOM_HOLDERS),
     FaultPattern("reply lost", _WRITES, _reply_lost),
     FaultPattern("delayed", _CALLS, _delayed, rank=1.5),
     FaultPattern("held, pod deleted", _PLACEMENTS, _held(lambda w: [*w.deletions(), w.rivals()])),

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from schedcheck.explore import workloads
 from schedcheck.explore.draft import Draft, lines
+from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.patterns import PATTERNS, FaultPattern, FaultSite, with_second_fault
-from schedcheck.explore.pool import Scope
 from schedcheck.explore.rng import Rng
 from schedcheck.explore.survey import RequestKind, Targets
 from schedcheck.explore.workloads import DeviceClaims, Workload
@@ -43,17 +43,23 @@ def _bears_on(scope: Scope, target: RequestKind, cause: type[Workload]) -> bool:
     return general or cause in workloads.in_focus(scope)
 
 
+def _is_possible(scope: Scope, pattern: FaultPattern) -> bool:
+    if pattern.fails_over and not scope.claims("leader-election"):
+        return False
+    return scope.claims(*pattern.needs) and not (scope.real_nodes and pattern.local_only)
+
+
 class Planner:
     """Plans from the seed and the kinds of request alone, never from a run's outcome."""
 
     def __init__(self, seed: int, scope: Scope, targets: Targets) -> None:
         self._seed, self._scope, self._targets = seed, scope, targets
         self._watched = {target.resource for target in targets if target.verb == "watch"}
-        patterns = [p for p in PATTERNS if scope.claims("leader-election") or not p.fails_over]
-        patterns = [p for p in patterns if not (scope.real_nodes and p.local_only)]
-        patterns = [p for p in patterns if scope.claims(*p.needs)]
         aims = [t for t in targets if not scope.focus or _bears_on(scope, t, targets[t])]
-        self.pairs = [Pair(p, t) for p in patterns for t in aims if p.requests.match(t)]
+        self.pairs: list[Pair] = []
+        for pattern in PATTERNS:
+            if _is_possible(scope, pattern):
+                self.pairs += [Pair(pattern, aim) for aim in aims if pattern.requests.match(aim)]
         self._planned: Counter[Pair] = Counter()
         self._uses: Counter[FaultPattern] = Counter()
         self.fired: set[Pair] = set()
@@ -65,7 +71,8 @@ class Planner:
         return pair, self._draft(pair)
 
     def _order(self, pair: Pair) -> tuple[int, float]:
-        (pattern, target), jitter = pair, self._rng(pair).random()
+        pattern, target = pair
+        jitter = self._rng(pair).random()
         rank = _RESOURCE_RANKS.get(target.resource, _OTHER_RANK) + (target.verb == "list")
         return self._planned[pair], self._uses[pattern] + pattern.rank + rank + jitter
 
@@ -73,26 +80,32 @@ class Planner:
         """A generator for this pair alone, so that a new kind of request changes no other pair."""
         return Rng(f"{self._seed} {pair.pattern.name} {pair.target} {self._planned[pair]}")
 
-    def _draft(self, pair: Pair) -> Draft:
-        (pattern, target), scope, rng = pair, self._scope, self._rng(pair)
+    def _workload(self, pair: Pair, rng: Rng) -> type[Workload]:
+        """Chooses a workload that causes the pair's request."""
+        pattern, target = pair
+        if self._scope.focus:
+            return rng.choice(workloads.in_focus(self._scope))
+        supported = list(workloads.within(self._scope))
         kind = self._targets[target]
-        if scope.focus:
-            kind = rng.choice(workloads.in_focus(scope))
-        elif target.resource in DEVICE_RESOURCES.values() and DeviceClaims in workloads.within(
-            scope
-        ):
+        if target.resource in DEVICE_RESOURCES.values() and DeviceClaims in supported:
             kind = DeviceClaims
         elif kind is Workload and target.verb != "watch" and rng.chance(0.3):
-            kind = rng.choice([k for k in workloads.within(scope) if k is not workloads.Oversized])
-        preferred = [k for k in workloads.within(scope) if k in pattern.workloads]
-        if preferred and not scope.focus:
-            kind = rng.choice(preferred)
+            kind = rng.choice([other for other in supported if other is not workloads.Oversized])
+        preferred = [other for other in supported if other in pattern.workloads]
+        return rng.choice(preferred) if preferred else kind
+
+    def _draft(self, pair: Pair) -> Draft:
+        pattern, target = pair
+        scope, rng = self._scope, self._rng(pair)
+        kind = self._workload(pair, rng)
         nodes = numbered("node", 2 if target.verb == "watch" else rng.one(1, 2, 2))
         workload = kind(rng, scope, nodes)
         on_lease = target.resource == "leases" and scope.claims("leader-election")
         site = FaultSite(target, workload, self._watched, elects=pattern.fails_over or on_lease)
         setup, steps = workload.setup(), pattern.steps(site)
-        second, steps = with_second_fault(site, steps) if rng.chance(_SECOND_FAULT) else ("", steps)
+        second = ""
+        if rng.chance(_SECOND_FAULT):
+            second, steps = with_second_fault(site, steps)
         also = f" Meanwhile: {second}." if second else ""
         return Draft(
             about=f"A fault around the request `{target}`: {pattern.name}.{also}",

@@ -13,8 +13,8 @@ from schedcheck.explore import survey, trials, workloads
 from schedcheck.explore.budget import Budget
 from schedcheck.explore.draft import Draft, lines
 from schedcheck.explore.found import Findings, Found
+from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.planner import Planner
-from schedcheck.explore.pool import Scope
 from schedcheck.explore.sequence import FIRST_NUMBER, SURVEY_NUMBER, Numbered, sequence
 from schedcheck.explore.shrinking import REPLAYS, Runs, Shrinking
 from schedcheck.explore.workers import Workers

@@ -85,6 +85,7 @@ class Shrinking:
         return False
 
     def _adopts(self, draft: Draft) -> Runs[bool]:
+        """Makes the draft the finding's own if it fails in the same way. Returns whether it did."""
         found = self._found
         if self._cut_short or draft == found.draft or not self._is_worth_a_run(draft):
             return False
@@ -112,6 +113,7 @@ class Shrinking:
         return None
 
     def _recheck(self) -> Runs[None]:
+        """After many versions have passed, tests whether the current one fails only at times."""
         self._misses += 1
         if self._misses == _RECHECK_AFTER and self._tries < _MOST_TRIES:
             self._misses = 0
@@ -128,10 +130,9 @@ class Shrinking:
 
     def _with_await_limit(self, draft: Draft) -> Draft:
         """Limits each `await` to the length of the failing run, as its event may never come."""
-        lines = [
-            Line({"await": {"event": line.step["await"], "within": self._await_limit}})
-            if line.word == "await"
-            else line
-            for line in draft.lines
-        ]
+        lines = list(draft.lines)
+        for index, line in enumerate(lines):
+            if line.word == "await":
+                limited = {"event": line.step["await"], "within": self._await_limit}
+                lines[index] = Line({"await": limited})
         return dataclasses.replace(draft, lines=lines)

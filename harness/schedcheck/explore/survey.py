@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from schedcheck.explore import workloads
 from schedcheck.explore.draft import SETTLE, START, Draft, Line, lines
-from schedcheck.explore.pool import Scope
+from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.rng import Rng
 from schedcheck.explore.workloads import PREEMPTORS, VICTIMS, Workload
 from schedcheck.history.records import Record, Request, Step
@@ -60,17 +60,18 @@ def targets(scope: Scope, history: Iterable[Record]) -> Targets:
     kinds = {kind.prefix: kind for kind in workloads.within(scope)}
     asked = list(_requests(draft(scope).lines, history))
     leaders = {request.process for _, request in asked if deed(request) == "bind"}
-    found: Targets = {}
+    causes: Targets = {}
     for part, request in asked:
         renewal = (request.verb, request.resource) == ("update", "leases")
         recurs = part or renewal or request.verb in ("list", "watch")
         if recurs and request.process in leaders and _can_be_targeted(request):
             periodic = request.resource in ("leases", "events")
-            found.setdefault(_target(request), Workload if periodic else kinds.get(part, Workload))
-    return dict(sorted(found.items(), key=lambda item: item[0]))
+            causes.setdefault(_target(request), Workload if periodic else kinds.get(part, Workload))
+    return dict(sorted(causes.items(), key=lambda item: item[0]))
 
 
 def _requests(steps: Iterable[Line], history: Iterable[Record]) -> Iterator[tuple[str, Request]]:
+    """Yields each request with the part of the step during which it was made."""
     parts, part = (line.part for line in steps), ""
     for record in history:
         if isinstance(record, Step):

@@ -46,14 +46,17 @@ class Trials:
         self._workers.close()
         self._on_disk.update(self._under_way)
         self._under_way.clear()
-        for first_pod in self._out.glob("first-pod-*.jsonl") if not self.stuck else ():
-            self._on_disk.add(first_pod.stem)
+        if not self.stuck:
+            self._on_disk.update(path.stem for path in self._out.glob("first-pod-*.jsonl"))
 
     def keep_only(self, results: Collection[Result]) -> None:
         """Deletes the histories and logs of all other runs, which would soon fill a disk."""
         for name in self._on_disk - {result.id for result in results}:
             for path in self._out.glob(f"{name}.*"):
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
             self._on_disk.remove(name)
 
 
@@ -62,4 +65,5 @@ def records(result: Result) -> list[Record]:
 
 
 def steps_by(result: Result, t: float) -> int:
+    """Counts the steps that had begun by a moment."""
     return sum(isinstance(record, Step) and record.t <= t for record in records(result))

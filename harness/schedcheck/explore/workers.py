@@ -40,7 +40,7 @@ class _Worker:
 
 
 class Workers:
-    """Up to `count` of them. Each starts when it is first needed."""
+    """A pool of up to `count` workers, each started when it is first needed."""
 
     def __init__(self, given: Options, count: int) -> None:
         self._given, self.count = given, count
@@ -54,13 +54,13 @@ class Workers:
     def begin(self, draft: Draft, name: str) -> None:
         if len(self._all) == len(self._playing):
             self._all.append(_Worker(self._given, f"w{len(self._all) + 1}"))
-        worker = next(each for each in self._all if each not in self._playing)
+        worker = next(worker for worker in self._all if worker not in self._playing)
         self._playing[worker] = name
         with contextlib.suppress(OSError):  # `take` will find it dead
             worker.pipe.send((draft, name))
 
     def wait(self) -> None:
-        """Until a result can be taken."""
+        """Waits until a result can be taken."""
         wait([worker.pipe for worker in self._playing])
 
     def take(self) -> list[tuple[str, Played]]:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from schedcheck.explore.aspects.volumes import provisioned_class
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import Scope
+from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.rng import Rng
 from schedcheck.history.features import Feature
 from schedcheck.objects import Obj
@@ -57,7 +57,7 @@ class Workload:
         return [*self.deletions(), {"pods": self.pods()["pods"] | self.requests(110)}]
 
     def around_a_gap(self, resource: str) -> tuple[list[Step], list[Step]]:
-        """Steps of its own for before and during a gap in the watch of a resource."""
+        """Gives further steps for before and during a gap in the watch of a resource."""
         return [], []
 
     def requests(self, percent: int) -> Obj:
@@ -122,8 +122,8 @@ class DeviceClaims(Workload):
         holder = {"pods": {"name": "holder1", "devices": 1}}
         kinds = self.rng.one(["Pod"], ["Pod", "ResourceClaim"])
         freed = [{"delete": {"kind": kind, "name": "holder1"}} for kind in kinds]
-        replaced = [self._pool(self.nodes[-1], self.rng.one(0, 2))] * (resource == "resourceslices")
-        return [holder], [*freed, *replaced]
+        replacement = self._pool(self.nodes[-1], self.rng.one(0, 2))
+        return [holder], [*freed, replacement] if resource == "resourceslices" else freed
 
     def _pool(self, node: str, count: int) -> Step:
         return {"devices": {"node": node, "pool": node, "count": count}}

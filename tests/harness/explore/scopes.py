@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from schedcheck.explore import workloads
-from schedcheck.explore.pool import Scope
+from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.survey import RequestKind
 from schedcheck.history.features import EVERYTHING
 

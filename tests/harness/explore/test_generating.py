@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from schedcheck.clusters.kind.containers import WORKERS
 from schedcheck.explore import edits, survey, workloads
 from schedcheck.explore.aspects import ASPECTS
+from schedcheck.explore.backlogs import backlogs
 from schedcheck.explore.mixes import mixes
+from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.planner import Planner
-from schedcheck.explore.pool import Scope
-from schedcheck.explore.queues import queues
 from schedcheck.explore.survey import RequestKind
 from schedcheck.history.file import read
 from schedcheck.runner.play import play
@@ -28,7 +28,7 @@ from tests.harness.explore.scopes import FULL, scopes, targets
 def drafts(seed, scope, count):
     planner = Planner(seed, scope, targets(scope))
     aimed = [planner.next()[1] for _ in range(3 * count)]
-    calm = [itertools.islice(kind(seed, scope), count) for kind in (mixes, queues)]
+    calm = [itertools.islice(kind(seed, scope), count) for kind in (mixes, backlogs)]
     return [survey.draft(scope), *itertools.chain(*calm), *aimed]
 
 
@@ -95,8 +95,8 @@ def test_mixes_bring_up_every_controller_and_drain_no_node_whose_pods_may_not_go
         assert "terminating" not in pool
 
 
-def test_a_few_queues_open_a_node_in_every_way_with_and_without_victims():
-    abouts = [draft.about for draft in itertools.islice(queues(1, FULL), 4)]
+def test_a_few_backlogs_open_a_node_in_every_way_with_and_without_victims():
+    abouts = [draft.about for draft in itertools.islice(backlogs(1, FULL), 4)]
     assert len({about.partition("node that")[2] for about in abouts}) == 4
     assert sum("full node" in about for about in abouts) == 2
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar, TypeVar
 
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import Pool, Scope
+from schedcheck.explore.node_pool import Pool, Scope
 from schedcheck.history.features import Feature
 from schedcheck.objects import Obj
 

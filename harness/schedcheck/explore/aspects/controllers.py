@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import manifest
+from schedcheck.explore.node_pool import manifest
 from schedcheck.objects import Obj
 
 
@@ -14,13 +14,15 @@ class Controllers(Aspect):
 
     def setup(self) -> Iterable[Step]:
         kinds = ["Deployment", "StatefulSet", "Job", "ReplicaSet"]
-        kinds += ["DaemonSet"] * self.scope.claims("node-selection")
+        if self.scope.claims("node-selection"):
+            kinds.append("DaemonSet")
         self._kind, self._name = self.draw("kind", kinds), self.pool.name("owned")
         labels = {"owner": self._name}
         container = self.container("main", resources={"requests": self._requests(30)})
         pod: Obj = {"terminationGracePeriodSeconds": 0, "containers": [container]}
         spec = self._size(3) | {"template": {"metadata": {"labels": labels}, "spec": pod}}
-        pod |= {"nodeSelector": self.pool.labels} if self.pool.labels else {}
+        if self.pool.labels:
+            pod["nodeSelector"] = self.pool.labels
         if self._kind == "Job":
             pod["restartPolicy"] = "Never"
         else:
@@ -46,13 +48,13 @@ class Controllers(Aspect):
         return {} if self._kind == "DaemonSet" else {key: count}
 
     def _requests(self, *percents: int) -> Obj:
-        """None on real nodes, as a manifest cannot ask for a share of one."""
+        """Asks for cpu, but not on real nodes, as a manifest cannot ask for a share of one."""
         sized = self.scope.claims("resources") and not self.scope.real_nodes
         return {"cpu": self.cpu(*percents)} if sized else {}
 
 
 class Drains(Controllers):
-    """Its family keeps it from budgets and slow victims, which would hold a drain up."""
+    """Nodes that are drained. The family keeps out budgets and slow victims, which stall that."""
 
     prefix = "evacuee"
     needs = ("cordon",)

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import manifest
+from schedcheck.explore.node_pool import manifest
 from schedcheck.objects import Obj
 from schedcheck.scenario.devices import API, driver
 from schedcheck.scenario.objects import ZONE
 
 
 class _Claims(Aspect):
-    """Each has a class and a driver of its own."""
+    """The base of the device aspects, each of which has its own class and driver."""
 
     needs = ("devices",)
     since = (1, 34)

@@ -23,7 +23,7 @@ class Gangs(Aspect):
         """A gang gains a member, or a whole gang ends."""
         if not (members := [pod for pod in self.pool.pods if "gang" in pod]):
             return []
-        one = self.rng.choice(members)
+        member = self.rng.choice(members)
         if self.draw("change", ["a member joins", "a gang ends"]) == "a member joins":
-            return [self.pool.group("", one | {"name": self.pool.name(self.prefix)})]
-        return [self.pool.deletion(pod) for pod in members if pod["gang"] == one["gang"]]
+            return [self.pool.group("", member | {"name": self.pool.name(self.prefix)})]
+        return [self.pool.deletion(pod) for pod in members if pod["gang"] == member["gang"]]

@@ -32,7 +32,7 @@ class _ByLabel(Aspect):
         return ()
 
     def change(self) -> Iterable[Step]:
-        for pod in [pod for pod in self.pool.pods if "app" in pod.get("labels", ())][:1]:
+        if pod := next((pod for pod in self.pool.pods if "app" in pod.get("labels", ())), None):
             if self.draw("change", ["relabel", "delete"]) == "delete":
                 yield self.pool.deletion(pod)
             else:

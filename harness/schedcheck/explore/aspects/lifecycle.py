@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import Scope
+from schedcheck.explore.node_pool import Scope
 from schedcheck.objects import Obj
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import merged
+from schedcheck.explore.node_pool import merged
 from schedcheck.objects import Obj
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"

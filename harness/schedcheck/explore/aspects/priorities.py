@@ -1,10 +1,10 @@
-"""Priorities: queues, full nodes, and pods that may or may not evict others."""
+"""Priorities: backlogs, full nodes, and pods that may or may not evict others."""
 
 from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import manifest
+from schedcheck.explore.node_pool import manifest
 from schedcheck.objects import Obj
 
 

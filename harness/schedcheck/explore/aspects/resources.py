@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import manifest
+from schedcheck.explore.node_pool import manifest
 from schedcheck.objects import Obj
 
 _DEVICE = "example.com/gpu"
@@ -114,7 +114,7 @@ class Residents(_Resources):
         return {"cpu": self.cpu(50, 60)}
 
     def change(self) -> Iterable[Step]:
-        for pod in [pod for pod in self.pool.pods if "node" in pod][:1]:
+        if pod := next((pod for pod in self.pool.pods if "node" in pod), None):
             if self.scope.real_nodes or self.pool.may_evict:
                 yield self.pool.deletion(pod)
             else:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from schedcheck.explore.aspects.aspect import Aspect
 from schedcheck.explore.draft import Step
-from schedcheck.explore.pool import manifest
+from schedcheck.explore.node_pool import manifest
 from schedcheck.objects import Obj
 from schedcheck.scenario.objects import ZONE
 
@@ -18,7 +18,8 @@ class _Volumes(Aspect):
     def bound_claim(self, name: str, mode: str, source: Obj, labels: Obj) -> list[Obj]:
         shared, size = {"accessModes": [mode], "storageClassName": ""}, {"storage": "1Gi"}
         volume = manifest("v1", "PersistentVolume", name, spec=shared | source | {"capacity": size})
-        volume["metadata"] |= {"labels": labels} if labels else {}
+        if labels:
+            volume["metadata"]["labels"] = labels
         claim = shared | {"volumeName": name, "resources": {"requests": size}}
         return [volume, manifest("v1", "PersistentVolumeClaim", name, spec=claim)]
 
@@ -51,7 +52,8 @@ class UnsuitableVolumes(_Volumes):
 
     def setup(self) -> Iterable[Step]:
         misses: list[Obj] = [{"storage-class": "slow"}, {"size": "1Gi"}]
-        misses += [] if self.scope.real_nodes else [{"volume-mode": "Block"}]
+        if not self.scope.real_nodes:
+            misses.append({"volume-mode": "Block"})
         return [self._volume(keys) for keys in ({}, *misses)]
 
     def pod_keys(self) -> Obj:

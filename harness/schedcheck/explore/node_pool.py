@@ -84,14 +84,15 @@ class Pool:
         return {"spec": {"nodeSelector": {HOSTNAME: node}}}
 
     def group(self, prefix: str, keys: Obj) -> Step:
-        """A `pods` step. Its name is new, unless `keys` has one."""
+        """Makes a `pods` step, with a new name unless `keys` has one."""
         keys = {"name": self.name(prefix)} | keys
         if self.labels and "node" not in keys:
             keys = merged(keys, {"spec": {"nodeSelector": self.labels}})
         if keys.get("count") == 1:
             del keys["count"]
-        each = {key: value for key, value in keys.items() if key != "count"}
-        self.pods += [each | {"name": name} for name in numbered(keys["name"], keys.get("count"))]
+        one_pod = {key: value for key, value in keys.items() if key != "count"}
+        for name in numbered(keys["name"], keys.get("count")):
+            self.pods.append(one_pod | {"name": name})
         return {"pods": keys}
 
     def deletion(self, pod: Obj) -> Step:

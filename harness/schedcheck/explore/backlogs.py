@@ -1,4 +1,4 @@
-"""Generates queues: fault-free scenarios in which pods of mixed priorities wait for closed nodes.
+"""Generates backlogs: fault-free scenarios in which pods of mixed priorities wait for closed nodes.
 
 The nodes open one at a time, while nothing else happens. In a mix, so much happens that any pod
 may be backing off, and any missed wake-up is made good by the next one.
@@ -7,7 +7,7 @@ may be backing off, and any missed wake-up is made good by the next one.
 from collections.abc import Iterator
 
 from schedcheck.explore.draft import SETTLE, START, Draft, Step, lines
-from schedcheck.explore.pool import Numbers, Pool, Scope
+from schedcheck.explore.node_pool import Numbers, Pool, Scope
 from schedcheck.explore.rng import Rng
 
 _PRIORITIES = (10, 50, 100, 500)
@@ -15,21 +15,26 @@ _ABOVE_ALL, _BELOW_ALL = 1000, 1
 _BACK_OFF = 3  # seconds; more than a pod waits after its first failure
 
 
-def queues(seed: int, scope: Scope) -> Iterator[Draft]:
+def backlogs(seed: int, scope: Scope) -> Iterator[Draft]:
     """Yields scenarios without end; none under a focus, or if the subject counts no resources."""
-    rng = Rng(f"queues {seed}")
+    rng = Rng(f"queues {seed}")  # another word would give every seed other scenarios
     while scope.claims("resources") and not scope.focus:
-        yield _queue(Pool(rng, scope, Numbers()))
+        yield _backlog(Pool(rng, scope, Numbers()))
 
 
-def _queue(pool: Pool) -> Draft:
+def _backlog(pool: Pool) -> Draft:
     rng, scope = pool.rng, pool.scope
-    ways = ["is freed"] + ["joins"] * (not scope.real_nodes)
-    ways += ["is uncordoned"] * scope.claims("cordon") + ["is untainted"] * scope.claims("taints")
+    ways = ["is freed"]
+    if not scope.real_nodes:
+        ways.append("joins")
+    if scope.claims("cordon"):
+        ways.append("is uncordoned")
+    if scope.claims("taints"):
+        ways.append("is untainted")
     way = rng.draw("way", ways)
     preempts = scope.claims("preemption") and rng.draw("preempts", [False, True])
     size = {"cpu": scope.size("cpu", 60)}
-    # One node is open from the start. Whoever gets it outranks the rest of the queue.
+    # One node is open from the start. Whoever gets it outranks the rest of the backlog.
     first, closed = pool.add_node(), pool.add_node()
     closing, opening = _closed(pool, closed, way)
     if preempts:
@@ -40,10 +45,11 @@ def _queue(pool: Pool) -> Draft:
     ranks = rng.sample(_PRIORITIES, len(_PRIORITIES))
     waiting = [pool.group("queued", size | {"priority": rank}) for rank in ranks]
     steps = [pool.registration(first), pool.registration(closed), *closing, *waiting, START]
+    node = "full node" if preempts else "node"
     return Draft(
-        about=f"No fault: a queue of mixed priorities, and a {'full ' * preempts}node that {way}.",
+        about=f"No fault: a queue of mixed priorities, and a {node} that {way}.",
         lines=lines([*steps, SETTLE, {"wait": _BACK_OFF}, opening, SETTLE]),
-        needs=frozenset(["resources", *["preemption"] * preempts]),
+        needs=frozenset(["resources", "preemption"] if preempts else ["resources"]),
     )
 
 
