@@ -115,13 +115,10 @@ def _lack_behind(failure: Failure, features: Collection[Feature]) -> str:
     result, finding = failure
     for feature in sorted(feature for feature in features if feature in result.needs):
         plainest = PLAINEST[feature]
-        if finding.check == "expectation":  # each scenario expects its own
-            is_behind = result.shipped and result.scenario in plainest.scenarios
-            is_behind = is_behind and plainest.is_shown_by(finding)
-        else:
-            is_behind = remedies.for_violation(finding).feature == feature
-            is_behind = is_behind or plainest.is_shown_by(finding)
-        if is_behind:
+        if finding.check in _SYMPTOMS and not finding.rule:  # elsewhere, any bug may give these
+            if result.shipped and result.scenario in plainest.scenarios:
+                return feature
+        elif plainest.is_shown_by(finding) or remedies.for_violation(finding).feature == feature:
             return feature
     return ""
 
@@ -129,13 +126,15 @@ def _lack_behind(failure: Failure, features: Collection[Feature]) -> str:
 def _kind(failure: Failure) -> tuple[object, ...]:
     """The same for failures that have one cause, whatever their faults."""
     result, finding = failure
+    if failure.why.deadlines:
+        return ("slow",)
     if result.is_first_pod:
         return ("first pod",)
     if finding.check == "expectation" and not finding.rule:
         return finding.check, result.scenario.partition("[")[0]
     if finding.check == "stays-alive":  # an exit under faults has its own cause
         return finding.check, bool(failure.why.faults)
-    return finding.check, finding.rule, bool(failure.why.deadlines)
+    return finding.check, finding.rule
 
 
 def _cause(group: Sequence[Failure], feature: str) -> Cause:

@@ -12,7 +12,7 @@ from schedcheck.objects.pods import node_of
 
 
 def placements(records: Sequence[Record]) -> dict[str, str]:
-    """For each pod that the subject was to place, or evicted: "node-1", "unbound" or the like.
+    """Says where each pod that the subject was to place, or evicted, ended: "node-1", "unbound".
 
     Pods that shared a name are listed in turn. Those with generated names, which differ from run
     to run, go by their prefix.
@@ -27,11 +27,14 @@ def placements(records: Sequence[Record]) -> dict[str, str]:
             fates[_label(pod)].append(f"evicted from {node}" if node else "deleted unbound")
         elif is_own and pod.placed is not pod.created:
             fates[_label(pod)].append(node or "unbound")
-    return {pod: ", ".join(sorted(some) if "*" in pod else some) for pod, some in fates.items()}
+    for label, places in fates.items():
+        if "*" in label:
+            places.sort()
+    return {label: ", ".join(places) for label, places in fates.items()}
 
 
 def _label(pod: PodHistory) -> str:
-    """Its name or prefix, less a Deployment's hash, which changes with the scheduler name."""
+    """The pod's name or prefix, less a Deployment's hash, which varies with the scheduler name."""
     meta = pod.created.object["metadata"]
     labels = meta.get("labels") or {}
     if meta.get("generateName") and "statefulset.kubernetes.io/pod-name" not in labels:

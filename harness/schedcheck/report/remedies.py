@@ -102,10 +102,10 @@ def for_failures(
     why = explanations[0]
     is_symptom = finding.check in ("progress", "expectation") and not finding.rule
     if why.deadlines:
-        title, change = "It is slower than its deadlines allow", for_deadlines(explanations)
-    elif smallest.is_first_pod and is_symptom:
+        return "It is slower than its deadlines allow", for_deadlines(explanations)
+    if smallest.is_first_pod and is_symptom:
         return _FIRST_POD.title, _FIRST_POD.change
-    elif finding.check == "expectation" and is_symptom and smallest.about:
+    if finding.check == "expectation" and is_symptom and smallest.about:
         change = f"Make this hold: {' '.join(smallest.about.split())}"
     elif why.due_to:
         change = _for_faults(why.due_to, is_wait=bool(deadline_times(finding))) or change

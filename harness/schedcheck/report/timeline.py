@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from schedcheck.checks import Finding, evidence
 from schedcheck.checks.findings import name
@@ -36,15 +35,18 @@ class Timeline:
         self.left_out = max(0, len(detail) - MAX_MARKS)
         marks = [*frame, *detail[:MAX_MARKS]]
         self.events = sorted(marks, key=lambda mark: mark.t)
-        self.pods = sorted({pod for mark in marks for pod in mark.pods}, key=lambda p: (len(p), p))
         self.lanes: dict[str, list[Mark]] = defaultdict(list)
+        pods: set[str] = set()
         for mark in marks:
             self.lanes[mark.lane].append(mark)
+            pods.update(mark.pods)
+        self.pods = sorted(pods, key=lambda pod: (len(pod), pod))
 
     def percent(self, t: float) -> str:
         return f"{100 * min(t, self.end) / self.end:.2f}%"
 
     def ticks(self) -> list[float]:
+        """The times to mark on the axis: at most eleven, a round step apart."""
         steps = (size * 10.0**power for power in range(-1, 6) for size in (1, 2, 5))
         step = next(step for step in steps if self.end / step <= 10)
         return [round(n * step, 1) for n in range(int(self.end / step) + 1)]
@@ -71,7 +73,8 @@ def _faults(history: History) -> Iterator[Mark]:
 def _terms(history: History) -> Iterator[Mark]:
     for component, lease in history.replay.leases.items():
         lane, terms = f"{component} lease".lstrip(), lease.terms
-        for term, until in zip(terms, [*(t.since for t in terms[1:]), history.end], strict=False):
+        ends = [*(later.since for later in terms[1:]), history.end]
+        for term, until in zip(terms, ends, strict=False):
             if term.process:
                 text = f"held by {evidence.actor(history, term.process)}"
                 replica = history.replay.processes[term.process].replica
@@ -84,7 +87,8 @@ def _processes(history: History) -> Iterator[Mark]:
         by_replica[record.replica].append(record)
     for replica, records in by_replica.items():
         lane, style = called(replica), letter(replica) or "a"
-        for record, until in zip(records, _ends(records, history.end), strict=True):
+        ends = [*(later.t for later in records[1:]), history.end]
+        for record, until in zip(records, ends, strict=True):
             if record.event in ("started", "resumed", "paused"):
                 kind = "paused" if record.event == "paused" else f"alive of-{style}"
                 yield Mark(lane, kind, record.event, record.t, until)
@@ -93,20 +97,17 @@ def _processes(history: History) -> Iterator[Mark]:
                 yield Mark(lane, "refused", text, record.t)
 
 
-def _ends(records: list[Process], end: float) -> list[float]:
-    return [*(later.t for _, later in pairwise(records)), end]
-
-
 def _pod_changes(history: History) -> Iterator[Mark]:
     for pod in history.timeline.pods.values():
         if not pod.key.startswith("kube-system/"):
-            for edit in {e.index: e for e in (pod.created, pod.placed, pod.deleted) if e}.values():
+            milestones = filter(None, (pod.created, pod.placed, pod.deleted))
+            for edit in dict.fromkeys(milestones):
                 text = evidence.changed(edit).text
                 yield Mark("cluster", "change", text, edit.t, pods=(name(pod.key),))
 
 
 def _placements(history: History) -> Iterator[Mark]:
-    """A write to a volume or a claim belongs to the pods that use the claim."""
+    """Marks each placement write. One to a volume or a claim goes with the claim's pods."""
     users: dict[str, set[str]] = defaultdict(set)
     for pod in history.timeline.pods.values():
         for claim in claims_of(pod.created.object):
@@ -116,13 +117,16 @@ def _placements(history: History) -> Iterator[Mark]:
             if any(aims(call)):
                 kind = "device" if call.succeeded else "refused"
                 text = evidence.asked(history, call).text
-                named = (name(f"{call.request.namespace}/{each}") for each in call.write.consumers)
+                named = (name(f"{call.request.namespace}/{pod}") for pod in call.write.consumers)
                 yield Mark(called(call.request.replica), kind, text, call.t, pods=(*named,))
             continue
         for act, value in aims(call):
-            on_pod = act in ("bind", "evict")
-            pods = {name(call.key)} if on_pod else users[call.key] | users[value]
-            kind = "refused" if not call.succeeded else act if on_pod else "volume"
+            if act in ("bind", "evict"):
+                kind, pods = act, {name(call.key)}
+            else:
+                kind, pods = "volume", users[call.key] | users[value]
+            if not call.succeeded:
+                kind = "refused"
             text = evidence.asked(history, call).text
             yield Mark(called(call.request.replica), kind, text, call.t, pods=(*sorted(pods),))
 

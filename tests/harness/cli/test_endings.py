@@ -2,13 +2,16 @@
 
 import json
 import shlex
+import shutil
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
+from schedcheck.documents import shipped
 from tests.flawed.subject import subject_file
 from tests.harness.cli.commands import ONE_POD, results, schedcheck
+from tests.harness.test_errors import commands
 
 FLAGS = ("--backend=local", "--k8s=1.34", "--scheduler=toy.yaml")
 
@@ -28,6 +31,30 @@ def test_the_line_that_ends_a_run_skips_what_it_says_and_hides_no_crash(tmp_path
     (tmp_path / "toy.yaml").write_text(json.dumps(subject | yaml.safe_load(line)))
     again = shlex.split(results(tmp_path)["cordon-gets-no-new-pod"]["again"])[1:]
     assert "skipped 1: the subject does not claim cordon" in schedcheck(tmp_path, *again).stdout
+
+
+FORGING_CHECK = """
+import warnings
+FORGED = "a\\n::error::b\\r  ::error::c\\n##[error]d"
+def check_mine(history):
+    print(FORGED)
+    warnings.warn(FORGED)
+    return FORGED
+"""
+
+
+def test_a_users_own_files_neither_get_a_feature_dropped_nor_command_a_ci_runner(tmp_path):
+    (tmp_path / "toy.yaml").write_text(subject_file("--flaw=ignores-cordon"))
+    (tmp_path / "mine.py").write_text(FORGING_CHECK)
+    namesake = shutil.copy(shipped.folder("suites") / "nodes/cordon-gets-no-new-pod.yaml", tmp_path)
+    run = schedcheck(tmp_path, "run", namesake, "--checks=mine.py", *FLAGS)
+    assert "1. It binds a pod where it may not go" in run.stdout
+    assert "features:" not in run.stdout
+
+    check = schedcheck(tmp_path, "check", "out/cordon-gets-no-new-pod.jsonl", "--checks=mine.py")
+    for done in (run, check):
+        assert "FAIL mine: a" in done.stdout
+        assert not commands(done.output)
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import pytest
 from schedcheck.history.faults import FAULTS
 from schedcheck.history.records import Fault, Write
 from schedcheck.report import remedies, terminal
+from schedcheck.report.causes import causes
 from schedcheck.report.explanations import explained
 from schedcheck.report.results import Explanation
 from tests.harness.checks.histories import Run
@@ -123,6 +124,17 @@ def test_so_is_one_that_binds_three_seconds_after_it_decides():
 )
 def test_no_grace_is_offered_to_one_that_ignores_a_cordon(run):
     assert "deadlines" not in summary(run.bind("p", "n1"))
+
+
+def test_slowness_is_one_cause_with_deadlines_that_cover_it_all():
+    runs = [
+        waiting().at(17).bind("p", "n1"),
+        waiting().at(1.5).cordon("n1").at(4).bind("p", "n1"),
+        waiting().at(1.5).cordon("n1").at(5).bind("p", "n1"),
+    ]
+    results = [explained(passed("a").with_judgement(run.judge()), run.records()) for run in runs]
+    (cause,) = causes(results)
+    assert "`deadlines: {grace: 5, progress: 20}`" in cause.change
 
 
 def test_the_harmless_entry_keeps_those_that_it_has():
