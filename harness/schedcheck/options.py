@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from schedcheck.errors import InputError, printable
 
 BACKENDS = ("auto", "local", "kind")
+REFERENCE = "reference"
 MAX_REPEAT = 10_000
 
 run_id = os.urandom(16).hex()
@@ -21,7 +22,7 @@ run_id = os.urandom(16).hex()
 
 
 class Options(NamedTuple):
-    scheduler: str = "reference"
+    scheduler: str = ""  # if it is not given: see `session.default_subject`
     scheduler_name: str | None = None
     rbac: Path | None = None
     k8s: str | None = None
@@ -37,6 +38,10 @@ class Options(NamedTuple):
     strict: bool = False
     feature_gates: str | None = None
     runtime_config: str | None = None
+
+    @property
+    def subject(self) -> str:
+        return self.scheduler or REFERENCE
 
     def given(self, prefix: str = "") -> Iterator[str]:
         """The flags that would give these options again."""
@@ -56,8 +61,16 @@ class Options(NamedTuple):
 
     def command(self, *arguments: str, subcommand: str = "run") -> str:
         """The command line that has these options."""
-        flags = (word for flag in self.given() for word in split_flag(flag))
-        return shell_line(["schedcheck", subcommand, *arguments, *flags])
+        words = ["schedcheck", subcommand, *arguments]
+        for flag in self.quotable().given():
+            words += split_flag(flag)
+        return shell_line(words)
+
+    def quotable(self) -> "Options":
+        """These options with any secret in the subject's command line blanked."""
+        from schedcheck.privacy import redaction
+
+        return self._replace(scheduler=redaction.quotable(self.scheduler))
 
 
 def split_flag(flag: str) -> list[str]:
@@ -100,8 +113,9 @@ class Once(argparse.Action):
 _DECLARED: dict[str, dict[str, Any]] = {
     "scheduler": {
         "metavar": "SUBJECT",
-        "help": "reference (the default), kube-scheduler, kube-scheduler@VERSION, a subject file,"
-        " or a command line in which {kubeconfig}, {name} and {replica} are filled in",
+        "help": "reference, kube-scheduler, kube-scheduler@VERSION, a subject file, or a command"
+        " line in which {kubeconfig}, {name} and {replica} are filled in (default: the"
+        " subject.yaml beside the scenarios or in this folder, or else reference)",
     },
     "scheduler_name": {
         "metavar": "NAME",
@@ -160,7 +174,7 @@ _DECLARED: dict[str, dict[str, Any]] = {
     },
     "strict": {
         "action": "store_true",
-        "help": "exit 3 if no scenario ran, or if a pod was left not judged",
+        "help": "exit 3 if a pod was left not judged",
     },
 }
 

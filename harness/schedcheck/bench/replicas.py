@@ -10,6 +10,7 @@ from schedcheck.bench.meter import Meter
 from schedcheck.bench.relay import relay
 from schedcheck.bench.subjects import BenchSubject
 from schedcheck.clusters.local import LocalCluster
+from schedcheck.privacy.redaction import Redactor
 from schedcheck.processes import Child, private_folder, reserved_port
 from schedcheck.processes.log import HEAD_BYTES
 from schedcheck.processes.waiting import eventually
@@ -59,11 +60,12 @@ class Replicas:
             url=self._url,
             ca_file=self._cluster.endpoint.ca_file,
             token=self._tokens[name],
+            redactor=Redactor(self._tokens.values(), written=self._cluster.admin.api.written),
         )
         self._log_of(name).unlink(missing_ok=True)
-        secrets, began = list(self._tokens.values()), time.monotonic()
+        began = time.monotonic()
         try:
-            child = launch.start(log=self._log_of(name), redact=secrets, log_limit=HEAD_BYTES)
+            child = launch.start(log=self._log_of(name), log_limit=HEAD_BYTES)
         except OSError as error:
             raise Unfinished(f"it cannot be run: {error.strerror}") from None
         self._children[name] = self._stack.enter_context(child)

@@ -9,12 +9,13 @@ from schedcheck.bench.results import BASELINES, BIND_ONLY, WITH_EVENTS
 from schedcheck.bench.workloads import Workload
 from schedcheck.errors import InputError
 from schedcheck.history.features import EVERYTHING
+from schedcheck.privacy.redaction import quotable
 from schedcheck.subjects.builtin import Settings
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.program import Program
 from schedcheck.subjects.subject import DEFAULT_NAME, Subject
 
-_STOCK = "kube-scheduler"
+STOCK = "kube-scheduler"
 _FOR_FAILOVER = Settings(verbosity=0, qps=5000)
 # Both schedulers' own defaults. A backlog can starve a short lease of its renewals.
 _FOR_SPEED = _FOR_FAILOVER._replace(lease_duration="15s", renew_deadline="10s", retry_period="2s")
@@ -56,14 +57,15 @@ class BenchSubjects:
                 )
             return replace(chosen, programs=(replace(first, name=""),))
 
-        named = {_title(each): each for each in schedulers or ("reference", _STOCK)}
+        named = {_title(each): each for each in schedulers or ("reference", STOCK)}
         if len(named) < len(schedulers) or named.keys() & BASELINES:
             raise InputError("--scheduler: a subject is given twice; --repeat measures it again")
         stock = [title for title, each in named.items() if _is_stock(each)]
+        self.titles = list(named)
         self._against = next(iter(stock or named))
         self._for_speed = {t: subject(each, _FOR_SPEED) for t, each in named.items()}
         self._for_failover = {t: subject(each, _FOR_FAILOVER) for t, each in named.items()}
-        self._throttled = None if schedulers else subject(_STOCK, _FOR_SPEED._replace(qps=None))
+        self._throttled = None if schedulers else subject(STOCK, _FOR_SPEED._replace(qps=None))
 
     def for_workload(self, workload: Workload) -> list[BenchSubject]:
         if workload.method == "link":
@@ -78,7 +80,7 @@ class BenchSubjects:
             for title, subject in subjects.items()
         ]
         if self._throttled and workload.name == "plain":
-            title = f"{_STOCK}, default QPS"
+            title = f"{STOCK}, default QPS"
             found.append(BenchSubject(title, self._throttled, self._against, once=True))
         if workload.bind_only:
             found += (BenchSubject(each.title, each, self._against, once=True) for each in _BINDERS)
@@ -86,9 +88,9 @@ class BenchSubjects:
 
 
 def _is_stock(scheduler: str) -> bool:
-    return scheduler.partition("@")[0] == _STOCK
+    return scheduler.partition("@")[0] == STOCK
 
 
 def _title(scheduler: str) -> str:
-    text = scheduler.encode(errors="backslashreplace").decode()  # a file name may be any bytes
+    text = quotable(scheduler)
     return f"{text}, QPS {_FOR_SPEED.qps}" if _is_stock(scheduler) else text

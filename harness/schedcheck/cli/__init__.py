@@ -7,20 +7,20 @@ import contextlib
 import importlib
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
 from schedcheck.cli.arguments import parser
 from schedcheck.cli.streams import Escaping
 from schedcheck.errors import InputError, cause
+from schedcheck.session import signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a letter of the user's text
         sys.stdout.reconfigure(errors="backslashreplace")
     with (
+        signals.interrupting(),
         contextlib.redirect_stdout(Escaping(sys.stdout)),
         contextlib.redirect_stderr(Escaping(sys.stderr)),
     ):

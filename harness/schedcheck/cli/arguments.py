@@ -151,7 +151,8 @@ def _bench(add: _Add) -> None:
         "--scheduler",
         metavar="SUBJECT",
         action="append",
-        help="as for `run`; give it once for each subject (default: reference and kube-scheduler)",
+        help="as for `run`; give it once for each subject (default: this folder's subject.yaml, or"
+        " else reference; and kube-scheduler)",
     )
     options.declare(add, without={*options.Options._fields} - {"scheduler_name", "k8s", "binaries"})
     add("--repeat", metavar="N", type=int, default=3, help="rounds of each workload (default: 3)")

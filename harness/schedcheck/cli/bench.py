@@ -9,14 +9,16 @@ from pathlib import Path
 from schedcheck.bench import machine, plot, tables, workloads
 from schedcheck.bench.cluster import BenchCluster
 from schedcheck.bench.results import Results, Series, Trial
-from schedcheck.bench.subjects import BenchSubjects
+from schedcheck.bench.subjects import STOCK, BenchSubjects
 from schedcheck.bench.trials import interleaved
 from schedcheck.clusters import binaries
 from schedcheck.errors import InputError
 from schedcheck.options import MAX_REPEAT
 from schedcheck.processes.output_lock import claim
+from schedcheck.session import default_subject
 
 _MAX_SCALE = 10
+_FILES = ("bench.json", "bench.md", "bench.svg")
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -29,8 +31,14 @@ def main(arguments: argparse.Namespace) -> int:
     out = arguments.out
     claim(out)
     release = binaries.in_folder(own) if own else binaries.fetch(arguments.schedcheck_k8s)
-    subjects = BenchSubjects(arguments.scheduler or [], name, own, release.version)
+    schedulers = arguments.scheduler or []
+    if not schedulers and (file := default_subject.subject_file()):
+        schedulers = [file, STOCK]
+    subjects = BenchSubjects(schedulers, name, own, release.version)
+    print(f"subjects: {'; '.join(subjects.titles)}", file=sys.stderr, flush=True)
     with _writing_to(out):
+        for earlier in _FILES:
+            (out / earlier).unlink(missing_ok=True)
         (logs := out / "bench-logs").mkdir(parents=True, exist_ok=True)
     results = Results(
         kubernetes=release.version, machine=machine.description(), rounds=arguments.repeat
@@ -50,8 +58,18 @@ def main(arguments: argparse.Namespace) -> int:
                     _save(results, out)
                     _print_progress(series, trial)
         results.complete = True
-    verdicts = {trial.verdict for series in results.workloads for trial in series.trials}
-    return 1 if verdicts & {"disqualified", "unfinished"} else 0
+    return _status(results, subjects)
+
+
+def _status(results: Results, subjects: BenchSubjects) -> int:
+    trials = [trial for series in results.workloads for trial in series.trials]
+    if any(trial.verdict in ("disqualified", "unfinished") for trial in trials):
+        return 1
+    measured = {trial.subject for trial in trials if trial.verdict == "measured"}
+    if skipped := [title for title in subjects.titles if title not in measured]:
+        print(f"Nothing was measured of {skipped[0]}: it was always skipped.", file=sys.stderr)
+        return 3
+    return 0
 
 
 @contextlib.contextmanager
@@ -67,13 +85,9 @@ def _reported(results: Results, out: Path) -> Iterator[None]:
 
 
 def _save(results: Results, out: Path) -> None:
-    files = {
-        "bench.json": results.encoded(),
-        "bench.md": tables.markdown(results).encode(),
-        "bench.svg": plot.svg(results).encode(),
-    }
+    contents = (results.encoded(), tables.markdown(results).encode(), plot.svg(results).encode())
     with _writing_to(out):
-        for name, content in files.items():
+        for name, content in zip(_FILES, contents, strict=True):
             (out / name).write_bytes(content)
 
 

@@ -22,6 +22,10 @@ def main(arguments: argparse.Namespace) -> int:
         print(f"{one_line(result.id)}: {result.verdict}")
         if details := terminal.describe(result):
             print(details)
+        if result.verdict == "skipped":
+            print(f"  {one_line(result.reasons[0])}")
+    if all(result.verdict == "skipped" for result in results):
+        print("nothing was judged: every scenario was skipped")
     return exit_status(results)
 
 

@@ -43,6 +43,8 @@ def main(arguments: argparse.Namespace) -> int:
         lease=scheduler.lease if scheduler else arguments.lease,
         in_full=key(_pod(arguments.pod, snapshot)) if arguments.pod else None,
     )
+    if not (diagnosis.findings or scheduler or snapshot.cluster.all("Pod")):
+        raise InputError(f"no pod was read, so nothing was judged: {_why_no_pods(snapshot)}")
     if arguments.pod and not diagnosis.pending:
         raise InputError(f"--pod: {arguments.pod} is not waiting for a node; leave the option out")
     if arguments.html:
@@ -55,6 +57,14 @@ def main(arguments: argparse.Namespace) -> int:
     else:
         print("\n".join(output.terminal(diagnosis)))
     return 1 if diagnosis.findings else 0
+
+
+def _why_no_pods(snapshot: Snapshot) -> str:
+    if "Pod" in snapshot.forbidden:
+        return "this user may not list pods"
+    if "Pod" in snapshot.known:
+        return "the cluster has none"
+    return "add the output of `kubectl get pods --all-namespaces -o json`"
 
 
 def _check(arguments: argparse.Namespace) -> None:

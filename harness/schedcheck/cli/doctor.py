@@ -10,13 +10,14 @@ from schedcheck.clusters import binaries, cache
 from schedcheck.clusters.kind import engine, preflight
 from schedcheck.report import terminal
 from schedcheck.report.results import exit_status
+from schedcheck.session import default_subject
 from schedcheck.session.session import Session
 from schedcheck.session.smoke_test import FIRST_POD
 from schedcheck.subjects.launch import why_not_as_in_a_pod
 
 
 def main(arguments: argparse.Namespace) -> int:
-    given = options.parsed(arguments)
+    given = default_subject.with_subject(options.parsed(arguments))
     folder = cache.folder()
     _say("machine", f"{platform.system()} {platform.machine()}, Python {platform.python_version()}")
     _say("cache", f"{folder}, {shutil.disk_usage(folder).free / 2**30:.1f} GiB free")
@@ -32,7 +33,7 @@ def main(arguments: argparse.Namespace) -> int:
         session.prepare([FIRST_POD])
         _say("backend", session.backends.header().removeprefix("backend: "))
         result = session.run(FIRST_POD)
-    _say("one pod", f"{result.verdict}, with {given.scheduler} on {result.backend}")
+    _say("one pod", f"{result.verdict}, with {given.quotable().subject} on {result.backend}")
     if result.verdict != "pass":
         print(terminal.describe(result))
     return exit_status([result])

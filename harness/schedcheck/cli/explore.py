@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import math
 import secrets
 
 from msgspec.structs import replace
@@ -13,15 +12,14 @@ from schedcheck.explore.budget import Budget, SearchEnded
 from schedcheck.explore.search import FIRST, WHOLE, Search
 from schedcheck.explore.summary import summary
 from schedcheck.explore.workers import Workers
-from schedcheck.options import Options
 from schedcheck.report import page, results, shards, terminal
 from schedcheck.report.results import Shard
+from schedcheck.session import default_subject
 from schedcheck.session.backends import with_one_backend
 from schedcheck.session.session import Session
 from schedcheck.session.workers import default_workers
 
 _LONGEST = 30 * 24 * 3600
-_WORTH_A_WORKER, _WORTH_A_KIND_WORKER = 15, 120  # seconds of the budget
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -33,11 +31,12 @@ def main(arguments: argparse.Namespace) -> int:
     part = WHOLE if arguments.shard is None else shards.Part.parsed(arguments.shard)
     if part.of > 1 and arguments.seed is None:
         raise InputError("--shard needs --seed, the same in every shard")
-    given = with_one_backend(options.parsed(arguments))
+    given = with_one_backend(default_subject.with_subject(options.parsed(arguments)))
     session = Session(given)
     session.prepare([FIRST.scenario("first")])
-    workers = Workers(given, arguments.n or _workers_for(arguments.budget, session, given))
+    workers = Workers(given, arguments.n or default_workers(session, given, arguments.budget))
     session.backends.share(workers=workers.count, first=True)
+    print(default_subject.heading(given))
     header = session.backends.header().replace(" (as asked)", "")
     print(f"{header}; seed {seed}; {terminal.counted(workers.count, 'worker')}", flush=True)
     session.remove_earlier_results()
@@ -56,12 +55,9 @@ def main(arguments: argparse.Namespace) -> int:
         )
         _save(search, session, None if arguments.shard is None else shard)
         print(*summary(search, given), sep="\n", flush=True)
-        return _status(search, spent=budget.is_spent)
-
-
-def _workers_for(seconds: float, session: Session, given: Options) -> int:
-    enough = _WORTH_A_KIND_WORKER if given.backend == "kind" else _WORTH_A_WORKER
-    return default_workers(session, given, math.ceil(seconds / enough), beside_kind=False)
+        status = _status(search, spent=budget.is_spent)
+        print(default_subject.heading(given))
+        return status
 
 
 def _save(search: Search, session: Session, shard: Shard | None) -> None:
@@ -84,4 +80,8 @@ def _status(search: Search, *, spent: bool) -> int:
         print("Interrupted before the budget was spent.")
     elif not search.planner:
         print("The budget ran out before the search began. Give it a minute or more.")
-    return 0 if spent and search.planner else 3
+    elif not any(result.verdict == "pass" for result in search.results[1:]):
+        print("Nothing was judged: no scenario but the first plain pod ran to its end.")
+    else:
+        return 0
+    return 3

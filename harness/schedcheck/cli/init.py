@@ -47,7 +47,7 @@ def main(arguments: argparse.Namespace) -> int:
         print(f"wrote {folder / name}")
     scenarios = shlex.quote(str(folder / "scenarios"))
     print(f"\nCheck the command and features in {subject}, then:")
-    print(f"  schedcheck run {scenarios} --scheduler {subject}   # your scenario")
+    print(f"  schedcheck run {scenarios}   # your scenario")
     print(f"  schedcheck run --scheduler {subject}   # the shipped catalogue")
     return 0
 

@@ -47,6 +47,6 @@ def _summary(merged: Sequence[Result], out: Path, *, strict: bool) -> Iterator[s
         timeline = f"{report}#{page.anchor(by_id[name])}" if by_id[name].history else ""
         yield f"\n{one_line(name)}\n{terminal.describe(by_id[name], timeline=timeline)}\n"
     lines = [*(terminal.overview(merged) if merged else ()), f"report: {report}"]
-    if gap := results.not_judged(merged):
-        lines.append(gap + (", which a strict run does not allow" if strict else ""))
+    if gap := results.not_judged(merged, strict=strict):
+        lines.append(gap)
     yield from map(one_line, [*lines, *terminal.summary_of_causes(merged)])

@@ -3,15 +3,14 @@ those permissions alone are enough."""
 
 import argparse
 import contextlib
-import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import yaml
 
-from schedcheck import options
-from schedcheck.cli.run import run
+from schedcheck.cli.run import Ended, options_for, run
 from schedcheck.errors import InputError
 from schedcheck.history.file import read
 from schedcheck.history.records import Request
@@ -20,12 +19,15 @@ from schedcheck.objects import Obj
 from schedcheck.options import Options
 from schedcheck.processes.output_lock import claim
 from schedcheck.report.results import Result
+from schedcheck.session import default_subject
 from schedcheck.session.backends import Backends, as_in, with_one_backend
 from schedcheck.subjects import permissions
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.identity import granted_rules
 from schedcheck.subjects.permissions import Rules, Use
 from schedcheck.subjects.roles import Account
+
+_Holders: TypeAlias = dict[str, tuple[Rules, Account]]  # by program
 
 _ANYTHING = {
     "apiVersion": "rbac.authorization.k8s.io/v1",
@@ -36,51 +38,100 @@ _ANYTHING = {
 
 
 def main(arguments: argparse.Namespace) -> int:
-    given = options.parsed(arguments)
+    given = options_for(arguments)
     claim(given.out)
+    status = _learn_and_prove(arguments, given)
+    print(default_subject.heading(given))
+    return status
+
+
+def _learn_and_prove(arguments: argparse.Namespace, given: Options) -> int:
     holders = _users_roles(given)
-    anything, least = given.out / "learn" / "anything.yaml", given.out / "rbac.yaml"
+    least = given.out / "rbac.yaml"
+    if not (given.rbac and given.rbac.resolve() == least.resolve()):
+        least.unlink(missing_ok=True)  # an earlier run's roles must not pass for this one's
+    anything = given.out / "learn" / "anything.yaml"
     _write(anything, [_ANYTHING])
-    status, learned = run(arguments, given._replace(rbac=anything, out=anything.parent))
-    if status == 2:
+    learned = run(arguments, given._replace(rbac=anything, out=anything.parent))
+    if status := _cut_short(learned):
         return status
-    requests = list(_requests(learned))
-    used = {
-        name: permissions.uses(r for r in requests if component(r.replica) == name)
-        for name in holders
-    }
-    if not any(request.resource in ("pods/binding", "bindings") for request in requests):
-        print("\nThe subject bound no pod, so there is nothing to learn its permissions from.")
+    requests = list(_requests(learned.results))
+    if why := _nothing_to_learn(learned.results, requests):
+        print(f"\n{why}, so there is nothing to learn its permissions from.")
         return 3
+    used = {}
+    for name in holders:
+        used[name] = permissions.uses(r for r in requests if component(r.replica) == name)
+    roles = _least_roles(holders, used)
+    candidate = given.out / "proof" / "rbac.yaml"
+    _write(candidate, roles)
+    proving = as_in(learned.results, given)._replace(rbac=candidate, out=candidate.parent)
+    proof = run(arguments, proving)
+    if status := _cut_short(proof):
+        return status
+    _write(least, roles)
+    is_lacking = _compare(holders, used)
+    status = _verdict(least, learned.results, proof.results)
+    doubtful = [result.id for result in learned.results if result.verdict == "inconclusive"]
+    if doubtful:
+        print(f"It may need more, since these were inconclusive: {', '.join(doubtful)}")
+    if is_lacking:
+        return 1
+    return status or (3 if doubtful else 0)
+
+
+def _cut_short(ended: Ended) -> int:
+    """The exit status if a pass did not get through its scenarios; otherwise 0."""
+    if ended.status == 2:
+        return 2
+    if ended.interrupted or any(result.unfinished for result in ended.results):
+        print("\nThe scenarios did not all run, so no roles were written.")
+        return 3
+    return 0
+
+
+def _nothing_to_learn(learned: Sequence[Result], requests: Sequence[Request]) -> str | None:
+    if not any(request.resource in ("pods/binding", "bindings") for request in requests):
+        return "The subject bound no pod"
+    if not any(result.verdict == "pass" for result in learned):
+        return "The subject passed no scenario"
+    return None
+
+
+def _least_roles(holders: _Holders, used: Mapping[str, set[Use]]) -> list[Obj]:
+    """The roles and bindings that give each account just what its programs used."""
     by_account: dict[Account, set[Use]] = defaultdict(set)
     for name, (_, account) in holders.items():
         by_account[account] |= used[name]
-    roles = (
-        permissions.least_privilege(some, name, home) for (home, name), some in by_account.items()
-    )
-    _write(least, itertools.chain(*roles))
-    proving = as_in(learned, given)._replace(rbac=least, out=given.out / "proof")
-    _, proof = run(arguments, proving)
-    lacking = []
+    manifests: list[Obj] = []
+    for (namespace, name), uses in by_account.items():
+        manifests += permissions.least_privilege(uses, name, namespace)
+    return manifests
+
+
+def _compare(holders: _Holders, used: Mapping[str, set[Use]]) -> bool:
+    """Prints how the user's roles differ from what was used. True if they lack something."""
+    is_lacking = False
     for name, (rules, account) in holders.items():
         whose = f" for {name} ({'/'.join(account)})" if name else ""
-        lacking += (missing := permissions.missing(used[name], rules))
+        missing = permissions.missing(used[name], rules)
+        is_lacking |= bool(missing)
         _show(f"Missing{whose}", missing)
         _show(f"Never used in these scenarios{whose}", permissions.unused(used[name], rules))
         _show(f"Granted by wildcard{whose}", permissions.wildcards(rules))
-    return _verdict(least, learned, proof) or (1 if lacking else 0)
+    return is_lacking
 
 
-def _users_roles(given: Options) -> dict[str, tuple[Rules, Account]]:
-    """They may be bound to roles that only a cluster knows."""
+def _users_roles(given: Options) -> _Holders:
+    """Each program's rules and account. Starts a cluster to read built-in roles."""
     subject_for = choose(
-        given.scheduler, name=given.scheduler_name, rbac=given.rbac, own_binaries=given.binaries
+        given.subject, name=given.scheduler_name, rbac=given.rbac, own_binaries=given.binaries
     )
     single = with_one_backend(given)._replace(keep=False)
     with contextlib.closing(Backends(single)) as backends:
         subject = subject_for(backends.version(single.backend))
         admin = backends.fresh(single.backend).admin
-        holders: dict[str, tuple[Rules, Account]] = {}
+        holders: _Holders = {}
         for program in subject.programs:
             default = f"kube-system/{program.name or subject.scheduler_name}"
             home, _, account = (program.account_name or default).partition("/")
@@ -112,12 +163,12 @@ def _show(heading: str, uses: Sequence[Use]) -> None:
 
 
 def _verdict(least: Path, learned: Sequence[Result], proof: Sequence[Result]) -> int:
-    """A scenario that failed with every permission is no evidence against the roles."""
+    """Says whether the roles are proven. One that failed with every permission does not count."""
     passed = {result.id for result in learned if result.verdict == "pass"}
     refused = {result.id for result in proof if "rbac" in result.failed_checks}
     worse = refused | (passed - {result.id for result in proof if result.verdict == "pass"})
-    if worse or not passed:
-        why = f"these did worse with them: {', '.join(sorted(worse))}" if worse else "none passed"
+    if worse:
+        why = f"these did worse with them: {', '.join(sorted(worse))}"
         print(f"\nWrote {least}, but the scenarios do not prove these roles; {why}")
         return 1 if refused else 3
     print(f"\nWrote {least}: with only these roles, every scenario that passed still does.")

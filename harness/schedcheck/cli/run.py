@@ -9,7 +9,7 @@ import shlex
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -18,10 +18,11 @@ from schedcheck.cli import sharing
 from schedcheck.cli.paths import roots, scenario_files
 from schedcheck.cli.streams import unescaped
 from schedcheck.documents import unknown
-from schedcheck.errors import InputError, one_line
+from schedcheck.errors import HarnessError, InputError, one_line
 from schedcheck.options import Options
+from schedcheck.plugin import junit
 from schedcheck.plugin.collection import ScenarioItem
-from schedcheck.plugin.outcomes import Outcomes, decoded
+from schedcheck.plugin.outcomes import Outcomes, carried_by
 from schedcheck.plugin.run import ORDER
 from schedcheck.processes.output_lock import claim
 from schedcheck.report import results, terminal
@@ -29,12 +30,25 @@ from schedcheck.report.results import Result, Shard
 from schedcheck.report.shards import Part
 from schedcheck.report.times import Times
 from schedcheck.scenario.load import load
+from schedcheck.session import default_subject
 from schedcheck.session.session import Session
 
 
 def main(arguments: argparse.Namespace) -> int:
     part = None if arguments.shard is None else Part.parsed(arguments.shard)
-    return run(arguments, options.parsed(arguments), part, arguments.times)[0]
+    return run(arguments, options_for(arguments), part, arguments.times).status
+
+
+class Ended(NamedTuple):
+    status: int
+    results: Sequence[Result] = ()
+    interrupted: bool = False
+
+
+def options_for(arguments: argparse.Namespace) -> Options:
+    """The options, with the subject file that goes with the scenarios unless they name another."""
+    own = [*arguments.paths, *scenario_files(arguments.paths)] if arguments.paths else []
+    return default_subject.with_subject(options.parsed(arguments), own)
 
 
 def run(
@@ -42,59 +56,83 @@ def run(
     given: Options,
     part: Part | None = None,
     times: Path | None = None,
-) -> tuple[int, list[Result]]:
-    """Runs the chosen scenarios under pytest, and returns the exit status and the results."""
-    scenarios = [scenario for file in scenario_files(arguments.paths) for scenario in load(file)]
-    if arguments.id is not None:
-        ids = {one_line(scenario.id) for scenario in scenarios}
-        if one_line(arguments.id) not in ids:
-            raise InputError(unknown("scenario", arguments.id, ids))
+) -> Ended:
+    """Runs the chosen scenarios under pytest."""
+    _check_scenarios(arguments)
     session = Session(given)  # bad options end here, in one line
     recorded = Times(times)
     claim(session.out)
-    paths = roots(arguments.paths)
-    flags = [*given.given(plugin.PREFIX), *_isolated(paths), *_selecting(arguments)]
-    flags += map(str, map(_nameable, paths))
-    os.environ.pop("PYTEST_ADDOPTS", None)
-    # The options are complete, so the environment must not fill in their defaults again.
-    for name in given._fields:
-        os.environ.pop(f"SCHEDCHECK_{name.upper()}", None)
-    if (selected := _selected(flags)) is None:
-        return 2, []
-    chosen = [item.scenario for item in selected.values()]
+    flags = _flags(arguments, given)
+    if (selection := _selection(flags)) is None:
+        return Ended(2)
+    print(default_subject.heading(given), flush=True)
+    chosen = [item.scenario for item in selection.items.values()]
     seconds = sharing.weighed(chosen, recorded, given)
-    if shard := part and sharing.shard_of(chosen, seconds, part, given):
-        print(f"shard {shard.number}/{shard.of}: {len(shard.scenarios or ())} of", end=" ")
-        print(terminal.counted(len(chosen), "scenario"), flush=True)
+    shard = None
+    if part:
+        shard = sharing.shard_of(chosen, seconds, part, given)
         seconds = {name: seconds[name] for name in shard.scenarios or ()}
-        chosen = [each for each in chosen if each.id in seconds]
-        session.remove_earlier_results()
+        total = terminal.counted(len(chosen), "scenario")
+        print(f"shard {shard.number}/{shard.of}: {len(seconds)} of {total}", flush=True)
+        chosen = [scenario for scenario in chosen if scenario.id in seconds]
+    if not chosen:  # there are more shards than scenarios
+        _remove_earlier_results(session, arguments)
         results.write([], session.out / results.NAME, shard)
-        if not chosen:
-            return results.exit_status([], strict=given.strict), []
+        return Ended(3 if given.strict else 0)
+    try:
+        session.prepare(chosen)  # bad input leaves the earlier results be
+    except (HarnessError, KeyboardInterrupt):
+        _remove_earlier_results(session, arguments)
+        raise
     workers = arguments.n or (
         1 if arguments.x else sharing.workers_for(chosen, seconds, session, given)
     )
-    order = list(seconds)
-    if (workers := min(workers, len(chosen))) > 1:
-        order = sharing.for_workers(seconds, workers)
-        if not shard:
-            session.remove_earlier_results()
-    watcher = _Watcher(session, [selected[name].nodeid for name in order], shard)
+    workers = min(workers, len(chosen))
+    order = sharing.for_workers(seconds, workers) if workers > 1 else list(seconds)
+    nodeids = [selection.items[name].nodeid for name in order]
+    watcher = _Watcher(session, {nodeid: selection.blanks[nodeid] for nodeid in nodeids}, shard)
     with (  # pytest's colours are control characters too; the plugin escapes what it prints
         contextlib.redirect_stdout(unescaped(sys.stdout)),
         contextlib.redirect_stderr(unescaped(sys.stderr)),
     ):
         status = pytest.main([*_running(arguments, workers), *flags], plugins=[watcher])
-    if status == pytest.ExitCode.USAGE_ERROR or not watcher.outcomes:
-        return 2, []
-    if workers > 1 and any(map(terminal.found_its_port_taken, watcher.outcomes.results)):
-        print(f"The subject ran {workers} times at once. If its port is fixed, pass -n 1.")
-    return watcher.outcomes.exit_status or (3 if status else 0), watcher.outcomes.results
+    outcomes = watcher.outcomes
+    if status == pytest.ExitCode.USAGE_ERROR:
+        return Ended(2)
+    if outcomes is None:  # pytest was interrupted as it started
+        _remove_earlier_results(session, arguments)
+        raise KeyboardInterrupt
+    fallback = 3 if status else 0
+    return Ended(outcomes.exit_status or fallback, outcomes.results, outcomes.interrupted)
 
 
-def _selected(flags: Sequence[str]) -> dict[str, ScenarioItem] | None:
-    """By id, the scenarios that pytest would run. None if it refuses the flags, and says why."""
+def _check_scenarios(arguments: argparse.Namespace) -> None:
+    """Raises InputError for a mistake in a file, or an --id that no scenario has."""
+    ids = set()
+    for file in scenario_files(arguments.paths):
+        ids.update(one_line(scenario.id) for scenario in load(file))
+    if arguments.id is not None and one_line(arguments.id) not in ids:
+        raise InputError(unknown("scenario", arguments.id, ids))
+
+
+def _flags(arguments: argparse.Namespace, given: Options) -> list[str]:
+    """pytest's flags. They are complete, so the environment is kept from adding to them."""
+    os.environ.pop("PYTEST_ADDOPTS", None)
+    for name in given._fields:
+        os.environ.pop(f"SCHEDCHECK_{name.upper()}", None)
+    paths = roots(arguments.paths)
+    flags = [*given.given(plugin.PREFIX), *_isolated(paths), *_selecting(arguments)]
+    return flags + [str(_nameable(path)) for path in paths]
+
+
+def _remove_earlier_results(session: Session, arguments: argparse.Namespace) -> None:
+    session.remove_earlier_results()
+    if arguments.junitxml:
+        junit.remove_earlier(Path(arguments.junitxml))
+
+
+def _selection(flags: Sequence[str]) -> "_Selection | None":
+    """What pytest would run. None if it refuses the flags, and says why."""
     selection = _Selection()
     with contextlib.redirect_stdout(io.StringIO()):
         status = pytest.main(["--collect-only", *flags], plugins=[selection])
@@ -104,12 +142,15 @@ def _selected(flags: Sequence[str]) -> dict[str, ScenarioItem] | None:
         raise InputError(selection.errors[0])
     if status == pytest.ExitCode.INTERRUPTED:
         raise KeyboardInterrupt
-    return None if status else selection.items
+    return None if status else selection
 
 
 class _Selection:
+    """The plugin of a pytest run that only collects."""
+
     def __init__(self) -> None:
-        self.items: dict[str, ScenarioItem] = {}
+        self.items: dict[str, ScenarioItem] = {}  # by the scenario's id
+        self.blanks: dict[str, Result] = {}  # by node id
         self.errors: list[str] = []
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -118,11 +159,16 @@ class _Selection:
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self.items = {i.scenario.id: i for i in session.items if isinstance(i, ScenarioItem)}
+        if run := session.config.pluginmanager.get_plugin(plugin.RUN):
+            self.blanks = run.blank_results(session.items)
 
 
 class _Watcher:
-    def __init__(self, session: Session, order: list[str], shard: Shard | None) -> None:
-        self._session, self._order, self._shard = session, order, shard
+    """The plugin by which the command steers the real run. `blanks` are in the order to run."""
+
+    def __init__(self, session: Session, blanks: dict[str, Result], shard: Shard | None) -> None:
+        self._session, self._blanks, self._shard = session, blanks, shard
+        self._order = list(blanks)
         self.outcomes: Outcomes | None = None
 
     @pytest.hookimpl(optionalhook=True)
@@ -147,10 +193,12 @@ class _Watcher:
         stats = terminalreporter.stats
         if not (self.outcomes and (failed := stats.get("failed"))):
             return (yield)
-        own = {r.id: f for f in failed for r in decoded(getattr(f, "schedcheck_results", "[]"))}
-        others = [report for report in failed if not hasattr(report, "schedcheck_results")]
-        shown = terminal.worth_showing(self.outcomes.results)
-        stats["failed"] = [*(own[name] for name in shown if name in own), *others]
+        own = {}  # by the id of the result that each carries
+        for report in failed:
+            own |= {result.id: report for result in carried_by(report)}
+        others = [report for report in failed if not hasattr(report, plugin.RESULTS)]
+        shown = terminal.worth_showing([r for r in self.outcomes.results if r.id in own])
+        stats["failed"] = [*(own[name] for name in shown), *others]
         try:
             return (yield)
         finally:
@@ -161,6 +209,7 @@ class _Watcher:
         if run := session.config.pluginmanager.get_plugin(plugin.RUN):
             run.session, self.outcomes = self._session, run.outcomes
             run.order, run.outcomes.shard = self._order, self._shard
+            run.outcomes.expect(self._blanks)
 
 
 def _nameable(path: Path) -> Path:

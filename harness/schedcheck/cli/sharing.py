@@ -13,8 +13,6 @@ from schedcheck.session.backends import is_simulated
 from schedcheck.session.session import Session
 from schedcheck.session.workers import default_workers
 
-# Seconds of scenarios: a few times what a worker's cluster takes to start.
-_WORTH_A_WORKER, _WORTH_A_KIND_WORKER = 20.0, 120.0
 _CLOSING = 4  # short scenarios a worker, which even out what the workers have left
 
 
@@ -52,9 +50,8 @@ def workers_for(
 ) -> int:
     """Under `auto`, those for its one kind cluster are not shared."""
     shared = [seconds[each.id] for each in scenarios if not session.backends.wants_kind(each)]
-    enough = _WORTH_A_KIND_WORKER if given.backend == "kind" else _WORTH_A_WORKER
-    worth = min(len(shared), int(sum(shared) / enough))
-    return default_workers(session, given, worth, beside_kind=len(shared) < len(scenarios))
+    beside_kind = len(shared) < len(scenarios)
+    return default_workers(session, given, sum(shared), most=len(shared), beside_kind=beside_kind)
 
 
 def for_workers(seconds: Mapping[str, float], workers: int) -> list[str]:

@@ -25,7 +25,10 @@ class Budget:
 
     def __enter__(self) -> Self:
         self._began = time.monotonic()
-        self._handlers = {number: signal.signal(number, self._end) for number in _SIGNALS}
+        numbers = list(_SIGNALS)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+            numbers.append(signal.SIGHUP)
+        self._handlers = {number: signal.signal(number, self._end) for number in numbers}
         signal.setitimer(signal.ITIMER_REAL, self._seconds or 0)
         return self
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from schedcheck.checks.judgement import TIMED
 from schedcheck.clusters.cache import numbers
-from schedcheck.errors import InputError
+from schedcheck.errors import HarnessError, InputError
 from schedcheck.explore import survey, trials, workloads
 from schedcheck.explore.budget import Budget
 from schedcheck.explore.draft import Draft, lines
@@ -117,7 +117,7 @@ class Search:
 
     def _scope_after(self, first: Result) -> Scope:
         if first.verdict == "skipped":
-            raise InputError(f"there is nothing to explore: {first.reasons[0]}")
+            raise HarnessError(f"there is nothing to explore: {first.reasons[0]}")
         subject = self._session.subject_for(first.kubernetes)
         scope = Scope(
             features=subject.features,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from schedcheck import options
-from schedcheck.errors import InputError
+from schedcheck.errors import InputError, printable
 
 if TYPE_CHECKING:
     from schedcheck.plugin.run import Run
@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 
 PREFIX = "schedcheck-"
 RUN = "schedcheck-run"
+FIXTURE = "schedcheck"
+
+# The attributes of test reports by which a worker's news reaches the controlling process.
+SELECTED = "schedcheck_selected"  # a blank result for each selected test, in its first report
+RESULTS = "schedcheck_results"
+FIRST_POD = "schedcheck_first_pod"  # the result of the first plain pod, if it failed
+FALLBACK = "schedcheck_fallback"  # why kind was given up
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -27,7 +34,7 @@ def pytest_configure(config: pytest.Config) -> None:
     try:  # the command line alone, since it may override `addopts`
         options.refuse_repeats(map(str, config.invocation_params.args), PREFIX)
     except InputError as error:
-        raise pytest.UsageError(str(error)) from None
+        raise pytest.UsageError(printable(str(error))) from None
     options.run_id = getattr(config, "workerinput", {}).get(RUN, options.run_id)
     config.pluginmanager.register(_Controller(config))
     if config.option.schedcheck_strict:
@@ -62,7 +69,7 @@ def _run(config: pytest.Config) -> "Run":
 
 
 class _Controller:
-    """Hands results to the run. Under pytest-xdist they are the first sign of the fixture's use."""
+    """Starts the run at the first sign of the fixture's use, and hands it the test reports."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -71,12 +78,23 @@ class _Controller:
     def pytest_configure_node(self, node: Any) -> None:
         node.workerinput[RUN] = options.run_id
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        option = self._config.option
+        is_broken = session.testsfailed and not option.continue_on_collection_errors
+        if is_broken or option.collectonly or getattr(option, "setuponly", False):
+            return
+        if self._has_run or any(map(uses_fixture, session.items)):
+            _run(self._config).select(session.items)
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        carried = getattr(report, "schedcheck_results", None)
-        if carried and (outcomes := _run(self._config).outcomes):
-            outcomes.receive(carried)
-        if first_pod := getattr(report, "schedcheck_first_pod", None):
-            _run(self._config).report_first_pod(first_pod)
-        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
-        if terminal and (fallback := getattr(report, "schedcheck_fallback", None)):
-            terminal.write_line(f"schedcheck: {fallback}", yellow=True)
+        if self._has_run or hasattr(report, SELECTED) or hasattr(report, RESULTS):
+            _run(self._config).receive(report)
+
+    @property
+    def _has_run(self) -> bool:
+        return self._config.pluginmanager.has_plugin(RUN)
+
+
+def uses_fixture(item: pytest.Item) -> bool:
+    return FIXTURE in getattr(item, "fixturenames", ())

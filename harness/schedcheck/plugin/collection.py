@@ -9,7 +9,8 @@ from typing import Any
 import pytest
 
 from schedcheck.errors import InputError, cause, one_line, printable
-from schedcheck.plugin.run import Run
+from schedcheck.plugin import uses_fixture
+from schedcheck.plugin.run import SCENARIO, Run
 from schedcheck.plugin.workers import Plan
 from schedcheck.scenario.load import SUFFIXES, is_scenario, load
 from schedcheck.scenario.model import Scenario
@@ -24,6 +25,9 @@ class Collector:
         self._run = run
         self._paths = [*(Path(os.path.normpath(path)) for path in paths), *map(Path.resolve, paths)]
         self._header: list[str] = []
+
+    def pytest_report_header(self) -> str:
+        return self._run.heading
 
     def pytest_collect_file(
         self, file_path: Path, parent: pytest.Collector
@@ -71,7 +75,7 @@ class Collector:
 def _wants_kind(item: pytest.Item, backends: Backends) -> bool:
     if isinstance(item, ScenarioItem):
         return backends.wants_kind(item.scenario)
-    return "schedcheck" in getattr(item, "fixturenames", ()) and backends.wants_kind(None)
+    return uses_fixture(item) and backends.wants_kind(None)
 
 
 class ScenarioFile(pytest.File):
@@ -98,7 +102,7 @@ class ScenarioFile(pytest.File):
 class ScenarioItem(pytest.Item):
     def __init__(self, *, scenario: Scenario, run: Run, **node: Any) -> None:
         super().__init__(**node)
-        self.scenario = scenario
+        self.scenario = self.stash[SCENARIO] = scenario
         self._run = run
         self.extra_keyword_matches.update(scenario.tags)
         for tag in {"schedcheck", *scenario.tags} - _PYTESTS_OWN:

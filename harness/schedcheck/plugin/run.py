@@ -16,23 +16,23 @@ import pytest
 from schedcheck import options
 from schedcheck.documents import shipped
 from schedcheck.errors import InputError, cause, one_line, printable
-from schedcheck.plugin.outcomes import Outcomes, decoded
+from schedcheck.plugin import FALLBACK, FIRST_POD, RESULTS, SELECTED, uses_fixture
+from schedcheck.plugin.outcomes import Outcomes, decoded, encoded
 from schedcheck.report import page, terminal
 from schedcheck.report.results import Result
 from schedcheck.scenario.model import Scenario
-from schedcheck.session import smoke_test
+from schedcheck.session import default_subject, smoke_test
 from schedcheck.session.playing import file_name
-from schedcheck.session.session import Session
+from schedcheck.session.session import Session, not_run
 from schedcheck.session.user_checks import Check
 
 KIND_WORKER = "gw0"
-FALLBACK = "schedcheck_fallback"
-"""The attribute of the report that says why kind was given up."""
-FIRST_POD = "schedcheck_first_pod"
-"""The attribute of the report that carries the result of the first plain pod, if it failed."""
 ORDER = "schedcheck-order"
 """The key under which a worker is told `Run.order`."""
+SCENARIO = pytest.StashKey[Scenario]()
+"""Where a test that comes from a file keeps its scenario."""
 
+_FIRST_ID = pytest.StashKey[str]()
 _FIRST_POD = pytest.StashKey[Result]()
 _RESULTS = pytest.StashKey[list[Result]]()
 
@@ -40,20 +40,23 @@ _RESULTS = pytest.StashKey[list[Result]]()
 class Run:
     def __init__(self, config: pytest.Config) -> None:
         try:
-            given = options.parsed(config.option)
+            paths = config.getini("schedcheck_paths") or [config.rootpath]
+            given = default_subject.with_subject(options.parsed(config.option), paths)
         except InputError as error:
-            raise pytest.UsageError(str(error)) from None
+            raise pytest.UsageError(printable(str(error))) from None
         self.options = given
+        self.heading = default_subject.heading(given)
         self._config = config
         self._out = config.invocation_params.dir / given.out
         self.session: Session | None = None
         self._is_prepared = False
         self._ids: set[str] = set()
+        self._unsent_selection: dict[str, Result] = {}
         self.order: list[str] | None = getattr(config, "workerinput", {}).get(ORDER)
         """The node ids to run, if the command has chosen among those that are selected."""
         self.outcomes: Outcomes | None = None
         if not hasattr(config, "workerinput"):
-            self.outcomes = Outcomes(self._out, strict=given.strict)
+            self.outcomes = Outcomes(config, self._out, strict=given.strict)
             config.pluginmanager.register(self.outcomes)
 
     def unique_id(self, own: str, path: Path) -> str:
@@ -63,6 +66,44 @@ class Run:
         name = next(each for each in candidates if file_name(each).lower() not in self._ids)
         self._ids.add(file_name(name).lower())
         return name
+
+    def next_id(self, test: pytest.Item) -> str:
+        """The id of the next scenario of a test that uses the fixture."""
+        if reserved := test.stash.get(_FIRST_ID, None):
+            del test.stash[_FIRST_ID]
+            return reserved
+        name = test.nodeid.partition("::")[2].replace("::", ".")
+        return self.unique_id(f"{test.path.stem}.{name}", test.path)
+
+    def select(self, items: Sequence[pytest.Item]) -> None:
+        """Notes which tests owe a result. A worker passes that on with its first report."""
+        selected = self.blank_results(items)
+        if not self.outcomes:
+            self._unsent_selection = selected
+        elif selected:
+            self.outcomes.expect(selected)
+
+    def blank_results(self, items: Sequence[pytest.Item]) -> dict[str, Result]:
+        """By node id, what is known of each test's result before it has run."""
+        blanks = {}
+        for item in items:
+            if scenario := item.stash.get(SCENARIO, None):
+                blanks[item.nodeid] = self._located(item, not_run(scenario, backend=""))
+            elif uses_fixture(item):
+                name = item.stash[_FIRST_ID] = self.next_id(item)
+                blank = Result(id=name + self.options.suffixes[0], backend="", verdict="skipped")
+                blanks[item.nodeid] = self._located(item, blank)
+        return blanks
+
+    def receive(self, report: pytest.TestReport) -> None:
+        """Takes what a test report carries, in the controlling process."""
+        if not self.outcomes:
+            return
+        self.outcomes.receive(report)
+        if first_pod := getattr(report, FIRST_POD, None):
+            self._report_first_pod(first_pod)
+        if fallback := getattr(report, FALLBACK, None):
+            self._say(f"schedcheck: {fallback}", yellow=True)
 
     def prepared(self, scenarios: Collection[Scenario]) -> Session:
         self.session = self.session or Session(self.options._replace(out=self._out))
@@ -99,17 +140,21 @@ class Run:
                 verdict="skipped",
                 reasons=[smoke_test.NOT_RUN],
             )
-        result = msgspec.structs.replace(
+        result = self._located(item, result)
+        item.stash.setdefault(_RESULTS, []).append(result)
+        return result
+
+    def _located(self, item: pytest.Item, result: Result) -> Result:
+        """Adds where the scenario comes from, and how to run it again."""
+        return msgspec.structs.replace(
             result,
             file=os.path.relpath(item.path, self._config.rootpath),
             theme=item.path.parent.name,
             shipped=item.path.is_relative_to(shipped.folder("suites")),
             again=self._again(item, result),
         )
-        item.stash.setdefault(_RESULTS, []).append(result)
-        return result
 
-    def report_first_pod(self, carried: str) -> None:
+    def _report_first_pod(self, carried: str) -> None:
         """Tells pytest of the first pod's failure as a test of its own, once for all workers."""
         (result,) = decoded(carried)
         if not self.outcomes or any(each.is_first_pod for each in self.outcomes.results):
@@ -150,7 +195,7 @@ class Run:
         file = f"./{file}" if file.startswith(("-", "@")) else file
         if isinstance(item, pytest.Function):
             test = file + item.nodeid[item.nodeid.index("::") :]
-            return options.shell_line(["pytest", test, *given.given("schedcheck-")])
+            return options.shell_line(["pytest", test, *given.quotable().given("schedcheck-")])
         name = item.name.rpartition("#")[0] if self.options.repeat > 1 else item.name
         by_id = options.split_flag(f"--id={name}")
         if item.path.is_relative_to(shipped.folder("suites")):
@@ -162,11 +207,15 @@ class Run:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if self._unsent_selection:
+            vars(report)[SELECTED] = encoded(self._unsent_selection)
+            self._unsent_selection = {}
         if results := item.stash.get(_RESULTS, None):
-            vars(report)["schedcheck_results"] = msgspec.json.encode(results).decode()
+            vars(report)[RESULTS] = encoded(results)
             results.clear()
+            report.sections = [(title, printable(text)) for title, text in report.sections]
         if call.when == "teardown" and (first := item.stash.get(_FIRST_POD, None)):
-            vars(report)[FIRST_POD] = msgspec.json.encode([first]).decode()
+            vars(report)[FIRST_POD] = encoded([first])
         if self.session and (fallback := self.session.backends.take_fallback()):
             vars(report)[FALLBACK] = printable(fallback)
         return report
@@ -174,3 +223,9 @@ class Run:
     def pytest_unconfigure(self) -> None:
         if self.session:
             self.session.close()
+        if self.outcomes and self.outcomes.has_begun and not self.outcomes.fatal:
+            self._say(self.heading)
+
+    def _say(self, line: str, **markup: bool) -> None:
+        if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
+            reporter.write_line(line, **markup)

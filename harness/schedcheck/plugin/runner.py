@@ -95,12 +95,7 @@ class Runner:
         }
         where = Where(item.path, line=sys._getframe(2).f_lineno)
         try:
-            (scenario,) = from_document(document, where, name=self._id())
+            (scenario,) = from_document(document, where, name=self._run.next_id(item))
         except InputError as error:
             raise pytest.fail.Exception(printable(str(error)), pytrace=False) from None
         return scenario
-
-    def _id(self) -> str:
-        """The test's name with its module and class, since workers cannot see namesakes."""
-        name = self._item.nodeid.partition("::")[2].replace("::", ".")
-        return self._run.unique_id(f"{self._item.path.stem}.{name}", self._item.path)

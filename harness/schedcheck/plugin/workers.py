@@ -13,9 +13,10 @@ import msgspec
 import pytest
 from xdist.scheduler import WorkStealingScheduling
 
-from schedcheck.errors import HarnessError, InputError
+from schedcheck.errors import HarnessError, InputError, one_line
+from schedcheck.plugin import FALLBACK
 from schedcheck.plugin.outcomes import Outcomes
-from schedcheck.plugin.run import FALLBACK, KIND_WORKER
+from schedcheck.plugin.run import KIND_WORKER
 
 PLAN = "schedcheck-plan"
 _QUEUE = 2  # a worker starts a test only once it knows the next, or that there is none
@@ -56,7 +57,7 @@ class Workers:
             self._outcomes.abandon((InputError if plan.bad_input else HarnessError)(plan.error))
         self._on_kind.update(plan.on_kind)
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
-            terminal.write_line(plan.header)
+            terminal.write_line(one_line(plan.header))
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> "Scheduling | None":
         """A mode that keeps groups of tests together is the user's to keep."""

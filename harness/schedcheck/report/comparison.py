@@ -27,6 +27,7 @@ class Run:
             self.scenarios[result.scenario].append(result)
         if not self.scenarios:
             raise InputError(f"{self._file}: this run has no scenarios")
+        self.unfinished = [name for name, runs in self.scenarios.items() if _is_cut_short(runs)]
 
     def __str__(self) -> str:
         ran = [r for some in self.scenarios.values() for r in some if r.subject]
@@ -77,7 +78,10 @@ class Comparison:
     @property
     def exit_status(self) -> int:
         """Placements play no part: a scheduler may break a tie differently each time."""
-        return 1 if self._fails_anew else 3 if self._in_doubt or not self._judged else 0
+        if self._fails_anew:
+            return 1
+        is_cut_short = self._before.unfinished or self._after.unfinished
+        return 3 if self._in_doubt or is_cut_short or not self._judged else 0
 
     def lines(self) -> Iterator[str]:
         yield from (f"A: {self._before}", f"B: {self._after}")
@@ -90,6 +94,8 @@ class Comparison:
         for label, run in ("A", self._before), ("B", self._after):
             if only := sorted(run.scenarios.keys() - set(self._common)):
                 yield f"only in {label}: {_some(only)}"
+            if run.unfinished:
+                yield f"{label} was cut short, and did not finish: {_some(run.unfinished)}"
         if unknown:
             yield f"placements not compared, as a history is missing: {_some(unknown)}"
         counts = ", ".join(f"{len(lines)} {kind}" for kind, lines in self._changes.items())
@@ -113,6 +119,8 @@ class Comparison:
         if news:
             self._fails_anew = True
             self._changes["worse"].append(f"{line}\n    {news[0].check}: {news[0].message}")
+        elif _is_cut_short([*old, *new]):
+            return  # nothing is known to have changed
         elif doubt:
             self._in_doubt = True
             self._changes["worse"].append(line + _reason(new, "inconclusive"))
@@ -145,6 +153,10 @@ def _results_in(folder: Path) -> Path:
         if found:
             raise InputError(f"{folder}: it holds several runs; name one: {_some(found)}")
     raise InputError(f"{folder}: it holds no {results.NAME}; name the --out folder of a run")
+
+
+def _is_cut_short(repeats: Sequence[Result]) -> bool:
+    return any(result.unfinished for result in repeats)
 
 
 def _verdicts(repeats: Sequence[Result]) -> set[str]:

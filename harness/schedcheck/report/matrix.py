@@ -6,11 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
 from schedcheck.errors import InputError
 from schedcheck.report.markdown import table
-from schedcheck.report.results import FORMAT, Result, Results, exit_status
+from schedcheck.report.results import Result, exit_status, read_whole
 
 _ABSENT = "-"
 
@@ -22,14 +20,7 @@ class Column:
 
 
 def read(path: Path) -> Column:
-    try:
-        stored = msgspec.json.decode(path.read_bytes(), type=Results)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path}: not a results file: {error}") from None
-    if stored.format > FORMAT:
-        raise InputError(f"{path}: format {stored.format} needs a newer schedcheck")
+    stored = read_whole(path)
     if not stored.scenarios:
         raise InputError(f"{path}: no scenario was run")
     backends = sorted({result.backend for result in stored.scenarios} - {""})
@@ -70,7 +61,8 @@ def main(paths: Sequence[str]) -> int:
     if complaints or not paths:
         print(*complaints or ["give the results.json of each run"], sep="\n", file=sys.stderr)
         return 2
-    return exit_status(result for column in columns for result in column.results.values())
+    statuses = {exit_status(column.results.values()) for column in columns}
+    return next((status for status in (2, 1, 3) if status in statuses), 0)
 
 
 if __name__ == "__main__":

@@ -74,14 +74,14 @@ def gaps(saved: Sequence[Saved]) -> Iterator[Result]:
         if not (each := by_number.get(number)):
             names, reason = whole, "is missing"
         elif each.shard.scenarios is None:
-            names, reason = whole * (not each.shard.finished), "ended before its search did"
+            names, reason = [] if each.shard.finished else whole, "ended before its search did"
         else:
             ran = {result.id for result in each.results}
             names = [name for name in each.shard.scenarios if name not in ran]
             reason = "ended before all its scenarios had run"
         for name in names:
-            reasons = [f"shard {number}/{of} {reason}"]
-            yield Result(id=name, backend="", verdict="inconclusive", reasons=reasons, theme="lost")
+            blank = Result(id=name, backend="", verdict="skipped", theme="lost")
+            yield blank.cut_short(f"shard {number}/{of} {reason}")
 
 
 def gathered(saved: Sequence[Saved], out: Path) -> list[Result]:

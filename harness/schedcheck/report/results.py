@@ -7,7 +7,7 @@ from typing import Self
 
 import msgspec
 
-from schedcheck.checks.findings import Finding, Judgement, Verdict
+from schedcheck.checks.findings import NOT_JUDGED, Finding, Judgement, Verdict
 from schedcheck.documents import read_text
 from schedcheck.errors import InputError, writing
 
@@ -76,6 +76,13 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
             bad_input=judgement.bad_input,
         )
 
+    def cut_short(self, why: str) -> Self:
+        """The result of a scenario that was selected, and never got its verdict."""
+        reasons = [f"not finished: {why}"]
+        return msgspec.structs.replace(
+            self, verdict="inconclusive", reasons=reasons, unfinished=True
+        )
+
     @property
     def scenario(self) -> str:
         """The id, less the number that --repeat gives it."""
@@ -84,6 +91,10 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def failed_checks(self) -> set[str]:
         return {violation.check for violation in self.violations}
+
+    @property
+    def has_unjudged_pod(self) -> bool:
+        return any(note.check == NOT_JUDGED for note in self.notes)
 
     @property
     def is_news(self) -> bool:
@@ -137,21 +148,29 @@ def read_whole(path: Path) -> Results:
         raise InputError(f"{path}: not the results of a run: {error}") from None
 
 
-def not_judged(results: Sequence[Result]) -> str | None:
-    """What the run says nothing about, if that is everything or some pod."""
-    if all(result.verdict == "skipped" for result in results):
+def not_judged(results: Sequence[Result], *, strict: bool) -> str | None:
+    """The line that says what the run proves nothing about, if that is everything or some pod."""
+    if _all_skipped(results):
         return "nothing was judged: no scenario ran"
-    if partly := [r.id for r in results if any(note.check == "not-judged" for note in r.notes)]:
-        others = f" and {len(partly) - 1} more" if partly[1:] else ""
-        return f"a pod was left not judged in {partly[0]}{others}"
-    return None
+    partly = [result.id for result in results if result.has_unjudged_pod]
+    if not partly:
+        return None
+    line = f"a pod was left not judged in {partly[0]}"
+    if len(partly) > 1:
+        line += f" and {len(partly) - 1} more"
+    return f"{line}, which a strict run does not allow" if strict else line
 
 
 def exit_status(results: Iterable[Result], *, strict: bool = False) -> int:
     results = list(results)
-    verdicts = {result.verdict for result in results}
     if any(result.bad_input for result in results):
         return 2
     if any(result.is_news for result in results):
         return 1
-    return 3 if "inconclusive" in verdicts or (strict and not_judged(results)) else 0
+    if _all_skipped(results) or any(result.verdict == "inconclusive" for result in results):
+        return 3
+    return 3 if strict and any(result.has_unjudged_pod for result in results) else 0
+
+
+def _all_skipped(results: Sequence[Result]) -> bool:
+    return all(result.verdict == "skipped" for result in results)

@@ -58,6 +58,7 @@ def dealt(seconds: Mapping[str, float], shards: int) -> dict[str, int]:
 def common_to_all(options: Options, command: str) -> dict[str, str]:
     """What must be the same in every shard. A file counts by its text, wherever it lies."""
     given = {f"--{name.replace('_', '-')}": getattr(options, name) for name in _ALIKE}
+    given["--scheduler"] = options.subject
     return {
         "command": command,
         "schedcheck release": importlib.metadata.version("schedcheck"),

@@ -43,7 +43,7 @@ def play(scenario: Scenario, cluster: Cluster, subject: Subject, history: Path) 
         except HarnessError as error:
             recorder.trouble(_root_cause(cluster, error))
         except InputError as error:
-            recorder.trouble(str(error))
+            recorder.trouble(str(error), bad_input=True)
             raise
         else:
             recorder.emit(End(t=recorder.now()))

@@ -1,5 +1,6 @@
 """Plays one scenario on a fresh cluster, and judges its history."""
 
+import contextlib
 import re
 import shutil
 import time
@@ -55,15 +56,10 @@ def play_and_judge(
         reasons = [str(scenario.where.error(str(error)))]
         return replace(result, verdict="inconclusive", reasons=reasons, bad_input=True)
     # The history has the error. It may be the subject's doing, as when it evicts a step's pod.
-    mistake = None
-    try:
+    with contextlib.suppress(InputError):
         play(scenario, cluster, subject, history)
-    except InputError as error:
-        mistake = str(error)
     records = read(history)
     result = explained(result.with_judgement(judge_with(checks, records)), records)
-    if mistake and not result.bad_input:
-        result = replace(result, reasons=[mistake], bad_input=True)
     if result.verdict in ("fail", "inconclusive") and not result.bad_input:
         result = _with_cluster_logs(result, cluster, history.with_suffix(".cluster"))
     return replace(

@@ -31,7 +31,7 @@ class Session:
     def __init__(self, options: Options) -> None:
         self.out = options.out.absolute()
         self.subject_for = choose(
-            options.scheduler,
+            options.subject,
             name=options.scheduler_name,
             rbac=options.rbac,
             own_binaries=options.binaries,

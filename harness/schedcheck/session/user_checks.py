@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 from schedcheck.checks import Finding, Judgement, judge
 from schedcheck.documents import Where, python
+from schedcheck.errors import printable
 from schedcheck.history.records import Record
 
 Check: TypeAlias = Callable[[Sequence[Record]], Iterable[str] | bool | None]
@@ -98,7 +99,7 @@ def _reporting_progress(history: Sequence[Record]) -> Iterator[Callable[[str], N
     def report() -> None:
         while not done.wait(_PROGRESS_EVERY):
             line = f"judging {len(history):,} records: {stages[-1]}"
-            print(line, file=sys.__stderr__, flush=True)  # past pytest's --capture=sys
+            print(printable(line), file=sys.__stderr__, flush=True)  # past pytest's --capture=sys
 
     threading.Thread(target=report, daemon=True).start()
     try:

@@ -138,3 +138,10 @@ def test_both_built_in_subjects_finish_every_workload_legally(tmp_path):
     assert list(found) == names
     assert {trial["verdict"] for some in found.values() for trial in some} == {"measured"}
     assert done.returncode == 0
+
+
+def test_a_subject_that_is_always_skipped_is_no_success(tmp_path):
+    (tmp_path / "subject.yaml").write_text("{command: 'true', features: [resources]}")
+    done = schedcheck(tmp_path, "bench", "preemption", *TINY, "--scheduler=subject.yaml")
+    assert done.returncode == 3
+    assert "Nothing was measured of subject.yaml" in done.stderr

@@ -14,7 +14,10 @@ def test_what_init_writes_runs_and_is_never_replaced(tmp_path):
     assert not schedcheck(
         tmp_path, "init", "é x", "--scheduler", REFSCHED, "--scheduler-name", "refsched"
     ).returncode
-    done = schedcheck(tmp_path, "run", "é x/scenarios", "--scheduler", "é x/subject.yaml", *LOCAL)
+    done = schedcheck(tmp_path, "run", "é x/scenarios", *LOCAL)
+    first, *_, last = done.stdout.splitlines()
+    assert first == last == "subject: é x/subject.yaml"
+    assert results(tmp_path)["full-node"]["subject"] == "é x/subject.yaml"
     assert (done.returncode, results(tmp_path)["full-node"]["verdict"]) == (0, "pass")
     workflow = yaml.safe_load((tmp_path / "é x" / "schedcheck-workflow.yaml").read_bytes())
     assert workflow["jobs"]["report"]["needs"] in workflow["jobs"]

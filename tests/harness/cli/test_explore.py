@@ -88,7 +88,7 @@ def test_a_subject_that_cannot_start_ends_the_search_with_its_log(tmp_path):
 def test_a_subject_for_which_every_scenario_would_be_skipped_is_no_pass(tmp_path):
     (tmp_path / "toy.yaml").write_text("{command: 'true', namespaces: [shop]}")
     done = schedcheck(tmp_path, *SEARCH)
-    assert done.returncode == 2
+    assert done.returncode == 3
     assert "nothing to explore: the subject does not look in the namespace default" in done.stderr
 
 

@@ -53,12 +53,27 @@ def test_pytest_refuses_two_values_but_lets_the_command_line_override(tmp_path, 
     assert strict.returncode == 3
 
 
-@pytest.mark.parametrize(("flags", "status"), [([], 0), (["--strict"], 3)])
-def test_a_run_that_skips_everything_says_so(tmp_path, flags, status):
+def test_a_run_that_skips_everything_is_inconclusive(tmp_path):
     (tmp_path / "one.yaml").write_text(SKIPPED)
-    done = schedcheck(tmp_path, "run", "one.yaml", *flags, *LOCAL)
-    assert done.returncode == status
-    assert "nothing was judged" in done.stdout
+    done = schedcheck(tmp_path, "run", "one.yaml", *LOCAL)
+    assert (done.returncode, "nothing was judged" in done.stdout) == (3, True)
+    assert schedcheck(tmp_path, "known", "known.yaml").returncode == 3
+    assert not (tmp_path / "known.yaml").exists()
+
+
+@pytest.mark.parametrize(
+    ("selection", "status"),
+    [("one or unit", 3), ("unit", 0), ("by_hand", 3), ("by_hand or unit", 0)],
+)
+def test_pytest_is_inconclusive_if_it_skips_all_scenarios(tmp_path, selection, status):
+    (tmp_path / "one.yaml").write_text(SKIPPED)
+    (tmp_path / "pytest.ini").write_text("[pytest]\nschedcheck_paths = one.yaml\n")
+    (tmp_path / "test_mine.py").write_text(
+        "import pytest\ndef test_unit(): pass\n@pytest.mark.skip\n"
+        "def test_by_hand(schedcheck): pass"
+    )
+    done = pytest_in(tmp_path, "-k", selection, "--schedcheck-backend=local")
+    assert (done.returncode, "nothing was judged" in done.stdout) == (status, status == 3)
 
 
 @pytest.mark.parametrize(("note", "status"), [("not-judged", 3), ("untidy", 0)])

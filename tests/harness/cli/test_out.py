@@ -40,7 +40,7 @@ def test_a_second_run_is_refused_until_the_first_is_killed(tmp_path):
         assert done.returncode == 2, done
         assert "another run is writing in" in done.stdout + done.stderr
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
-    assert schedcheck(tmp_path, "run", "one.yaml", "-n", "2", *LOCAL).returncode == 0
+    assert schedcheck(tmp_path, "run", "one.yaml", "-n", "2", *LOCAL).returncode == 3
 
 
 @pytest.mark.skipif(bool(why_not_as_in_a_pod()), reason="needs a user namespace, for a tmpfs")

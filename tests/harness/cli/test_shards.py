@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from schedcheck.checks import Finding
 from schedcheck.cli import main
 from schedcheck.report import results as stored
 from schedcheck.report.results import Shard
@@ -98,10 +99,16 @@ def test_what_is_lost_is_inconclusive_in_the_results_too(merge, tmp_path, others
 
 
 def test_strict_shards_make_a_strict_merge(merge):
+    partly = [passed("a", notes=[Finding("not-judged", "")])]
+    assert merge((partly, {"of": 1}))[0] == 0
+    assert merge((partly, {"of": 1}), flags=["--strict"])[0] == 3
+    assert merge((partly, {"of": 1, "common": {"--strict": "given"}}))[0] == 3
+
+
+def test_a_merge_is_inconclusive_if_every_shard_skipped_everything(merge):
     skipped = [passed("a", verdict="skipped", reasons=["not claimed"])]
-    assert merge((skipped, {"of": 1}))[0] == 0
-    assert merge((skipped, {"of": 1}), flags=["--strict"])[0] == 3
-    assert merge((skipped, {"of": 1, "common": {"--strict": "given"}}))[0] == 3
+    assert merge((skipped, {}), ([], {}))[0] == 3
+    assert merge((skipped, {}), (B, {}))[0] == 0
 
 
 def test_a_shard_is_never_written_over(merge, tmp_path):

@@ -73,5 +73,6 @@ def test_files_and_the_fixture_are_selected_judged_and_reported_alike(tmp_path):
         "wrong": "fail",
         "test_py.test_passes": "pass",
         "test_py.test_fails": "fail",
+        "test_py.test_is_mistyped": "inconclusive",
     }
     assert (tmp_path / "out" / "report.html").exists()

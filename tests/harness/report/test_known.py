@@ -35,7 +35,7 @@ def result(name, *checks, verdict=None, **more):
 )
 def test_only_news_fails_a_run(flaky, outcome, status):
     entries = Known([Entry(scenario="s", check="progress", reason="why", flaky=flaky)])
-    assert exit_status([entries.compare(outcome)]) == status
+    assert exit_status([entries.compare(outcome), result("other")]) == status
 
 
 def test_an_update_follows_the_run_and_keeps_what_people_wrote(tmp_path):

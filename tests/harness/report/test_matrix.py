@@ -44,6 +44,11 @@ def test_the_status_is_that_of_the_runs(run, verdict, status):
     assert matrix.main([run("local", "1.34.3", {"a": verdict})]) == status
 
 
+def test_a_run_that_skipped_everything_is_not_made_up_for_by_another(run):
+    whole, empty = run("local", "1.34.3", {"a": "pass"}), run("kind", "1.34.3", {"a": "skipped"})
+    assert matrix.main([whole, empty]) == 3
+
+
 @pytest.mark.parametrize("content", [None, "{", '{"format": 1, "scenarios": []}'])
 def test_a_run_without_results_is_named_and_never_green(run, tmp_path, capsys, content):
     broken = tmp_path / "broken.json"
