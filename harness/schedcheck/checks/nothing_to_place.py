@@ -90,7 +90,7 @@ def _left_waiting(history: History) -> set[str] | None:
 
 def _not_created(history: History, began: float) -> Iterator[str]:
     """A reason for each controller that failed to create pods, and never created one."""
-    owners = set()
+    owners: set[str | None] = set()
     for pod in history.timeline.pods.values():
         references = pod.created.object["metadata"].get("ownerReferences", ())
         owners.update(reference.get("uid") for reference in references)

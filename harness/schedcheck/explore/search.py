@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from schedcheck.checks.judgement import TIMED
+from schedcheck.clusters.backends import BACKENDS
 from schedcheck.clusters.cache import numbers
 from schedcheck.errors import HarnessError, InputError
 from schedcheck.explore import survey, trials, workloads
@@ -21,7 +22,6 @@ from schedcheck.explore.workers import Workers
 from schedcheck.history.features import Feature
 from schedcheck.report.results import Result
 from schedcheck.report.shards import Part
-from schedcheck.session.backends import REAL_NODES
 from schedcheck.session.session import Session
 
 FIRST = Draft(about="One plain pod.", lines=lines([{"nodes": "node-1"}, {"pods": "web1"}]))
@@ -122,7 +122,7 @@ class Search:
         scope = Scope(
             features=subject.features,
             version=numbers(first.kubernetes)[:2],
-            real_nodes=first.backend in REAL_NODES,
+            real_nodes=BACKENDS[first.backend].has_real_nodes,
             focus=self._focus,
             all_namespaces=subject.namespaces is None,
         )

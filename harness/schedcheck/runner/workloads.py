@@ -21,7 +21,7 @@ def await_controllers(context: RunContext) -> None:
 
     def answered() -> set[str]:
         """The UIDs of the workloads that own a pod, or have failed to create one."""
-        uids = set()
+        uids: set[str] = set()
         for pod in context.recorder.activity.pods.values():
             uids.update(owner["uid"] for owner in pod["metadata"].get("ownerReferences", ()))
         for event in cluster.all("Event"):

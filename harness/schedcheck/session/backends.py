@@ -18,8 +18,6 @@ from schedcheck.scenario.realism import uses_block_volumes, why_simulated
 from schedcheck.session.cluster_programs import ClusterPrograms, engine_and_why, release_on_kind
 from schedcheck.session.running_clusters import RunningClusters
 
-REAL_NODES = {name for name, cluster in BACKENDS.items() if cluster.has_real_nodes}
-
 
 @dataclass(frozen=True)
 class Choice:

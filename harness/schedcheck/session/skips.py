@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 
+from schedcheck.clusters.backends import BACKENDS
 from schedcheck.clusters.cache import numbers
 from schedcheck.scenario import faults, needs
 from schedcheck.scenario.model import Scenario
 from schedcheck.subjects.subject import Subject
-
-_STOCK_LEASE = "kube-system/kube-scheduler"
 
 
 def unmet(scenario: Scenario, subject: Subject, version: str) -> str | None:
@@ -37,10 +36,10 @@ def unsuited(scenario: Scenario, subject: Subject, backend: str) -> str | None:
                 return f"the subject has no process {words.process}"
             if words.extender and words.extender not in extenders:
                 return f"the subject has no extender {words.extender}"
-    if backend == "kind" and any(program.webhooks for program in subject.programs):
-        return "kind's apiserver cannot reach a webhook on this machine's loopback"
-    if backend == "kind" and any(
-        c.lease == _STOCK_LEASE for c in subject.components(scenario.replicas)
-    ):
-        return f"kind's own scheduler holds the lease {_STOCK_LEASE}"
+    cluster = BACKENDS[backend]
+    if not cluster.reaches_loopback and any(program.webhooks for program in subject.programs):
+        return f"{backend}'s apiserver cannot reach a webhook on this machine's loopback"
+    leases = {component.lease for component in subject.components(scenario.replicas)}
+    if cluster.scheduler_lease and cluster.scheduler_lease in leases:
+        return f"{backend}'s own scheduler holds the lease {cluster.scheduler_lease}"
     return None
