@@ -108,7 +108,7 @@ def run(
 
 def _check_scenarios(arguments: argparse.Namespace) -> None:
     """Raises InputError for a mistake in a file, or an --id that no scenario has."""
-    ids = set()
+    ids: set[str] = set()
     for file in scenario_files(arguments.paths):
         ids.update(one_line(scenario.id) for scenario in load(file))
     if arguments.id is not None and one_line(arguments.id) not in ids:
@@ -193,7 +193,7 @@ class _Watcher:
         stats = terminalreporter.stats
         if not (self.outcomes and (failed := stats.get("failed"))):
             return (yield)
-        own = {}  # by the id of the result that each carries
+        own: dict[str, pytest.TestReport] = {}  # by the id of the result that each carries
         for report in failed:
             own |= {result.id: report for result in carried_by(report)}
         others = [report for report in failed if not hasattr(report, plugin.RESULTS)]
