@@ -95,7 +95,8 @@ def test_of_two_versions_of_an_object_the_later_counts(diagnosed):
 
 
 def test_another_groups_kind_of_the_same_name_is_passed_over(diagnosed):
-    found = diagnosed([node("n"), made("Node", "n", "longhorn.io/v1beta2", spec={"taints": 1})])
+    namesake = made("Node", "n", "longhorn.io/v1beta2", spec={"taints": 1})
+    found = diagnosed([node("n"), pod("web", "n"), namesake])
     assert found["ignored"] == {"Node (longhorn.io/v1beta2)": 1}
 
 

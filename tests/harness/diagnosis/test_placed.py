@@ -84,7 +84,7 @@ LEGAL = {
         *(*AWAY[:-1], pod("db", "node-2", phase="Failed", claims=["data"])),
     ],
     "a claim that asks for a taken volume": [
-        *(*NODES, volume("pv-1", "node-1", "a")),
+        *(*NODES, volume("pv-1", "node-1", "a"), pod("web", "node-1")),
         *(claim("a", "pv-1"), claim("b", "pv-1", phase="Pending")),
     ],
     "one host port on two nodes": [
@@ -96,6 +96,7 @@ LEGAL = {
     ],
     "admin access": [
         *(*GPUS, device_claim("c", "node-1"), device_claim("d", "node-1", adminAccess=True)),
+        pod("web", "node-1"),
     ],
     "a gang at its minimum": [
         *(*NODES, group(1), member("a", "node-1"), member("b", cpu="3", said="no room")),
