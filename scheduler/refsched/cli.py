@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import hashlib
 import logging
 import os
 import re
@@ -19,6 +20,7 @@ _DEFAULT_NAME = "refsched"
 _UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _TERM = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 _NAME = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
+_LONGEST_NAME = 253
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,9 +47,12 @@ def parse(arguments: Sequence[str]) -> Settings:
         profiles = _configure(parser, flags)
         flags = parser.parse_args(arguments)
     flags.scheduler_name = next(iter(profiles), flags.scheduler_name or _DEFAULT_NAME)
+    lease_names = tuple(map(_lease_name, profiles or [flags.scheduler_name]))
+    if flags.leader_elect_resource_name:
+        lease_names = (flags.leader_elect_resource_name,)
     lease = LeaseSettings(
         namespace=flags.leader_elect_resource_namespace,
-        name=flags.leader_elect_resource_name or flags.scheduler_name,
+        names=lease_names,
         duration=flags.leader_elect_lease_duration,
         renew_deadline=flags.leader_elect_renew_deadline,
         retry_period=flags.leader_elect_retry_period,
@@ -60,11 +65,19 @@ def parse(arguments: Sequence[str]) -> Settings:
     return Settings(
         kubeconfig=flags.kubeconfig,
         scheduler_name=flags.scheduler_name,
-        lease=lease if flags.leader_elect else None,
+        elects=flags.leader_elect,
+        lease=lease,
         listen=flags.listen,
         plugin_files=tuple(flags.plugin),
         profiles=profiles,
     )
+
+
+def _lease_name(scheduler_name: str) -> str:
+    """The default Lease of a scheduler name. A profile may have a name that no object can."""
+    if re.fullmatch(_NAME, scheduler_name) and len(scheduler_name) <= _LONGEST_NAME:
+        return scheduler_name
+    return f"{_DEFAULT_NAME}-{hashlib.sha256(scheduler_name.encode()).hexdigest()[:16]}"
 
 
 def _configure(
@@ -154,7 +167,12 @@ def _parser() -> argparse.ArgumentParser:
     for flag, value in ("lease-duration", "15s"), ("renew-deadline", "10s"), ("retry-period", "2s"):
         hint = f"default: {value}"
         add(f"--leader-elect-{flag}", type=_seconds, default=value, metavar="TIME", help=hint)
-    add("--leader-elect-resource-name", type=_name, metavar="NAME", help="default: scheduler name")
+    add(
+        "--leader-elect-resource-name",
+        type=_name,
+        metavar="NAME",
+        help="default: a Lease for each scheduler name",
+    )
     add(
         "--leader-elect-resource-namespace",
         type=_name,

@@ -19,9 +19,10 @@ from refsched.api.optional import OPTIONAL_APIS
 from refsched.api.reading import minor_version
 from refsched.api.writing import VERSIONED_BINDS_SINCE
 from refsched.decide import Engine
+from refsched.fencing.election import Election
 from refsched.fencing.gate import Gate
 from refsched.fencing.in_flight import InFlight
-from refsched.fencing.lease import Lease
+from refsched.fencing.unelected import Unelected
 from refsched.health.metrics import Metrics
 from refsched.health.needs import needs
 from refsched.health.permissions import Permissions
@@ -29,6 +30,7 @@ from refsched.placing.following import follow, follow_optional
 from refsched.placing.mirror import Mirror
 from refsched.placing.outbox import Outbox
 from refsched.placing.scheduler import Scheduler
+from refsched.placing.unfenced import bind_unfenced
 from refsched.plugins.profile import PluginError, with_files
 from refsched.settings import CannotStart, Settings
 
@@ -59,7 +61,6 @@ class Replica:
         self.events = Events(client, settings.scheduler_name, *settings.profiles)
         self._settings = settings
         self._client = client
-        self._lease = Lease(client, settings.lease) if settings.lease else None
         self._permissions: Permissions | None = None
         self._mirror: Mirror | None = None
         try:
@@ -68,14 +69,16 @@ class Replica:
             }
         except PluginError as error:
             raise CannotStart(str(error)) from error
+        leadership = Election if settings.elects else Unelected
+        self._leadership = leadership(client, settings.lease, frozenset(self._profiles))
 
     async def run(self, stop: asyncio.Event) -> None:
         """Works until `stop`, and releases the lease once every task that decides has ended."""
         try:
             await _until_one_ends(self._work(), stop.wait())
         finally:
-            if self._lease and self._permissions:
-                await self._lease.release()
+            if isinstance(self._leadership, Election) and self._permissions:
+                await self._leadership.release()
         await self.events.flush(patience=1)
 
     def problems(self) -> list[str]:
@@ -83,8 +86,8 @@ class Replica:
         if self._permissions is None:
             return ["the apiserver has not answered yet"]
         problems = list(self._permissions.problems)
-        if self._lease and self._lease.trouble:
-            problems.append(f"cannot reach the lease: {self._lease.trouble}")
+        if self._leadership.trouble:
+            problems.append(f"cannot reach the lease: {self._leadership.trouble}")
         if self._mirror:
             problems += [f"out of step with {name}" for name in sorted(self._mirror.broken)]
         return problems
@@ -97,28 +100,34 @@ class Replica:
 
     async def _work(self) -> None:
         minor = await persist("reach the apiserver", lambda: minor_version(self._client))
-        if self._lease and minor < VERSIONED_BINDS_SINCE:
+        if self._settings.elects and minor < VERSIONED_BINDS_SINCE:
             raise CannotStart(
                 f"leader election is unsafe on Kubernetes 1.{minor}: before 1.25 nothing can stop "
                 "a deposed leader's bind. Run one replica with --leader-elect=false."
             )
-        self._permissions = Permissions(self._client, needs(minor, self._settings.lease))
+        needed = needs(minor)
+        if isinstance(self._leadership, Election):
+            needed += self._leadership.needs()
+            leading = self._elect(self._leadership, minor)
+        else:
+            leading = self._lead_alone(self._leadership, minor)
+        self._permissions = Permissions(self._client, needed)
         self._client.on_forbidden = self._permissions.recheck
-        leading = self._elect(self._lease, minor) if self._lease else self._lead_alone(minor)
         await _until_one_ends(leading, self._permissions.run())
 
-    async def _lead_alone(self, minor: int) -> None:
-        with self._new_term(InFlight()) as mirror:
-            await self._lead(mirror, Gate(None), minor)
+    async def _lead_alone(self, unelected: Unelected, minor: int) -> None:
+        gate = Gate(unelected.confirm)
+        with self._new_term(await unelected.begin()) as mirror:
+            await _until_one_ends(self._lead(mirror, gate, minor), gate.run())
 
-    async def _elect(self, lease: Lease, minor: int) -> None:
+    async def _elect(self, election: Election, minor: int) -> None:
         while True:
             log.info("standing by for the lease")
-            term, in_flight = await lease.acquire()
-            log.info("took the lease as %s", term.holder)
-            gate = Gate(partial(lease.renew, term, in_flight))
+            in_flight = await election.acquire()
+            log.info("took the lease as %s", election.identity)
+            gate = Gate(partial(election.renew, in_flight))
             with self._new_term(in_flight) as mirror:
-                keeping = lease.keep(gate.confirm, partial(mirror.set_broken, "the lease"))
+                keeping = election.keep(gate.confirm, partial(mirror.set_broken, "the lease"))
                 await _until_one_ends(self._lead(mirror, gate, minor), gate.run(), keeping)
             log.warning("lost the lease, and stopped deciding")
 
@@ -146,6 +155,8 @@ class Replica:
                 mirror.set_broken(api.kinds[0].plural, True)
                 tasks.create_task(follow_optional(self._client, api, mirror, names))
             await mirror.whole()
+            outbox = Outbox(self._client, gate, mirror)
+            await bind_unfenced(mirror, outbox, self.events, minor)
             self.metrics.took_over(time.monotonic() - started)
             log.info(
                 "scheduling the pods of %s on Kubernetes 1.%d", ", ".join(self._profiles), minor
@@ -154,7 +165,7 @@ class Replica:
                 name=name,
                 minor=minor,
                 mirror=mirror,
-                outbox=Outbox(self._client, gate, mirror),
+                outbox=outbox,
                 events=self.events,
                 metrics=self.metrics,
             ).run()

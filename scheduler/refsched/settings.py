@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class LeaseSettings:
     namespace: str
-    name: str
+    names: tuple[str, ...]
+    """The Leases that a leader holds together."""
     duration: float
     renew_deadline: float
     retry_period: float
@@ -22,8 +23,9 @@ class LeaseSettings:
 class Settings:
     kubeconfig: str | None
     scheduler_name: str
-    lease: LeaseSettings | None
-    """None without leader election."""
+    elects: bool
+    lease: LeaseSettings
+    """Without election, the Leases that an elected run would hold."""
     listen: tuple[str, int] | None
     plugin_files: tuple[Path, ...]
     profiles: Mapping[str, Sequence["Plugin"]] = field(default_factory=dict)

@@ -1,8 +1,11 @@
 """The two ways a request fails. They differ in what a write may have done."""
 
 import asyncio
+from collections.abc import Awaitable, Iterable
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class ApiError(Exception):
@@ -36,7 +39,17 @@ class Unanswered(ApiError):
 
 
 class Withheld(Exception):
-    """An optional kind is no longer served, or no longer allowed."""
+    """An optional kind cannot be used for now. The message says why."""
+
+
+async def all_of(jobs: Iterable[Awaitable[T]]) -> list[T]:
+    """Runs the jobs together, and raises the first failure only when all have ended."""
+    results = []
+    for result in await asyncio.gather(*jobs, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
 
 
 def log_unless_given_up(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

@@ -19,7 +19,8 @@ _MAGIC = b"k8s\x00"
 _VARINT, _SIZED, _WIDTHS = 0, 2, {1: 8, 5: 4}
 _OBJECT = 2  # in the envelope
 _METADATA, _STATUS = 1, 3
-_UID, _VERSION, _ANNOTATIONS, _FINALIZERS = 5, 6, 12, 14
+_UID, _VERSION, _FINALIZERS = 5, 6, 14
+_MAPS = {"labels": 11, "annotations": 12}
 _RESERVED_FOR = 2
 _RESOURCE, _NAME = 3, 4  # of a consumer, which has its UID where metadata does
 
@@ -29,11 +30,15 @@ async def add_finalizer(client: Client, claim: ResourceClaim, finalizer: str) ->
     return await _update(client, claim, _METADATA, lambda fields: [*fields, added])
 
 
-async def annotate(client: Client, claim: ResourceClaim, values: dict[str, str]) -> ResourceClaim:
-    """Of a map's entries with one key, the last counts."""
-    entries = (_encode([_sized(1, key), _sized(2, value)]) for key, value in values.items())
-    added = [_sized(_ANNOTATIONS, entry) for entry in entries]
-    return await _update(client, claim, _METADATA, lambda fields: [*fields, *added])
+async def add_entries(
+    client: Client, claim: ResourceClaim, maps: dict[str, dict[str, str]], query: dict[str, str]
+) -> ResourceClaim:
+    """Appends `labels` or `annotations`. Of two entries with one key, the last counts."""
+    added = []
+    for name, entries in maps.items():
+        for key, value in entries.items():
+            added.append(_sized(_MAPS[name], _encode([_sized(1, key), _sized(2, value)])))
+    return await _update(client, claim, _METADATA, lambda fields: [*fields, *added], query)
 
 
 async def add_consumer(client: Client, claim: ResourceClaim, pod: Pod) -> None:
@@ -50,7 +55,11 @@ async def remove_consumer(client: Client, claim: ResourceClaim, pod: Pod) -> Non
 
 
 async def _update(
-    client: Client, claim: ResourceClaim, part: int, edit: Callable[[Fields], Fields]
+    client: Client,
+    claim: ResourceClaim,
+    part: int,
+    edit: Callable[[Fields], Fields],
+    query: dict[str, str] | None = None,
 ) -> ResourceClaim:
     """Reads the claim and writes it back with one part edited, on this version or not at all."""
     reply = await client.request("GET", path_of(claim), accept=PROTOBUF)
@@ -65,7 +74,7 @@ async def _update(
         raise Refused(HTTPStatus.CONFLICT, f"resourceclaim {claim.key} has been modified")
     body = _MAGIC + _encode(_replaced(envelope, _OBJECT, edited))
     path = path_of(claim, "/status" if part == _STATUS else "")
-    return decode_like(claim, await client.request("PUT", path, body))
+    return decode_like(claim, await client.request("PUT", path, body, query=query))
 
 
 def _sized(number: int, value: str | bytes) -> tuple[int, bytes]:

@@ -98,14 +98,26 @@ async def evict(client: Client, victim: Pod) -> None:
 
 
 async def patch(
-    client: Client, obj: T, *, annotations: dict[str, str] | None = None, **parts: Any
+    client: Client,
+    obj: T,
+    *,
+    annotations: dict[str, str] | None = None,
+    labels: dict[str, str] | None = None,
+    manager: str = "",
+    **parts: Any,
 ) -> T:
-    """Patches the object and returns it. The stock roles reach a pod only through its status."""
-    if isinstance(obj, ResourceClaim) and obj.spec.devices.config and annotations:
-        return cast(T, await verbatim.annotate(client, obj, annotations))
-    metadata = {**_exactly(obj), **({"annotations": annotations} if annotations else {})}
+    """Patches the object and returns it. The stock roles reach a pod only through its status.
+
+    `manager` is the name under which `managedFields` records the change, if not refsched's own.
+    """
+    query = {"fieldManager": manager} if manager else {}
+    maps = {"annotations": annotations, "labels": labels}
+    entries = {name: values for name, values in maps.items() if values}
+    if isinstance(obj, ResourceClaim) and obj.spec.devices.config and entries:
+        return cast(T, await verbatim.add_entries(client, obj, entries, query))
     path = path_of(obj, "/status" if isinstance(obj, Pod) else "")
-    return decode_like(obj, await client.request("PATCH", path, {"metadata": metadata, **parts}))
+    body = {"metadata": {**_exactly(obj), **entries}, **parts}
+    return decode_like(obj, await client.request("PATCH", path, body, query=query))
 
 
 def condition(pod: Pod, type: str, status: str, reason: str, message: str) -> dict[str, str]:

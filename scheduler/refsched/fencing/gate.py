@@ -9,8 +9,7 @@ from refsched.api.errors import ApiError
 class Gate:
     """Lets all decisions made since the last renewal began share the next one."""
 
-    def __init__(self, renew: Callable[[], Awaitable[bool]] | None) -> None:
-        """With no election `renew` is None, and the gate stands open."""
+    def __init__(self, renew: Callable[[], Awaitable[bool]]) -> None:
         self._renew = renew
         self._waiting: list[asyncio.Future[None]] = []
         self._wanted = asyncio.Event()
@@ -21,8 +20,6 @@ class Gate:
         Raises ApiError if it fails: the decision is then too old to send later.
         Only versions listed before the call may be written to after it.
         """
-        if self._renew is None:
-            return
         self._waiting.append(answer := asyncio.get_running_loop().create_future())
         self._wanted.set()
         await answer
@@ -34,7 +31,7 @@ class Gate:
             self._wanted.clear()
             batch, self._waiting = self._waiting, []
             try:
-                if self._renew and not await self._renew():
+                if not await self._renew():
                     return
             except ApiError as error:
                 _answer(batch, error)

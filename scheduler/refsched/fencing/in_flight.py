@@ -2,12 +2,13 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import Annotated
 
 import msgspec
 
-from refsched.objects import KINDS, Kind, Object
+from refsched.objects import KINDS, Kind, Object, Pod
 
 ANNOTATION = "refsched/in-flight"
 TARGET_KINDS = frozenset({"pods", "persistentvolumes", "persistentvolumeclaims", "resourceclaims"})
@@ -17,6 +18,10 @@ LONGEST = 48 * 1024
 Target = Annotated[str, msgspec.Meta(pattern=r"\A([-a-z0-9]+/)?[^/%]+@[^@]+\Z")]
 """One version of an object, as `namespace/name@resourceVersion`."""
 
+# These two are spelt as kinds, since every release carries over a kind that it does not fence.
+_BINDINGS = "bindings"  # among the targets: `TARGET:node`, for each listed bind
+_PODS_OF = "pods of "  # among the unknown kinds: a scheduler name whose pods may be targets
+
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     term: str
@@ -24,22 +29,43 @@ class _Stored(msgspec.Struct, forbid_unknown_fields=True):
     unknown: list[str]
 
 
+def target_of(obj: Object) -> Target:
+    return f"{obj.key}@{obj.version}"
+
+
 class InFlight:
     """What earlier terms have left to be fenced, and what this one is writing to."""
 
-    def __init__(self, stored: str = "", last_term: str = "") -> None:
-        """Inherits a list. Unless `last_term` wrote it, any object may be a target besides."""
+    def __init__(self, names: Iterable[str]) -> None:
+        """Starts an empty list for a leader that serves these scheduler names."""
+        self._names = frozenset(names)
+        self._inherited: defaultdict[str, set[Target]] = defaultdict(set)
+        self._unknown: set[str] = set()
+        self._own: dict[object, Sequence[tuple[str, Target]]] = {}
+
+    def inherit(self, stored: str, last_term: str) -> None:
+        """Takes over a list. Unless `last_term` wrote it, any object may be a target besides."""
         try:
-            found = msgspec.json.decode(stored, type=_Stored)
+            earlier = msgspec.json.decode(stored, type=_Stored)
         except msgspec.DecodeError:
-            found = _Stored("", {}, [])
-        self._inherited = found.targets
-        is_whole = last_term and found.term == last_term
-        self._unknown = {*found.unknown, *(() if is_whole else TARGET_KINDS)}
-        self._own: dict[object, Sequence[Object]] = {}
+            earlier = _Stored("", {}, [])
+        for plural, targets in earlier.targets.items():
+            self._inherited[plural].update(targets)
+        self._unknown.update(earlier.unknown)
+        if not last_term or earlier.term != last_term:
+            self._unknown |= TARGET_KINDS
 
     def inherited(self, kind: Kind) -> list[Target]:
-        return self._inherited.get(kind.plural, [])
+        return sorted(self._inherited.get(kind.plural, ()))
+
+    def inherited_binds(self) -> dict[Target, str]:
+        """The node of each inherited bind, where the list gives it."""
+        binds = (entry.rpartition(":") for entry in self._inherited.get(_BINDINGS, ()))
+        return {target: node for target, _, node in binds}
+
+    def earlier_names(self) -> set[str]:
+        """The scheduler names of earlier leaders that did not list every pod they wrote to."""
+        return {kind.removeprefix(_PODS_OF) for kind in self._unknown if kind.startswith(_PODS_OF)}
 
     def is_unknown(self, kind: Kind) -> bool:
         """Whether writes may be on their way to objects of the kind that are not on the list."""
@@ -48,34 +74,54 @@ class InFlight:
     def lose_track_of(self, kind: Kind) -> None:
         self._unknown |= {kind.plural} & TARGET_KINDS
 
-    def fenced(self, kind: Kind) -> None:
-        """Ends the carrying over of a kind's targets: none of them can be hit any more."""
-        self._inherited.pop(kind.plural, None)
+    def fenced(self, kind: Kind, *, but: Iterable[Object] = ()) -> None:
+        """Ends the carrying over of a kind's targets, but for those that can still be hit."""
+        left = self._inherited[kind.plural] = set(map(target_of, but))
         self._unknown.discard(kind.plural)
+        if kind.struct is Pod:
+            binds = self.inherited_binds()
+            self._inherited[_BINDINGS] = {f"{pod}:{binds[pod]}" for pod in left & binds.keys()}
+            self._unknown -= {_PODS_OF + name for name in self.earlier_names()}
 
-    @contextlib.contextmanager
-    def listing(self, targets: Sequence[Object]) -> Iterator[None]:
+    def listing(self, targets: Sequence[Object]) -> AbstractContextManager[None]:
         """Lists the targets for a block that returns or raises only once no write can land.
 
-        If it is cancelled they stay, since its writes may be on their way.
+        If the block is cancelled they stay, since its writes may be on their way.
         """
-        self._own[entry := object()] = targets
-        try:
-            yield
-        except Exception:
-            del self._own[entry]
-            raise
-        del self._own[entry]
+        return self._keeping(
+            [(KINDS[type(obj).__name__].plural, target_of(obj)) for obj in targets]
+        )
+
+    def listing_node(self, pod: Pod, node: str) -> AbstractContextManager[None]:
+        """Lists where a bind goes, for a successor that finds it cannot touch the pod."""
+        return self._keeping([(_BINDINGS, f"{target_of(pod)}:{node}")])
 
     def encode(self, term: str) -> str:
         """The annotation. A kind with more targets than fit is given as unknown."""
-        targets = defaultdict(set, {kind: set(each) for kind, each in self._inherited.items()})
-        for objects in self._own.values():
-            for obj in objects:
-                targets[KINDS[type(obj).__name__].plural].add(f"{obj.key}@{obj.version}")
-        fitting = {kind: sorted(each) for kind, each in targets.items() if _fits(each)}
-        unknown = sorted(self._unknown | (targets.keys() - fitting.keys()))
-        return msgspec.json.encode(_Stored(term, fitting, unknown)).decode()
+        targets = defaultdict(set, {kind: set(kept) for kind, kept in self._inherited.items()})
+        for entries in self._own.values():
+            for kind, target in entries:
+                targets[kind].add(target)
+        fitting, unknown = {}, set(self._unknown)
+        for kind, listed in sorted(targets.items()):
+            if not _fits(listed):
+                unknown |= {kind} & TARGET_KINDS
+            elif listed:
+                fitting[kind] = sorted(listed)
+        if "pods" in unknown:
+            unknown.update(_PODS_OF + name for name in self._names)
+        return msgspec.json.encode(_Stored(term, fitting, sorted(unknown))).decode()
+
+    @contextlib.contextmanager
+    def _keeping(self, entries: Sequence[tuple[str, Target]]) -> Iterator[None]:
+        block = object()
+        self._own[block] = entries
+        try:
+            yield
+        except Exception:
+            del self._own[block]
+            raise
+        del self._own[block]
 
 
 def _fits(targets: set[Target]) -> bool:

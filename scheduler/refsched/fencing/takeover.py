@@ -3,15 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
-from functools import partial
 from typing import TypeVar
 
 from refsched.api.backoff import OnError, go_on, persist
 from refsched.api.client import Client
+from refsched.api.errors import Withheld
 from refsched.api.reading import Listing, list_kind, read
 from refsched.api.writing import PREEMPTED
 from refsched.fencing.in_flight import InFlight, Target
-from refsched.fencing.touch import ANNOTATION, outdate
+from refsched.fencing.touch import ANNOTATION, could_take_devices, outdate
 from refsched.objects import Kind, Object, PersistentVolume, PersistentVolumeClaim, Pod
 from refsched.objects.devices import DELETE_PROTECTION, ResourceClaim
 
@@ -28,22 +28,41 @@ async def fenced_list(
     names: frozenset[str],
     on_error: OnError = go_on,
 ) -> Listing:
-    """Lists a kind so that every earlier leader's write is in the result, or can never land."""
+    """Lists a kind so that every earlier leader's write is in the result, or can never land.
+
+    Targets that admission lets no touch change stay on `in_flight`. Raises Withheld if one of
+    them could take devices.
+    """
+    unchanged: list[Object] = []
+
+    async def fence(obj: Object) -> None:
+        now = await outdate(client, obj, may_give_up=True)
+        if now is not None and now.version == obj.version:
+            unchanged.append(now)
+
+    async def fence_if_current(target: Target) -> None:
+        key, _, version = target.rpartition("@")
+        now = await persist(f"fence {key}", lambda: read(client, kind, key))
+        if now is not None and now.version == version:
+            await fence(now)
 
     async def listed() -> Listing:
         return await persist(f"list {kind.plural}", lambda: list_kind(client, kind), on_error)
 
-    await _for_each(partial(_fence, client, kind), iter(in_flight.inherited(kind)))
+    await _for_each(fence_if_current, iter(in_flight.inherited(kind)))
+    _withhold_devices_for(unchanged)
     listing = await listed()
+    names |= in_flight.earlier_names()
     if in_flight.is_unknown(kind) and (
         targets := [obj for obj in listing.objects if could_be_hit(obj, names)]
     ):
         log.info("fencing %d %s: there is no list of those in flight", len(targets), kind.plural)
         shared = iter(targets)
         del listing, targets  # or two versions of every object would be in memory at once
-        await _for_each(partial(outdate, client), shared)
+        await _for_each(fence, shared)
         listing = await listed()
-    in_flight.fenced(kind)
+    in_flight.fenced(kind, but=unchanged)
+    _withhold_devices_for(unchanged)
     return listing
 
 
@@ -57,7 +76,8 @@ def could_be_hit(obj: Object, names: frozenset[str]) -> bool:
         case PersistentVolumeClaim():
             return not obj.bound
         case ResourceClaim():
-            return is_marked_claim(obj)
+            # Admission may have dropped the annotation that marks an allocated claim.
+            return bool(obj.status.allocation) or is_marked_claim(obj)
     return False
 
 
@@ -80,16 +100,18 @@ def _is_marked(pod: Pod) -> bool:
     return mark is not None and mark.reason == PREEMPTED and not pod.terminating
 
 
-async def _fence(client: Client, kind: Kind, target: Target) -> None:
-    key, _, version = target.rpartition("@")
-    now = await persist(f"fence {key}", lambda: read(client, kind, key))
-    if now is not None and now.version == version:
-        await outdate(client, now)
+def _withhold_devices_for(unchanged: list[Object]) -> None:
+    for obj in unchanged:
+        if could_take_devices(obj):
+            raise Withheld(
+                f"an earlier leader may yet allocate to resourceclaim {obj.key}, which admission "
+                "does not let refsched change. Change or delete that claim"
+            )
 
 
 async def _for_each(act: Callable[[T], Awaitable[object]], shared: Iterator[T]) -> None:
     async def work() -> None:
-        for each in shared:
-            await act(each)
+        for item in shared:
+            await act(item)
 
     await asyncio.gather(*(work() for _ in range(_TOUCHES_IN_FLIGHT)))

@@ -2,15 +2,16 @@
 
 import logging
 import uuid
+from collections.abc import Iterator
 from http import HTTPStatus
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from refsched.api import writing
 from refsched.api.backoff import persist
 from refsched.api.client import Client
 from refsched.api.errors import Refused
 from refsched.api.reading import read_again
-from refsched.objects import Object, Pod
+from refsched.objects import Object, Pod, ResourceClaim
 
 log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Object)
@@ -18,15 +19,21 @@ T = TypeVar("T", bound=Object)
 ANNOTATION = "refsched/fence"
 
 
-async def outdate(client: Client, obj: T) -> T | None:
+async def outdate(client: Client, obj: T, *, may_give_up: bool = False) -> T | None:
     """Returns the object once it has been seen at another version, or None once it is gone.
 
-    The one exception is an object that admission lets no one change. It comes back as it was.
+    An object that admission lets no touch change comes back as it was. If it could take devices
+    that happens only with `may_give_up`: they must stay taken for as long as this goes on trying.
     """
-    return await persist(f"fence {obj.key}", lambda: _try_to_outdate(client, obj))
+    may_give_up = may_give_up or not could_take_devices(obj)
+    return await persist(f"fence {obj.key}", lambda: _try_to_outdate(client, obj, may_give_up))
 
 
-async def _try_to_outdate(client: Client, obj: T) -> T | None:
+def could_take_devices(obj: Object) -> bool:
+    return isinstance(obj, ResourceClaim) and not obj.status.allocation
+
+
+async def _try_to_outdate(client: Client, obj: T, may_give_up: bool) -> T | None:
     try:
         return await _touch(client, obj)
     except Refused as error:
@@ -36,23 +43,39 @@ async def _try_to_outdate(client: Client, obj: T) -> T | None:
         # A conflict could come from a proxy, so only a read proves that the version is gone.
         now = await read_again(client, obj)
         if now is not None and now.version == obj.version:
-            if outdated:
+            if outdated or not may_give_up:
                 raise
-            log.error("going on without fencing %s, which cannot be changed: %s", obj.key, error)
+            log.error("cannot fence %s, which admission lets no touch change: %s", obj.key, error)
         return now
 
 
 async def _touch(client: Client, obj: T) -> T:
-    """Writes a random value to the object: a patch that changes nothing keeps the version."""
-    nonce = uuid.uuid4().hex
-    try:
-        return await writing.patch(client, obj, annotations={ANNOTATION: nonce})
-    except Refused as error:
-        if not (error.is_about_the_object and isinstance(obj, Pod)):
-            raise
-        # Its annotations may be full, or guarded. The condition is the scheduler's own to write.
-        state = ("DisruptionTarget", "True", writing.PREEMPTED)
-        if not obj.spec.node_name:
-            state = ("PodScheduled", "False", "SchedulerError")
+    """Tries each way to change the object, until one gives it a new version."""
+    refusal = Refused(HTTPStatus.UNPROCESSABLE_ENTITY, "every change to it is undone")
+    for change in _changes(obj, nonce=uuid.uuid4().hex):
+        try:
+            touched = await writing.patch(client, obj, **change)
+        except Refused as error:
+            if not error.is_about_the_object:
+                raise
+            refusal = error
+        else:
+            if touched.version != obj.version:
+                return touched
+    raise refusal
+
+
+def _changes(obj: Object, nonce: str) -> Iterator[dict[str, Any]]:
+    """Patches that mean nothing. Each has a random value: one that changes nothing is no write."""
+    yield {"annotations": {ANNOTATION: nonce}}
+    # The annotations may be full, guarded or stripped.
+    if isinstance(obj, Pod):
+        state = ("PodScheduled", "False", "SchedulerError")
+        if obj.spec.node_name:
+            state = ("DisruptionTarget", "True", writing.PREEMPTED)
         note = writing.condition(obj, *state, f"fenced by refsched: {nonce}")
-        return await writing.patch(client, obj, status={"conditions": [note]})
+        yield {"status": {"conditions": [note]}}
+    else:
+        yield {"labels": {ANNOTATION: nonce}}
+    # The apiserver records a new field manager before a mutating webhook undoes its change.
+    yield {"annotations": {ANNOTATION: nonce}, "manager": f"refsched-{nonce}"}

@@ -1,24 +1,21 @@
-"""Every permission that refsched uses, and how to say that some are missing."""
+"""The permissions that refsched uses, and how to say that some are missing."""
 
 import json
 from collections.abc import Iterable
 
 from refsched.api.access import Need, reading
 from refsched.objects import watched_kinds
-from refsched.settings import LeaseSettings
 
 _FENCED = ("pods", "persistentvolumes", "persistentvolumeclaims")
 
 
-def needs(minor: int, lease: LeaseSettings | None) -> list[Need]:
-    found = reading(*watched_kinds(minor))
-    found += [Need("get", resource) for resource in _FENCED]
-    found += [Need("patch", resource) for resource in ("pods/status", *_FENCED[1:])]
-    found += [Need("create", "pods/binding"), Need("delete", "pods"), Need("create", "events")]
-    if lease:
-        create = Need("create", "leases", "coordination.k8s.io", lease.namespace)
-        found += [create, *(create._replace(verb=v, name=lease.name) for v in ("get", "update"))]
-    return found
+def needs(minor: int) -> list[Need]:
+    """The permissions that scheduling takes. An election adds its own."""
+    needed = reading(*watched_kinds(minor))
+    needed += [Need("get", resource) for resource in _FENCED]
+    needed += [Need("patch", resource) for resource in ("pods/status", *_FENCED[1:])]
+    needed += [Need("create", "pods/binding"), Need("delete", "pods"), Need("create", "events")]
+    return needed
 
 
 def describe(missing: Iterable[Need]) -> list[str]:

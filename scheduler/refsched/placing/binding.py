@@ -4,7 +4,7 @@ import asyncio
 
 from refsched.api import writing
 from refsched.api.backoff import Backoff
-from refsched.api.errors import ApiError, Unanswered
+from refsched.api.errors import ApiError, Refused, Unanswered
 from refsched.decide import Placement
 from refsched.objects import Pod
 from refsched.placing.devices import ClaimWriter
@@ -36,7 +36,7 @@ class Binder:
         elif placement.has_claims:
             await self._prepare(pod, placement)
             pod = await self._review(pod, placement)
-        with self._outbox.sending():
+        with self._outbox.sending(), self._mirror.in_flight.listing_node(pod, placement.node):
             async with self._outbox.aiming_at(pod):
                 try:
                     await self._bind(pod, placement.node)
@@ -88,11 +88,11 @@ class Binder:
 
     async def _bind(self, pod: Pod, node: str) -> None:
         write = writing.bind(self._outbox.client, pod, node)
-        if self._binds_are_versioned:
-            await self._outbox.commit(pod, write)
-            return
         try:
-            await self._outbox.send(write)
+            if self._binds_are_versioned:
+                await self._outbox.commit(pod, write)
+            else:
+                await self._outbox.send(write)
         except Unanswered as error:
             await self._bind_until_seen(pod, node, error)
             raise
@@ -100,14 +100,23 @@ class Binder:
     async def _bind_until_seen(self, pod: Pod, node: str, error: ApiError) -> None:
         """Repeats a bind that no touch can stop, as only its landing settles its outcome."""
         backoff = Backoff(f"bind {pod.key}")
-        while True:
+        while self._could_land(pod):
             await backoff.wait(error)
-            if self._mirror.queue.get(pod) is None:
+            if not self._could_land(pod):
                 return
             try:
                 await self._outbox.send(writing.bind(self._outbox.client, pod, node))
                 break
             except ApiError as again:
                 error = again
-        while self._mirror.queue.get(pod) is not None:
+            is_rejected = isinstance(error, Refused) and error.is_about_the_object
+            if is_rejected and self._binds_are_versioned:
+                return  # admission rejects the earlier one too
+        while self._could_land(pod):
             await self._mirror.change_of([(Pod, pod.key)])
+
+    def _could_land(self, pod: Pod) -> bool:
+        """Whether the apiserver might still accept a bind that was made for this version."""
+        if self._binds_are_versioned:
+            return self._mirror.holds(pod)
+        return self._mirror.queue.get(pod) is not None

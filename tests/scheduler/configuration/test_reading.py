@@ -189,13 +189,19 @@ def test_flags_win_over_the_file_and_the_file_over_the_defaults(file):
     settings = parse([config, "--leader-elect-retry-period=1s"])
     assert (list(settings.profiles), settings.kubeconfig) == (["roomy", "packed"], "theirs")
     assert settings.lease == LeaseSettings(
-        namespace="ns", name="roomy", duration=60, renew_deadline=10, retry_period=1
+        namespace="ns", names=("roomy", "packed"), duration=60, renew_deadline=10, retry_period=1
     )
     settings = parse([config, "--scheduler-name=packed", "--kubeconfig=mine"])
     assert (list(settings.profiles), settings.kubeconfig) == (["packed"], "mine")
     config = f"--config={file('leaderElection: {leaderElect: false}')}"
-    assert (list(parse([config]).profiles), parse([config]).lease) == (["refsched"], None)
-    assert parse([config, "--leader-elect", "--scheduler-name=mine"]).lease.name == "mine"
+    assert (list(parse([config]).profiles), parse([config]).elects) == (["refsched"], False)
+    assert parse([config, "--leader-elect", "--scheduler-name=mine"]).lease.names == ("mine",)
+
+
+def test_each_profile_has_a_lease_unless_one_is_named(file):
+    config = f"--config={file('profiles: [{schedulerName: main}, {schedulerName: Night_Jobs}]')}"
+    assert parse([config]).lease.names == ("main", "refsched-70378507fb01cc88")
+    assert parse([config, "--leader-elect-resource-name=one"]).lease.names == ("one",)
 
 
 def test_a_bad_configuration_exits_2(file, capsys):

@@ -1,5 +1,6 @@
 """Starting refsched, and the few objects that its tests need."""
 
+import json
 import re
 import sys
 import urllib.error
@@ -14,6 +15,7 @@ from schedcheck.processes.waiting import eventually
 
 DEPLOY = Path(__file__).parents[3] / "scheduler" / "deploy"
 ALONE = "--leader-elect=false"
+NEVER_EXPIRING = ("--leader-elect-lease-duration=10m", "--leader-elect-retry-period=200ms")
 PATIENCE = 60
 
 
@@ -24,6 +26,10 @@ def manifests(name):
 class Replica(Child):
     def says(self, text):
         return eventually(lambda: text in self.tail(1000), within=PATIENCE)
+
+    def stop(self):
+        self.terminate()
+        assert self.wait(30) == 0
 
     def get(self, path):
         """Needs --listen=0."""
@@ -56,10 +62,30 @@ class Rig:
             self.kubeconfig, url=endpoint.url, ca_file=endpoint.ca_file, token=self.token
         )
 
-    def start(self, *flags):
-        return self.run(
-            [sys.executable, "-m", "refsched", f"--kubeconfig={self.kubeconfig}", *flags]
-        )
+    def start(self, *flags, source=None):
+        """Starts this refsched, or the one under the source root `source`."""
+        python = ["env", f"PYTHONPATH={source}", sys.executable] if source else [sys.executable]
+        return self.run([*python, "-m", "refsched", f"--kubeconfig={self.kubeconfig}", *flags])
+
+    def serving(self, *names):
+        """The flag for a configuration with a profile of each name."""
+        config = {
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "profiles": [{"schedulerName": name} for name in names],
+        }
+        (path := self.folder / f"{'-'.join(names)}.json").write_text(json.dumps(config))
+        return f"--config={path}"
+
+    def allow_leases(self, *names):
+        """Gives the shipped Role these Leases in place of its own. The next reset deletes them."""
+        [role] = [manifest for manifest in manifests("rbac.yaml") if manifest["kind"] == "Role"]
+        role["rules"][1]["resourceNames"] = list(names)
+        self.admin.apply(role)
+        leases = {"group": "coordination.k8s.io", "resource": "leases", "namespace": "kube-system"}
+        for name in names:
+            self.admin.journal[self.admin.ref("Lease", name, "kube-system")] = None
+        self.until(lambda: self.may({**leases, "verb": "get", "name": names[-1]}))
 
     def run(self, command, **options):
         log = self.folder / f"replica-{len(self.replicas)}.log"
@@ -83,6 +109,12 @@ class Rig:
         metadata = {"name": name, "annotations": annotations or {}, "labels": labels or {}}
         return self.admin.apply({"kind": "Pod", "metadata": metadata, "spec": spec})
 
+    def urgent_pod(self, **spec):
+        """Adds `urgent`, which fills a node and goes before other pods, but evicts none."""
+        high = {"value": 100, "preemptionPolicy": "Never"}
+        self.admin.apply({"kind": "PriorityClass", "metadata": {"name": "urgent"}, **high})
+        self.pod("urgent", cpu="2", priorityClassName="urgent", **spec)
+
     def node_of(self, pod):
         return self.admin.get("Pod", pod)["spec"].get("nodeName")
 
@@ -98,9 +130,23 @@ class Rig:
         events = self.admin.list("Event", "default")
         return [e for e in events if (e["involvedObject"].get("uid"), e["reason"]) == (uid, reason)]
 
-    def holder(self):
-        lease = self.admin.get("Lease", "refsched", "kube-system")
+    def lease(self, name="refsched"):
+        return self.admin.get("Lease", name, "kube-system")
+
+    def holder(self, name="refsched"):
+        lease = self.lease(name)
         return lease and lease["spec"].get("holderIdentity")
+
+    def listed(self, name="refsched"):
+        return json.loads(self.lease(name)["metadata"]["annotations"]["refsched/in-flight"])
+
+    def has_whole_list(self, name="refsched"):
+        """Whether a successor would touch only what the Lease lists."""
+        return self.holder(name) and "pods" not in self.listed(name)["unknown"]
+
+    def touched(self):
+        pods = (pod["metadata"] for pod in self.admin.list("Pod", "default"))
+        return {pod["name"] for pod in pods if "refsched/fence" in pod.get("annotations", {})}
 
     def may(self, attributes):
         account = "system:serviceaccount:kube-system:refsched"

@@ -11,17 +11,17 @@ from refsched.settings import CannotStart, LeaseSettings
 
 def test_the_defaults_elect_a_leader_and_open_no_port():
     settings = parse([])
-    assert (settings.scheduler_name, settings.listen) == ("refsched", None)
+    assert (settings.scheduler_name, settings.listen, settings.elects) == ("refsched", None, True)
     assert settings.lease == LeaseSettings(
-        namespace="kube-system", name="refsched", duration=15, renew_deadline=10, retry_period=2
+        namespace="kube-system", names=("refsched",), duration=15, renew_deadline=10, retry_period=2
     )
 
 
 def test_flags_are_spelled_as_for_kube_scheduler():
     times = ["--leader-elect-lease-duration=1m30s", "--leader-elect-retry-period", "500ms"]
     lease = parse(["--scheduler-name=mine", "--leader-elect", *times]).lease
-    assert (lease.name, lease.duration, lease.retry_period) == ("mine", 90, 0.5)
-    assert parse(["--leader-elect=false"]).lease is None
+    assert (lease.names, lease.duration, lease.retry_period) == (("mine",), 90, 0.5)
+    assert not parse(["--leader-elect=false"]).elects
 
 
 @pytest.mark.parametrize(("text", "host"), [("80", "127.0.0.1"), ("[::1]:80", "::1")])

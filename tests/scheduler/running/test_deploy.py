@@ -12,6 +12,7 @@ import pytest
 from refsched.api.access import Need
 from refsched.api.optional import OPTIONAL_APIS
 from refsched.cli import parse
+from refsched.fencing.election import Election
 from refsched.health.needs import needs
 from tests.scheduler.running.rig import DEPLOY, manifests
 
@@ -30,7 +31,8 @@ def test_the_shipped_roles_grant_what_is_used_and_nothing_else():
         for name in rule.get("resourceNames", [""])
     }
     optional = {need for api in OPTIONAL_APIS for need in api.needs()}
-    assert granted == {*needs(34, parse(CONTAINER["args"]).lease), *optional}
+    election = Election(None, parse(CONTAINER["args"]).lease, ["refsched"])
+    assert granted == {*needs(34), *election.needs(), *optional}
 
 
 def test_the_deployment_is_accepted_and_probes_the_port_that_it_asks_for(rig):

@@ -19,14 +19,17 @@ def pod(name, version="7"):
 
 
 def leading():
-    in_flight = InFlight()
-    for kind in KINDS.values():
-        in_flight.fenced(kind)
+    return InFlight(["main"])
+
+
+def heir(stored, names=("main",)):
+    in_flight = InFlight(names)
+    in_flight.inherit(stored, "term")
     return in_flight
 
 
 def successor(in_flight):
-    return InFlight(in_flight.encode("term"), "term")
+    return heir(in_flight.encode("term"))
 
 
 def test_a_target_is_listed_until_the_last_write_to_it_has_an_outcome():
@@ -60,6 +63,23 @@ def test_more_targets_than_a_lease_holds_make_their_kind_unknown_while_they_last
     assert not successor(in_flight).is_unknown(PODS)
 
 
+def test_a_pod_that_could_not_be_fenced_stays_on_the_list_with_its_node():
+    first, web, db = leading(), pod("web"), pod("db")
+    with first.listing([web, db]), first.listing_node(web, "n1"), first.listing_node(db, "n2"):
+        second = successor(first)
+    second.fenced(PODS, but=[web])
+    third = successor(second)
+    assert third.inherited(PODS) == ["default/web@7"]
+    assert third.inherited_binds() == {"default/web@7": "n1"}
+
+
+def test_the_names_of_a_leader_whose_pods_are_unknown_are_kept_until_those_are_fenced():
+    second = heir(heir("", names=["batch", "main"]).encode("term"))
+    assert successor(second).earlier_names() == {"batch", "main"}
+    second.fenced(PODS)
+    assert successor(second).earlier_names() == set()
+
+
 WHOLE = {"term": "term", "targets": {"pods": ["default/web@7"]}, "unknown": []}
 
 
@@ -76,6 +96,6 @@ WHOLE = {"term": "term", "targets": {"pods": ["default/web@7"]}, "unknown": []}
     ],
 )
 def test_a_list_that_is_missing_unreadable_or_anothers_leaves_every_kind_unknown(stored):
-    assert not InFlight(json.dumps(WHOLE), "term").is_unknown(PODS)
-    carried = successor(InFlight(stored, "term"))
+    assert not heir(json.dumps(WHOLE)).is_unknown(PODS)
+    carried = successor(heir(stored))
     assert {kind.plural for kind in KINDS.values() if carried.is_unknown(kind)} == TARGET_KINDS

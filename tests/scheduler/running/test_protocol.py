@@ -1,10 +1,7 @@
 """The fencing protocol, on the real code and a real apiserver, judged from outside."""
 
-import io
 import shlex
-import subprocess
 import sys
-import tarfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +13,7 @@ from schedcheck.history.file import read
 from schedcheck.runner.play import play
 from schedcheck.scenario.load import load
 from schedcheck.subjects.builtin import reference
+from tests.scheduler.running.earlier import ONE_LEASE, WITHOUT_A_LIST
 
 HERE = Path(__file__).parent
 OWN, SHIPPED = HERE / "scenarios", shipped.folder("suites") / "leadership"
@@ -23,7 +21,6 @@ HANDOVERS = HERE / "handovers"  # in each, replica a leads first
 WHOLE = reference("refsched", 34)
 [PROGRAM] = WHOLE.programs
 FLAGS = [word for word in PROGRAM.command if word.startswith("--")]
-RELEASE = "ac70ab8"
 
 
 def broken_checks(cluster, folder, file, subject):
@@ -44,20 +41,6 @@ def test_the_whole_scheduler_passes(cluster, tmp_path, file):
 @pytest.mark.parametrize("file", sorted(HANDOVERS.iterdir()), ids=lambda file: file.stem)
 def test_no_write_outlives_a_handover(cluster, tmp_path, file):
     assert broken_checks(cluster, tmp_path, file, WHOLE) == {}
-
-
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """The source root of the first release, which keeps no list on the Lease."""
-    folder, git = tmp_path_factory.mktemp("released"), ["git", "archive", RELEASE, "scheduler"]
-    archive = subprocess.run(git, cwd=HERE.parents[2], capture_output=True, check=False)
-    assert archive.returncode == 0, f"this test needs the whole git history: {archive.stderr}"
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as tar:
-        tar.extractall(folder, filter="data")
-    where = [sys.executable, "-P", "-c", "import refsched; print(refsched.__file__)"]
-    found = subprocess.check_output(["env", f"PYTHONPATH={folder}/scheduler", *where], text=True)
-    assert found.startswith(str(folder))
-    return folder / "scheduler"
 
 
 def running(command):
@@ -86,14 +69,15 @@ def with_one_released(replica, source, command=PROGRAM.command):
         pytest.param("b", "there-and-back", id="rollback-then-upgrade"),
     ],
 )
-def test_no_write_outlives_a_change_of_release(cluster, tmp_path, released, older, name):
-    subject = with_one_released(older, released)
+@pytest.mark.parametrize("commit", [WITHOUT_A_LIST, ONE_LEASE], ids=["no-list", "one-lease"])
+def test_no_write_outlives_a_change_of_release(cluster, tmp_path, source_of, commit, older, name):
+    subject = with_one_released(older, source_of(commit))
     assert broken_checks(cluster, tmp_path, HANDOVERS / f"{name}.yaml", subject) == {}
 
 
 @pytest.mark.slow
-def test_cutting_a_part_out_fails_an_upgrade_after_a_rollback(cluster, tmp_path, released):
-    subject = with_one_released("b", released, cut("2-term"))
+def test_cutting_a_part_out_fails_an_upgrade_after_a_rollback(cluster, tmp_path, source_of):
+    subject = with_one_released("b", source_of(WITHOUT_A_LIST), cut("2-term"))
     file = HANDOVERS / "there-and-back.yaml"
     assert "single-leader" in broken_checks(cluster, tmp_path, file, subject)
 

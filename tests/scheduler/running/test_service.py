@@ -2,9 +2,8 @@ import json
 
 import psutil
 
-from tests.scheduler.running.rig import ALONE, manifests
-
-NEVER_EXPIRING = ("--leader-elect-lease-duration=10m", "--leader-elect-retry-period=200ms")
+from schedcheck.clusters.api import MERGE_PATCH
+from tests.scheduler.running.rig import ALONE, NEVER_EXPIRING, manifests
 
 
 def withhold(rig, resource):
@@ -53,38 +52,32 @@ def test_a_leader_whose_lease_is_taken_stands_by_and_then_leads_again_as_new(rig
     assert lease["spec"]["leaseTransitions"] == before + 1
 
 
-def touched(rig):
-    pods = (pod["metadata"] for pod in rig.admin.list("Pod", "default"))
-    return {pod["name"] for pod in pods if "refsched/fence" in pod.get("annotations", {})}
-
-
 def test_a_successor_touches_what_the_lease_lists_and_all_else_only_if_the_lease_is_gone(rig):
-    def listed():
-        lease = rig.admin.get("Lease", "refsched", "kube-system")
-        return json.loads(lease["metadata"]["annotations"]["refsched/in-flight"])
-
     rig.node("n1")
     first = rig.start(*NEVER_EXPIRING)
-    rig.until(lambda: rig.holder() and not listed()["unknown"])
+    rig.until(lambda: rig.holder() and not rig.listed()["unknown"])
     first.terminate()
     assert first.wait(30) == 0
     versions = {name: rig.pod(name)["metadata"]["resourceVersion"] for name in ("a", "b", "c")}
     targets = {"pods": [f"default/a@{versions['a']}", "default/b@1", "default/gone@1"]}
-    annotations = {"refsched/in-flight": json.dumps(listed() | {"targets": targets})}
+    annotations = {"refsched/in-flight": json.dumps(rig.listed() | {"targets": targets})}
     patch = {"metadata": {"annotations": annotations}}
-    rig.admin.patch("Lease", "refsched", patch, namespace="kube-system")
+    as_refsched = (
+        rig.admin.ref("Lease", "refsched", "kube-system").path() + "?fieldManager=refsched"
+    )
+    rig.admin.api.call("PATCH", as_refsched, patch, MERGE_PATCH)
 
     second = rig.start(*NEVER_EXPIRING)
     assert [rig.bound(name) for name in versions] == ["n1"] * 3
-    assert touched(rig) == {"a"}
-    rig.until(lambda: not listed()["targets"])
+    assert rig.touched() == {"a"}
+    rig.until(lambda: not rig.listed()["targets"])
 
     second.pause()
     rig.pod("d")
     rig.admin.delete("Lease", "refsched", "kube-system")
     second.resume()
     assert rig.bound("d") == "n1"
-    assert touched(rig) == {"a", "d"}
+    assert rig.touched() == {"a", "d"}
 
 
 def test_a_missing_permission_is_named_with_its_rule_until_it_is_granted(rig):

@@ -43,7 +43,10 @@ def test_a_watch_that_falls_silent_is_replaced_and_misses_nothing(rig, monkeypat
         relay = Relay(int(found.server.rpartition(":")[2]))
         server = await asyncio.start_server(relay.serve, "127.0.0.1")
         relayed = replace(found, server=f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}")
-        client, mirror = Client(relayed, lambda: relayed), Mirror("refsched", Engine(), InFlight())
+        client, mirror = (
+            Client(relayed, lambda: relayed),
+            Mirror("refsched", Engine(), InFlight(["refsched"])),
+        )
         with contextlib.closing(server):
             objects, version = await reading.list_kind(client, kind)
             await mirror.replace(kind, objects)

@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from refsched.api import writing
 from refsched.api.errors import Unanswered
 from refsched.cli import main
+from refsched.fencing.election import Election
 from refsched.fencing.in_flight import InFlight
-from refsched.fencing.lease import Lease
 from refsched.placing import volumes
 from refsched.placing.outbox import Outbox
 
-bind, keep, send = writing.bind, Lease.keep, Outbox.send
-inherit, encode = InFlight.__init__, InFlight.encode
+bind, keep, send = writing.bind, Election.keep, Outbox.send
+inherit, encode = InFlight.inherit, InFlight.encode
 
 
-def inherit_from_anyone(self, stored="", last_term=""):
+def inherit_from_anyone(self, stored, last_term):
     inherit(self, stored, json.loads(stored)["term"] if stored else "")
 
 
@@ -49,13 +49,15 @@ CUTS = {
     # The pause after a late renewal goes too. It would hide the hole from any but a paused process.
     "1-lease-write": {
         "refsched.placing.outbox.Outbox.aiming_at": lambda *_: contextlib.nullcontext(),
-        "refsched.fencing.lease.Lease.keep": lambda self, confirm, _: keep(self, confirm, bool),
+        "refsched.fencing.election.Election.keep": lambda self, confirm, _: keep(
+            self, confirm, bool
+        ),
     },
     "1-list": {"refsched.fencing.in_flight.InFlight.listing": lambda *_: contextlib.nullcontext()},
     "1-version": {"refsched.api.writing.bind": bind_any_version},
-    "2-touch": {"refsched.fencing.takeover.outdate": AsyncMock()},
+    "2-touch": {"refsched.fencing.takeover.outdate": AsyncMock(return_value=None)},
     "2-carrying-over": {"refsched.fencing.in_flight.InFlight.encode": encode_only_own},
-    "2-term": {"refsched.fencing.in_flight.InFlight.__init__": inherit_from_anyone},
+    "2-term": {"refsched.fencing.in_flight.InFlight.inherit": inherit_from_anyone},
     "2-no-list": {"refsched.fencing.takeover.could_be_hit": lambda obj, names: False},
     "3-staying-listed": {"refsched.placing.outbox.Outbox.send": send_then_unlist},
     "3-settling": {"refsched.placing.outbox.Outbox.settle": AsyncMock()},
