@@ -3,7 +3,9 @@
 This models docs/fencing.md, not the code. No rule in it uses a clock: any replica may take the
 lease at any step, any task may sleep for any time, each kind's watch lags on its own, and a write
 may land long after its sender gave up on it, or never. The judges are `World.land` and
-`World.begins_to_decide`. Some leaders are of the first release, which keeps no list.
+`World.begins_to_decide`. Some leaders are of the first release, which keeps no list, and some
+run with no election. Admission may undo a touch, or refuse to let one pod at a time be changed.
+The Lease may be deleted, or put back to an earlier copy.
 """
 
 import heapq
@@ -29,6 +31,7 @@ class Obj:
     device: str = ""  # that a device claim got
     priority: int = 0
     marked: bool = False
+    frozen: bool = False  # admission lets a scheduler do nothing to the pod but bind it
     gone: bool = False
 
 
@@ -45,6 +48,8 @@ class Lease:
     version: int = 0
     transitions: int = 0
     in_flight: InFlight | None = None
+    holder: int = 0
+    edited: frozenset = frozenset()  # the fields whose last change was not a leader's
 
     @property
     def term(self):
@@ -78,6 +83,12 @@ class World:
         self.share_released = self.random.choice([0, 0.5])  # of leaders
         self.share_deleted = self.random.choice([0, 0, 0.3])  # of Leases, as a term ends
         self.stalls = self.random.choice([0.02, 0.02, 0.2])  # of touches, marks and lease writes
+        self.share_unelected = self.random.choice([0, 0, 0.4])  # of leaders
+        # The first release guards against none of these three.
+        self.share_undone = 0 if self.share_released else self.random.choice([0, 0.5])  # of touches
+        self.share_frozen = 0 if self.share_released else self.random.choice([0, 0.5])  # of pods
+        self.share_put_back = 0 if self.share_released else self.random.choice([0, 0.5])
+        self.copies = []  # of the Lease
         self.longest_list = self.random.choice([1, 9, 9])  # of one kind
         for number, node in enumerate(NODES * 2):
             self.put(Obj("volumes", f"v{number}", node=node))
@@ -123,9 +134,23 @@ class World:
         if write.versioned and self.lease != write.target:
             return "conflict"
         uid, version = self.lease.uid or next(self.ids), next(self.ids)
-        self.lease = replace(write.target, uid=uid, version=version, **write.changes)
-        self.terms.setdefault(self.lease.term, len(self.terms) + 1)
+        written = replace(write.target, uid=uid, version=version, **write.changes)
+        self.lease = replace(written, edited=self.lease.edited - changed(self.lease, written))
+        self.copies.append(self.lease)
+        if "transitions" in write.changes:
+            self.begin_term(version)
         return self.lease
+
+    def begin_term(self, key):
+        self.terms[key] = len(self.terms) + 1
+        return self.terms[key]
+
+    def put_the_lease_back(self):
+        if copies := [copy for copy in self.copies[-30:] if copy.uid == self.lease.uid]:
+            copy = self.random.choice(copies)
+            edited = self.lease.edited | changed(self.lease, copy)
+            self.lease = replace(copy, version=next(self.ids), edited=edited)
+            self.seen["lease put back"] += 1
 
     def land(self, write):
         now, node = self.store[write.target.name], write.changes.get("node")
@@ -133,6 +158,11 @@ class World:
         if now.gone or (node and now.node) or (write.versioned and now != write.target):
             self.seen["fenced write"] += 0 < write.term < newest
             return "conflict"
+        if now.frozen and not now.node and not node:
+            return "refused"
+        if not write.changes and self.random.random() < self.share_undone:
+            self.seen["touch undone"] += 1
+            return now
         if 0 < write.term < newest:
             raise Violation("single-leader")
         if node and sum(pod.node == node for pod in self.live("pods")) >= self.room:
@@ -171,9 +201,10 @@ class World:
                 if self.random.random() < self.share_with_devices:
                     needs = self.put(Obj("device claims", f"r{number}")).name
                 priority = self.random.randint(0, number)
-                self.put(
-                    Obj("pods", f"p{number}", claim=claim, device_claim=needs, priority=priority)
-                )
+                pod = Obj("pods", f"p{number}", claim=claim, device_claim=needs, priority=priority)
+                may_freeze = not (claim or needs or any(p.frozen and not p.node for p in pods))
+                frozen = may_freeze and self.random.random() < self.share_frozen
+                self.put(replace(pod, frozen=frozen))
             elif 0.6 < dice < 0.7 and pods:
                 self.put(self.random.choice(pods))  # a label changes
             elif 0.7 < dice < 0.85 and pods:
@@ -199,18 +230,30 @@ class World:
             yield
 
     def elections(self):
-        """No one tells a deposed leader. Half go on, and half are cut off or killed."""
+        """No one tells a deposed leader. Half go on, and half are cut off or killed.
+
+        A run with no election has no other process beside it, but their writes still travel.
+        """
+        leaders = []
         while True:
-            leader = Leader(self, released=self.random.random() < self.share_released)
+            elects = self.random.random() >= self.share_unelected
+            released = elects and self.random.random() < self.share_released
+            if not elects:
+                for earlier in leaders:
+                    earlier.dead = True
+            leaders.append(leader := Leader(self, released=released, elects=elects))
             self.start(leader.lead(), pace=0.7)
             yield
-            leader.dead = self.random.random() < 0.5
+            leader.dead = not elects or self.random.random() < 0.5
             if self.random.random() < self.share_deleted:
                 self.lease = Lease()
+            elif self.random.random() < self.share_put_back:
+                self.put_the_lease_back()
 
 
 class Leader:
-    def __init__(self, world, *, released):
+    def __init__(self, world, *, released, elects):
+        self.elects, self.identity, self.unfenced = elects, next(world.ids), set()
         self.world, self.without, self.released = world, world.without, released
         self.kinds = KINDS[:-1] if released else KINDS  # it neither allocates nor fences devices
         self.cache, self.reserved, self.busy = {}, {}, set()
@@ -218,15 +261,17 @@ class Leader:
         self.inherited, self.open, self.unconfirmed, self.on_the_lease = InFlight(), {}, [], set()
 
     def lead(self):
-        if not (yield from self.acquire()):
+        if not (yield from self.acquire() if self.elects else self.begin_unelected()):
             return
-        if not self.released:
+        if self.elects and not self.released:
             self.world.start(self.while_alive(self.keep_lease()), pace=0.4, stalls=0.01)
         for kind in self.kinds:
             self.world.start(self.while_alive(self.take_over(kind)))
         while len(self.fenced) < len(self.kinds) and not self.dead:
             yield
-        if not self.dead:
+        if self.without != "7: binding first":
+            yield from self.while_alive(self.bind_unfenced())
+        if not self.dead and not self.deposed:
             self.world.begins_to_decide(self)
         while not self.deposed and not self.dead:
             waiting = [p for p in self.known("pods") if not p.node and p.name not in self.busy]
@@ -238,7 +283,7 @@ class Leader:
     def acquire(self):
         lease = self.world.lease
         yield
-        changes = {"transitions": lease.transitions + 1}
+        changes = {"transitions": lease.transitions + 1, "holder": self.identity}
         if not self.released:
             self.inherited = self.inherit(lease)
             carried = self.inherited
@@ -247,15 +292,32 @@ class Leader:
             changes["in_flight"] = replace(carried, term=(lease.uid, lease.transitions + 1))
         self.lease = yield from self.world.send(Write(lease, changes))
         if taken := isinstance(self.lease, Lease):
-            self.name, self.term = self.lease.term, self.world.terms[self.lease.term]
+            self.name, self.term = self.lease.term, self.world.terms[self.lease.version]
             self.world.seen["short takeover"] += not self.inherited.unknown
         return taken
+
+    def begin_unelected(self):
+        """Makes the Lease's list say that anything may be a target."""
+        while (lease := self.world.lease).in_flight and not self.dead:
+            self.inherited = InFlight(targets=lease.in_flight.targets)
+            if self.without == "2: voiding the list":
+                break
+            changes = {"transitions": lease.transitions + 1, "in_flight": self.inherited}
+            if isinstance((yield from self.world.send(Write(lease, changes))), Lease):
+                break
+        self.term = self.world.begin_term(self)
+        self.world.seen["unelected run"] += 1
+        return not self.dead
+
+    def was_edited(self, lease):
+        return lease.edited and self.without != "2: who wrote the list"
 
     def inherit(self, lease):
         found = lease.in_flight
         if found is None:
             return InFlight(unknown=frozenset()) if self.without == "2: no list" else InFlight()
-        if found.term == lease.term or self.without == "2: the list's term":
+        is_last_terms = found.term == lease.term or self.without == "2: the list's term"
+        if is_last_terms and not self.was_edited(lease):
             return found
         return InFlight(targets=found.targets)
 
@@ -267,7 +329,8 @@ class Leader:
                     yield
             if not isinstance(self.lease, Lease):
                 self.lease = self.world.lease
-                self.deposed = self.lease.term != self.name
+                is_own = (self.lease.term, self.lease.holder) == (self.name, self.identity)
+                self.deposed = not is_own or bool(self.was_edited(self.lease))
                 continue
             batch, self.unconfirmed, listed = self.unconfirmed, [], self.in_flight()
             versioned = self.without != "1: the compare-and-swap"
@@ -282,6 +345,7 @@ class Leader:
         unknown = self.inherited.unknown.intersection(owed)
         if self.without == "2: carrying the list over":
             targets, unknown = set(), frozenset()
+        targets.update(self.unfenced)
         if self.without != "1: the list":
             targets.update(self.open.values())
         counts = Counter(obj.kind for obj in targets)
@@ -299,13 +363,30 @@ class Leader:
         if self.without != "2: the touch":
             left = set(targets)
             for obj in sorted(targets, key=lambda obj: obj.version):
-                self.world.start(self.outdate(obj, left))
+                self.world.start(self.fence(obj, left))
             while left:
                 yield
         if targets and self.without != "2: listing after the touch":
             position = self.list(kind)
         self.world.start(self.watch(kind, position), pace=2, stalls=0.1)
         self.fenced.add(kind)
+
+    def fence(self, obj, left):
+        if not (yield from self.outdate(obj)):
+            self.unfenced.add(obj)
+        left.discard(obj)
+
+    def bind_unfenced(self):
+        for pod in sorted(self.unfenced, key=lambda obj: obj.version):
+            while self.cache[pod.name] == pod and self.free_nodes() and not self.deposed:
+                if (yield from self.commit(pod, node=self.world.random.choice(self.free_nodes()))):
+                    self.world.seen["bound first"] += 1
+                    while self.cache[pod.name] == pod and not self.deposed:
+                        yield
+
+    def free_nodes(self):
+        used = Counter(p.node or self.reserved.get(p.name) for p in self.known("pods"))
+        return [node for node in NODES if used[node] < self.world.room]
 
     def list(self, kind):
         self.cache |= {obj.name: obj for obj in self.world.store.values() if obj.kind == kind}
@@ -322,8 +403,7 @@ class Leader:
         return [obj for obj in self.cache.values() if obj.kind == kind and not obj.gone]
 
     def decide(self, pod):
-        used = Counter(p.node or self.reserved.get(p.name) for p in self.known("pods"))
-        free = [node for node in NODES if used[node] < self.world.room]
+        free = self.free_nodes()
         if pod.device_claim and self.released:
             return
         if pod.device_claim and not self.has_device(pod):
@@ -410,6 +490,8 @@ class Leader:
         return done
 
     def confirm(self, target):
+        if not self.elects:
+            return True
         if self.released:
             self.deposed |= self.world.lease.term != self.name
             return not self.deposed
@@ -436,7 +518,10 @@ class Leader:
             return True
         if self.without not in ("3: settling", "3: the touch"):
             yield from [None] * self.world.random.choice([0, 20])  # it waits for the watch first
-            yield from self.outdate(target, set())
+            while not (yield from self.outdate(target)):
+                if self.without == "3: repeating the bind":
+                    return False
+                yield from self.world.send(Write(target, changes, self.term))
         if self.without == "3: the touch":
             yield from [None] * 10  # any fixed patience
         elif self.without != "3: settling":
@@ -444,10 +529,19 @@ class Leader:
                 yield
         return False
 
-    def outdate(self, obj, left):
-        while (yield from self.world.send(Write(obj, {}))) == "unknown":
-            pass
-        left.discard(obj)
+    def outdate(self, obj):
+        """Returns whether the object has left that version. If not, admission refuses a touch."""
+        while True:
+            result = yield from self.world.send(Write(obj, {}))
+            is_undone = result == obj and self.without != "2: checking the touch"
+            if result != "unknown" and not is_undone:
+                return result != "refused"
+
+
+def changed(before, after):
+    return {
+        name for name in ("transitions", "in_flight") if vars(before)[name] != vars(after)[name]
+    }
 
 
 def could_be_hit(obj):
