@@ -14,7 +14,6 @@ import contextlib
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import yaml
@@ -24,7 +23,8 @@ from schedcheck.documents.limits import MAX_DEPTH, MAX_VALUES
 _BYTE_ORDER_MARK = re.compile(r"^\ufeff+", re.MULTILINE)
 _TIGHT_COLON = re.compile(r"(?<![\"']):(?=[,\[\]{}])")
 _ESCAPES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
-_MOST_TOKENS = 6 * MAX_VALUES  # more than a file within the limits has
+_OPENING = (yaml.FlowMappingStartToken, yaml.FlowSequenceStartToken)
+_CLOSING = (yaml.FlowMappingEndToken, yaml.FlowSequenceEndToken)
 
 
 def respell(text: str) -> str:
@@ -46,16 +46,20 @@ def respell(text: str) -> str:
 
 def _scalars(text: str) -> Iterator[Any]:
     """Yields the scalar tokens, up to any mistake or limit. The parser reports those."""
-    depth = 0
+    depth = values = 0
     with contextlib.suppress(yaml.YAMLError):
-        for token in islice(yaml.scan(text, yaml.CSafeLoader), _MOST_TOKENS):
-            if isinstance(token, yaml.ScalarToken):
+        for token in iter(yaml.CSafeLoader(text).get_token, None):
+            kind = type(token)
+            if kind is yaml.ScalarToken:
+                values += 1
                 yield token
-            elif isinstance(token, yaml.FlowMappingStartToken | yaml.FlowSequenceStartToken):
-                depth += 1
-            elif isinstance(token, yaml.FlowMappingEndToken | yaml.FlowSequenceEndToken):
+            elif kind is yaml.KeyToken:  # the scalar after it is no value
+                values -= 1
+            elif kind in _OPENING:
+                depth, values = depth + 1, values + 1
+            elif kind in _CLOSING:
                 depth -= 1
-            if not 0 <= depth <= MAX_DEPTH + 1:
+            if values > MAX_VALUES + 1 or not 0 <= depth <= MAX_DEPTH + 1:
                 return
 
 
