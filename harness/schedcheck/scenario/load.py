@@ -16,6 +16,7 @@ from schedcheck.documents.limits import MAX_WRITTEN_OUT
 from schedcheck.documents.reading import no_garbage_collection
 from schedcheck.errors import InputError
 from schedcheck.history.features import Feature
+from schedcheck.privacy.fields import hidden_step
 from schedcheck.scenario.coherence import check_coherent
 from schedcheck.scenario.dumps import in_order, is_dump, replayable, waiting_pods_last
 from schedcheck.scenario.faults import REPLICAS
@@ -184,7 +185,7 @@ def _step(written: Any, where: Where, files: _Files) -> Step:
         dump = is_dump(manifests, where)
         action = Apply(manifests=replayable(manifests) if dump else manifests, dump=dump)
         return Step(action, _brief(word, ", ".join(names)), where)
-    text = _brief(word, _ENCODER.encode(value).replace('"', ""))
+    text = _brief(word, _ENCODER.encode(hidden_step(value)).replace('"', ""))
     if kind.short and not isinstance(value, dict):
         value = {kind.short: value}
     return Step(convert(value, kind, where / word), text, where)

@@ -211,3 +211,13 @@ def test_the_words_for_devices_need_the_feature_and_a_written_claim_does_not(tmp
 def test_a_mistake_in_the_words_for_devices_is_named(tmp_path, step, cause):
     with pytest.raises(InputError, match=f"s.yaml:3.*{cause}"):
         loaded(tmp_path, step)
+
+
+def test_the_text_of_a_step_shows_no_secret(tmp_path):
+    path = tmp_path / "s.yaml"
+    patch = "{kind: Secret, name: db, merge: {stringData: {word: hunter2}}}"
+    path.write_text(f"about: x\nsteps:\n  - patch: {patch}\n")
+    [step] = load(path)[0].steps
+    assert "name: db" in step.text
+    assert "hunter2" not in step.text
+    assert step.action.merge == {"stringData": {"word": "hunter2"}}
