@@ -65,6 +65,7 @@ class Scenario:
     since: tuple[int, ...] = ()  # the oldest Kubernetes that can run it
     until: tuple[int, ...] = ()  # the newest minor that can
     local_only: str | None = None  # why, where its steps do not show it
+    hurried: bool = False  # the run ends once a pod is overdue, though it may only be late
     settings: ClusterSettings = field(default_factory=ClusterSettings)
     where: Where | None = None  # of those settings
     later: "Callable[[Any], Scenario | Stop | None] | None" = None
