@@ -60,6 +60,7 @@ class CrashReport:
     def __init__(self) -> None:
         self._recent: deque[str] = deque(maxlen=_LINES)
         self._in_traceback = False
+        self._own_frames: deque[str] = deque(maxlen=_FRAMES)  # of that traceback
         self._format: _Format | None = None
         self._before: list[str] = []
         self._report: list[str] = []  # from the headline on
@@ -71,7 +72,9 @@ class CrashReport:
         line = output[:_LINE_LENGTH].decode(errors="replace").rstrip()
         if begun := self._format_begun_by(line):
             recent = list(self._recent)
-            self._before = recent if begun is _PYTHON else recent[-_CONTEXT:]
+            self._before = recent[-_CONTEXT:]
+            if begun is _PYTHON:
+                self._before = [frame for frame in self._own_frames if frame not in recent] + recent
             self._format, self._report = begun, [line]
             self._left_out = self._other_lines = 0
         elif self._format and self._has_gone_on(self._format, line):
@@ -104,7 +107,11 @@ class CrashReport:
 
     def _format_begun_by(self, line: str) -> _Format | None:
         if _PYTHON.frame.match(line):
+            if not self._in_traceback:
+                self._own_frames.clear()
             self._in_traceback = True
+            if not _LIBRARY.search(line):
+                self._own_frames.append(line)
         elif self._in_traceback and _PYTHON.headline.match(line):
             self._in_traceback = False
             return _PYTHON

@@ -118,7 +118,7 @@ class _FailedRun:
             return {}
         commits = [self._commit(finding) for finding in findings]
         for measure in (slowness.of_polling, slowness.of_deciding):
-            lag = _longest([commit and measure(history, commit) for commit in commits])
+            lag = _longest([measure(history, commit) if commit else None for commit in commits])
             if deadlines := self._with_longer("grace", lag, first):
                 return deadlines
         return {}

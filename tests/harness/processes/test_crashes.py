@@ -68,6 +68,11 @@ def test_python_is_summed_up_by_its_last_exception_however_long_the_message():
     assert (details[0], details[-1]) == ('pick at "<string>", line 4', "body: taken")
 
 
+def test_pythons_own_frame_is_kept_above_a_deep_stack_of_a_librarys():
+    program = "import copy\ndef pick(): copy.deepcopy([[[[[[[[(x for x in '')]]]]]]]])\npick()"
+    assert summary(excerpt(python(program))).details[0] == 'pick at "<string>", line 2'
+
+
 def test_a_group_of_exceptions_is_summed_up_by_a_member():
     program = (
         "import asyncio\n"
