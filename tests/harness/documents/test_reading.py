@@ -117,3 +117,16 @@ def test_manifests_come_out_of_lists_and_documents(tmp_path):
     )
     found = list(manifests_in(["m é.yml"], Where(tmp_path / "scenario.yaml")))
     assert [(m["metadata"]["name"], where.line) for m, where in found] == [("a", 3), ("b", 6)]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a: |\n  \tx\n  y\n", {"a": "\tx\ny\n"}),
+        ("a:\n  - b: >-  # c\n\n      \tx\n    c: 1\n", {"a": [{"b": "\n\tx", "c": 1}]}),
+        ("a:\r\n- |\r\n   \tx\r\n", {"a": ["\tx\n"]}),
+        ("a: |\n  x |\n   \ty\n", {"a": "x |\n \ty\n"}),
+    ],
+)
+def test_a_block_of_text_may_begin_with_a_tab(tmp_path, text, value):
+    assert read(tmp_path, text)[0] == value
