@@ -65,7 +65,7 @@ def gangs_in(snapshot: Snapshot) -> list[Gang]:
 
 
 def findings(gangs: Sequence[Gang], snapshot: Snapshot, patience: float) -> Iterator[Finding]:
-    """A gang may be in the middle of its binds, or have lost a member after it was whole."""
+    """Finds the partly bound gangs. One may be amid its binds, or have lost a member since."""
     for gang in gangs:
         holding = [pod for pod in gang.placed if not (finished(pod) or deleting(pod))]
         if not holding or len(gang.placed) >= (gang.minimum or 0):

@@ -14,8 +14,8 @@ _MOST = 50  # entries of each sort that the terminal shows
 
 
 def terminal(diagnosis: Diagnosis) -> Iterator[str]:
-    for label, found in (("FAIL", diagnosis.findings), ("note", diagnosis.notes)):
-        yield from _capped([_finding(label, each) for each in found])
+    for label, findings in (("FAIL", diagnosis.findings), ("note", diagnosis.notes)):
+        yield from _capped([_finding(label, each) for each in findings])
     yield from _capped([_pending(alike) for alike in _alike(diagnosis.pending)])
     for each in diagnosis.missing:
         if each.needed_for:
@@ -47,9 +47,9 @@ def _summary(diagnosis: Diagnosis) -> str:
 
     pods, nodes = (counted(diagnosis.counts.get(k, 0), k.lower()) for k in ("Pod", "Node"))
     when = f" at {diagnosis.now}" if diagnosis.now else ""
-    partial = "; some kinds that it needs were not read" * any(
-        each.needed_for for each in diagnosis.missing
-    )
+    partial = ""
+    if any(missing.needed_for for missing in diagnosis.missing):
+        partial = "; some kinds that it needs were not read"
     return (
         f"{counted(len(diagnosis.findings), 'finding')} in {pods} and {nodes}{when}; "
         f"{counted(len(diagnosis.pending), 'waiting pod')}{partial}"
@@ -58,8 +58,8 @@ def _summary(diagnosis: Diagnosis) -> str:
 
 def _alike(pending: Sequence[Pending]) -> list[list[Pending]]:
     groups: dict[tuple[str, int], list[Pending]] = defaultdict(list)
-    for each in pending:
-        groups[each.message, id(each.refusals) if each.refusals else 0].append(each)
+    for pod in pending:
+        groups[pod.message, id(pod.refusals) if pod.refusals else 0].append(pod)
     return list(groups.values())
 
 
@@ -70,7 +70,7 @@ def _capped(entries: Sequence[str]) -> Iterator[str]:
 
 
 def _finding(label: str, finding: Finding) -> str:
-    """The rules that an account lacks are printed as a manifest, to be copied."""
+    """Words a finding. The rules that an account lacks keep their lines, to be copied."""
     advice = finding.advice if finding.check == "rbac" else one_line(finding.advice)
     return f"{label} {finding.check}: {one_line(finding.message)}\n  do: {advice}"
 

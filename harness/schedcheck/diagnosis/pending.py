@@ -68,9 +68,9 @@ class Waiting:
 
     def findings(self) -> Iterator[Finding]:
         """One for each cause, however many pods it holds up."""
-        for cause, found in self._causes.items():
-            pods = [pod for pod, _ in found]
-            fits = f"fits on {found[0][1]}" if len(pods) == 1 else "each fit on a node"
+        for cause, held_up in self._causes.items():
+            pods = [pod for pod, _ in held_up]
+            fits = f"fits on {held_up[0][1]}" if len(pods) == 1 else "each fit on a node"
             waited = span(max(self._snapshot.age(created(pod)) for pod in pods))
             yield Finding(
                 check="progress",
@@ -81,31 +81,31 @@ class Waiting:
             )
 
     def _explain(self, pod: Obj) -> Pending:
-        found, called = self._fit(pod), key(pod)
-        if not found.node and (stuck := self._stuck_claim(pod)):
+        room, called = self._fit(pod), key(pod)
+        if not room.node and (stuck := self._stuck_claim(pod)):
             spec = {k: v for k, v in pod["spec"].items() if k not in ("volumes", "resourceClaims")}
             if node := self._fit(pod | {"spec": spec}).node:
-                return self._stuck(pod, node, stuck, found)
-        if not (found.node or found.lacking) and (freed := self._stuck_device_claim(pod)):
-            return self._stuck(pod, *freed, found)
-        if not found.node and (message := self._provisioning(pod)):
+                return self._stuck(pod, node, stuck, room)
+        if not (room.node or room.lacking) and (freed := self._stuck_device_claim(pod)):
+            return self._stuck(pod, *freed, room)
+        if not room.node and (message := self._provisioning(pod)):
             advice = "If it takes minutes, read the claim's events and its provisioner's log."
             return Pending(pod=called, state="waits-for-volume", message=message, advice=advice)
-        if not found.node and "Node" in self._snapshot.known:
-            return self._refused(pod, found)
-        if found.lacking:
-            message = f"whether it fits cannot be told without: {', '.join(found.lacking)}"
+        if not room.node and "Node" in self._snapshot.known:
+            return self._refused(pod, room)
+        if room.lacking:
+            message = f"whether it fits cannot be told without: {', '.join(room.lacking)}"
             return Pending(pod=called, state="not-judged", message=message)
         if feature := unmodelled(pod, self._cluster):
-            message = f"no rule refuses {found.node}, but it uses {feature}, which is not modelled"
+            message = f"no rule refuses {room.node}, but it uses {feature}, which is not modelled"
             return Pending(pod=called, state="not-judged", message=message)
         if (gang := self._gangs.get(called)) and gang.fits is False:
             size = f"needs {gang.minimum} pods together" if gang.minimum else "is of unknown size"
-            message = f"it fits on {found.node}, but its gang {gang.key} {size}"
+            message = f"it fits on {room.node}, but its gang {gang.key} {size}"
             advice = "Create all its members and its PodGroup, and make room for them."
             return Pending(pod=called, state="waits-for-gang", message=message, advice=advice)
         if cause := self._unattended(pod, in_gang=gang is not None):
-            return self._stuck(pod, str(found.node), cause, found)
+            return self._stuck(pod, str(room.node), cause, room)
         if gang and gang.fits is None:
             message = f"{MOST_TRIED} of its gang {gang.key} fit together, and no more were tried"
             return Pending(pod=called, state="not-judged", message=message)
@@ -113,14 +113,14 @@ class Waiting:
         return Pending(
             pod=called,
             state="fits",
-            message=f"it fits on {found.node}, and {scheduler_of(pod)} "
+            message=f"it fits on {room.node}, and {scheduler_of(pod)} "
             + ("may not have come to it yet" if said is None else f"last said: {said}"),
             advice="The room may be new. If it still waits in five minutes, the scheduler has a "
             "rule of its own or has missed a change: try --reproduce.",
         )
 
     def _fit(self, pod: Obj) -> Fit:
-        """Pods that are alike to the rules share one answer."""
+        """Where the pod fits. Pods that are alike to the rules share one answer."""
         spec = pod["spec"]
         own = claims.claims_of(pod) or spec.get("resourceClaims") or key(pod) == self._in_full
         own = own or pod.get("status", {}).get("nominatedNodeName")
@@ -134,19 +134,19 @@ class Waiting:
             self._fits[alike] = fit(pod, self._snapshot, named)
         return self._fits[alike]
 
-    def _refused(self, pod: Obj, found: Fit) -> Pending:
-        counts = ", ".join(f"{each.count} by {each.rule}" for each in found.refusals)
+    def _refused(self, pod: Obj, room: Fit) -> Pending:
+        counts = ", ".join(f"{refusal.count} by {refusal.rule}" for refusal in room.refusals)
         message = f"every node is refused: {counts}" if counts else "there is no node"
         if nominated := pod.get("status", {}).get("nominatedNodeName"):
             message += f"; it is nominated for {nominated}"
         if not pod["spec"].get("schedulingGates") and (cause := self._unattended(pod)):
             message += f"; also, {cause.why}"
-        advice = " ".join(cure(each.rule) for each in found.refusals) or "Add a node."
+        advice = " ".join(cure(refusal.rule) for refusal in room.refusals) or "Add a node."
         return Pending(
-            pod=key(pod), state="refused", message=message, advice=advice, refusals=found.refusals
+            pod=key(pod), state="refused", message=message, advice=advice, refusals=room.refusals
         )
 
-    def _stuck(self, pod: Obj, node: str, cause: _Cause, found: Fit) -> Pending:
+    def _stuck(self, pod: Obj, node: str, cause: _Cause, room: Fit) -> Pending:
         self._causes[cause].append((pod, node))
         message = f"it fits on {node}, but {cause.why}"
         return Pending(
@@ -154,11 +154,11 @@ class Waiting:
             state="stuck",
             message=message,
             advice=cause.advice,
-            refusals=found.refusals,
+            refusals=room.refusals,
         )
 
     def _unattended(self, pod: Obj, *, in_gang: bool = False) -> _Cause | None:
-        """A gang may be waiting its turn in a queue, with no word to its pods."""
+        """Why nobody seems to be placing the pod. A gang may wait its turn with no word."""
         scheduler, known = scheduler_of(pod), self._schedulers.has_answered(scheduler_of(pod))
         if stale := self._schedulers.stale_lease(scheduler):
             advice = (
@@ -188,10 +188,10 @@ class Waiting:
         return None
 
     def _stuck_claim(self, pod: Obj) -> _Cause | None:
-        found = list(claims.existing_claims(pod, self._cluster))
+        its_claims = list(claims.existing_claims(pod, self._cluster))
         causes = (
-            *(self._stuck_volume_claim(pod, claim) for claim in found),
-            self._split_volumes(found),
+            *(self._stuck_volume_claim(pod, claim) for claim in its_claims),
+            self._split_volumes(its_claims),
         )
         return next(filter(None, causes), None)
 
@@ -221,10 +221,10 @@ class Waiting:
             return None
         return _stuck_at(claim, why, advice)
 
-    def _split_volumes(self, found: Sequence[Obj]) -> _Cause | None:
-        """Claims that waited for a scheduler, and got volumes that no one node reaches."""
+    def _split_volumes(self, its_claims: Sequence[Obj]) -> _Cause | None:
+        """The cause, if a scheduler gave the claims volumes that no one node reaches."""
         cluster = self._cluster
-        chosen = [claim for claim in found if claims.waits_for_consumer(claim, cluster)]
+        chosen = [claim for claim in its_claims if claims.waits_for_consumer(claim, cluster)]
         volumes = list(filter(None, (claims.volume_of(claim, cluster) for claim in chosen)))
         if len(volumes) < 2:
             return None
@@ -235,7 +235,7 @@ class Waiting:
         return _Cause("stuck-claim", why, advice, tuple(refs(*chosen, *volumes)))
 
     def _stuck_device_claim(self, pod: Obj) -> tuple[str, _Cause] | None:
-        """A scheduler should give up an allocation that only this pod has, and cannot use."""
+        """A node and the cause, if only an allocation that this pod cannot use keeps it off."""
         claim = next(iter(devices.releasable(pod, self._cluster)), None)
         if not claim or self._age(pod, claim) < self._patience:
             return None

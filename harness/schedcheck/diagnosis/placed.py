@@ -57,7 +57,7 @@ def findings(snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _overcommitted(node: Obj, cluster: ClusterState) -> Iterator[Finding]:
-    """A kubelet starts its static pods whatever the scheduler has placed, so they do not count."""
+    """Finds what a node has too little of. A kubelet starts static pods anyway: none counts."""
     pods = [p for p in cluster.pods_on(name(node)) if not finished(p) and not _is_static(p)]
     status = node.get("status", {})
     if not status.get("allocatable"):
@@ -92,7 +92,7 @@ def _overcommitted(node: Obj, cluster: ClusterState) -> Iterator[Finding]:
 
 
 def _granted(pod: Obj, version: tuple[int, int]) -> dict[str, int]:
-    """Its requests, less what a resize asks for and has not been given."""
+    """The pod's requests, less what a resize asks for and has not been given."""
     status, spec = pod.get("status", {}), dict(pod["spec"])
     for part in ("containers", "initContainers"):
         told = {each["name"]: each for each in status.get(f"{part[:-1]}Statuses", ())}
@@ -125,7 +125,7 @@ def _turned_away(node: Obj, cluster: ClusterState) -> Iterator[Finding]:
 
 
 def _conflicts(cluster: ClusterState) -> Iterator[Finding]:
-    """By the rules that read only what cannot change in a pod."""
+    """Finds the pods that clash by a rule which reads only what cannot change in a pod."""
     told: set[tuple[str, str]] = set()
     lasting = [rule for rule in RULES if rule.lasting]
     for pod in cluster.all("Pod"):
@@ -134,13 +134,13 @@ def _conflicts(cluster: ClusterState) -> Iterator[Finding]:
         for rule in lasting:
             if (rule.name, key(pod)) in told:
                 continue
-            if found := [c for c in rule.conflicts(pod, node, cluster) if not _is_static(c[0])]:
-                others = list({key(other): other for other, _ in found}.values())
+            if conflicts := [c for c in rule.conflicts(pod, node, cluster) if not _is_static(c[0])]:
+                others = list({key(other): other for other, _ in conflicts}.values())
                 told.update((rule.name, key(other)) for other in others)
                 yield Finding(
                     check=rule.guarantee,
                     rule=rule.name,
-                    message=f"pod {key(pod)} is on {name(node)}, but {found[0][1]}",
+                    message=f"pod {key(pod)} is on {name(node)}, but {conflicts[0][1]}",
                     advice=f"Delete whichever of the pods has not started. {_CAUSE}",
                     objects=refs(pod, *others),
                 )
@@ -215,26 +215,26 @@ def _unprepared(claim: Obj, node: Obj, snapshot: Snapshot) -> str | None:
 
 
 def _volumes_given_twice(cluster: ClusterState) -> Iterator[Finding]:
-    """Anyone may ask for a taken volume by name, so a claim that is Pending does not count."""
+    """Finds a volume with two claims. Anyone may ask for one by name, so no Pending one counts."""
     holders: dict[str, list[Obj]] = defaultdict(list)
     for claim in cluster.all("PersistentVolumeClaim"):
         if claim["spec"].get("volumeName") and claim.get("status", {}).get("phase") != "Pending":
             holders[claim["spec"]["volumeName"]].append(claim)
-    for called, found in holders.items():
+    for called, claimants in holders.items():
         volume = cluster.get("PersistentVolume", called)
         reference = (volume or {}).get("spec", {}).get("claimRef", {})
         owner = f"{reference.get('namespace', 'default')}/{reference.get('name')}"
-        others = [claim for claim in found if key(claim) != owner] if reference else []
-        if len(found) > 1 or others:
+        others = [claim for claim in claimants if key(claim) != owner] if reference else []
+        if len(claimants) > 1 or others:
             says = f"; the volume itself names {owner}" if reference else ""
-            lost = all(claim.get("status", {}).get("phase") == "Lost" for claim in found)
+            lost = all(claim.get("status", {}).get("phase") == "Lost" for claim in claimants)
             yield (Note if lost else Finding)(
                 check="volume-locality",
                 rule="volume-twice",
-                message=f"volume {called} is bound to {some(found, 'claim')}{says}",
+                message=f"volume {called} is bound to {some(claimants, 'claim')}{says}",
                 advice="Stop their pods and save the data. Then delete each claim that the "
                 f"volume's claimRef does not name. {_CAUSE}",
-                objects=refs(*found, *filter(None, [volume])),
+                objects=refs(*claimants, *filter(None, [volume])),
             )
 
 
@@ -270,7 +270,7 @@ def _of_devices(pod: Obj, node: Obj, snapshot: Snapshot) -> Iterator[Finding]:
 
 
 def _elsewhere(claim: Obj, node: Obj, cluster: ClusterState) -> str | None:
-    """A device that is no longer published may have been when it was allocated."""
+    """Names a device that is published for another node. One that is gone may have been there."""
     for result in results(claim):
         homes = {device.reach.get("nodeName") for device in published(result, cluster)}
         if homes and None not in homes and name(node) not in homes:

@@ -28,7 +28,7 @@ from schedcheck.objects.resource_claims import (
 from schedcheck.rules import RULES, nodes_to_clear, open_nodes, requests, unmodelled
 from schedcheck.rules.affinity_terms import matches, required
 from schedcheck.rules.feasibility import refusal
-from schedcheck.rules.filters import claims
+from schedcheck.rules.filters import claims, node_selection, taints
 from schedcheck.rules.filters.attach_limits import drivers_of
 from schedcheck.rules.filters.devices import pools
 from schedcheck.rules.filters.devices.requests import options, wanted_by
@@ -43,7 +43,7 @@ _PER_RULE = 2  # nodes that are kept for each rule that refuses some, and nodes 
 
 
 def scenario(placed: Obj, snapshot: Snapshot, *, rename: bool) -> str:
-    """It empties the pod's place in the snapshot, and lifts its choice of a node."""
+    """The scenario's text. This empties the pod's place in the snapshot, and its choices."""
     cluster, pod = snapshot.cluster, _anew(placed)
     home = pod["spec"].pop("nodeName", None)
     cluster.put("Pod", pod)
@@ -78,9 +78,9 @@ def _undo_choices(pod: Obj, cluster: ClusterState) -> None:
         meta = {k: v for k, v in claim["metadata"].items() if k != "annotations"}
         if not claim["spec"].get("volumeName"):
             cluster.put(claim["kind"], claim | {"metadata": meta, "spec": claim["spec"] | kept})
-    for each in filter(None, (cluster.get(CLAIM, k) for k in resource_claim_keys(pod))):
-        if all(user["uid"] == uid(pod) for user in consumers(each)):
-            cluster.put(CLAIM, each | {"status": {}})
+    for wanted in filter(None, (cluster.get(CLAIM, k) for k in resource_claim_keys(pod))):
+        if all(user["uid"] == uid(pod) for user in consumers(wanted)):
+            cluster.put(CLAIM, wanted | {"status": {}})
 
 
 def _refusing_rule(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
@@ -95,15 +95,17 @@ def _sample(verdicts: dict[str, str | None]) -> set[str]:
 
 
 def _far_nodes(pod: Obj, cluster: ClusterState) -> Iterator[str]:
-    """Those whose pods or domains decide for other nodes."""
+    """The nodes whose pods or domains decide for other nodes."""
     for other in cluster.all("Pod"):
         if (node := home_of(other, cluster)) and _is_related(pod, other, cluster):
             yield name(node)
     for constraint in hard_constraints(pod):
         seen: Counter[object] = Counter()
         for node in cluster.all("Node"):
-            verdicts = (rule.refuse(pod, node, cluster) is None for rule in RULES[2:4])
-            seen[alike := (labels(node).get(constraint["topologyKey"]), *verdicts)] += 1
+            # These two decide whether a node counts for a constraint.
+            counts = (not rule.refuse(pod, node, cluster) for rule in (taints, node_selection))
+            alike = (labels(node).get(constraint["topologyKey"]), *counts)
+            seen[alike] += 1
             if seen[alike] == 1:
                 yield name(node)
 
@@ -121,18 +123,23 @@ def _is_related(pod: Obj, other: Obj, cluster: ClusterState) -> bool:
 
 
 def _reduced(pod: Obj, nodes: Collection[str], cluster: ClusterState) -> ClusterState:
-    small = ClusterState(".".join(map(str, cluster.version)))
+    """The state cut down to some nodes, and to what bears on the pod there."""
     kept = [node for called in sorted(nodes) if (node := cluster.get("Node", called))]
-    found = [pod, *(each for node in kept for each in _node_and_pods(pod, node, cluster))]
-    pods = [each for each in found if each["kind"] == "Pod"]
-    found += _storage(pod, pods, kept, cluster)
-    found += _devices(pod, pods, kept, cluster)
-    found += filter(None, (cluster.get("Namespace", namespace(each)) for each in pods))
-    lower = [each for each in pods if priority(each) < priority(pod)]
-    found += (b for b in cluster.all("PodDisruptionBudget") if any(_guards(b, p) for p in lower))
-    for each in found:
-        if each["kind"] != "PersistentVolumeClaim" or not _is_unusable(each, pod, cluster):
-            small.put(each["kind"], each)
+    objects = [pod]
+    for node in kept:
+        objects += _node_and_pods(pod, node, cluster)
+    pods = [obj for obj in objects if obj["kind"] == "Pod"]
+    objects += _storage(pod, pods, kept, cluster)
+    objects += _devices(pod, pods, kept, cluster)
+    objects += filter(None, (cluster.get("Namespace", namespace(other)) for other in pods))
+    lower = [other for other in pods if priority(other) < priority(pod)]
+    for budget in cluster.all("PodDisruptionBudget"):
+        if any(_guards(budget, other) for other in lower):
+            objects.append(budget)
+    small = ClusterState(".".join(map(str, cluster.version)))
+    for obj in objects:
+        if obj["kind"] != "PersistentVolumeClaim" or not _is_unusable(obj, pod, cluster):
+            small.put(obj["kind"], obj)
     return small
 
 
@@ -151,7 +158,7 @@ def _is_unusable(claim: Obj, pod: Obj, cluster: ClusterState) -> bool:
 
 
 def _guards(budget: Obj, pod: Obj) -> bool:
-    """Only a budget that allows no disruption is kept."""
+    """Whether a budget covers the pod, and allows no disruption."""
     return (
         namespace(budget) == namespace(pod)
         and not budget.get("status", {}).get("disruptionsAllowed")
@@ -160,7 +167,7 @@ def _guards(budget: Obj, pod: Obj) -> bool:
 
 
 def _node_and_pods(pod: Obj, node: Obj, cluster: ClusterState) -> Iterator[Obj]:
-    """Pods that only take up room are merged into one for each priority."""
+    """A node and its pods. Those that only take up room are merged into one for each priority."""
     blockers = {each for rule in RULES for each in rule.blockers(pod, node, cluster)}
     drivers = drivers_of(pod, cluster) - {"kubernetes.io/no-provisioner"}
     wanted = {"cpu", "memory", *requests(pod, cluster.version)}
@@ -198,33 +205,33 @@ def _node_and_pods(pod: Obj, node: Obj, cluster: ClusterState) -> Iterator[Obj]:
 
 
 def _storage(pod: Obj, pods: list[Obj], nodes: list[Obj], cluster: ClusterState) -> Iterator[Obj]:
-    found: list[Obj | None] = []
+    objects: list[Obj | None] = []
     for claim in (each for user in pods for each in claims.existing_claims(user, cluster)):
-        found += [claim, claims.volume_of(claim, cluster), claims.class_of(claim, cluster)]
+        objects += [claim, claims.volume_of(claim, cluster), claims.class_of(claim, cluster)]
     for claim in claims.existing_claims(pod, cluster):
         for node in () if claim["spec"].get("volumeName") else nodes:
             free = sorted(free_volumes(claim, node, cluster), key=size_of)
-            found += [*free[: len(claims.claims_of(pod))], *reservations(claim, cluster)]
-            found += capacities(claim, node, cluster) or ()
+            objects += [*free[: len(claims.claims_of(pod))], *reservations(claim, cluster)]
+            objects += capacities(claim, node, cluster) or ()
     names = {name(node) for node in nodes}
     for driver in sorted(drivers_of(pod, cluster) - {"kubernetes.io/no-provisioner"}):
-        found += [cluster.get("CSIDriver", driver), *(cluster.get("CSINode", n) for n in names)]
+        objects += [cluster.get("CSIDriver", driver), *(cluster.get("CSINode", n) for n in names)]
         for attachment in cluster.all("VolumeAttachment"):
             spec = attachment["spec"]
             if spec["nodeName"] in names and spec["attacher"] == driver:
                 volume = spec["source"].get("persistentVolumeName", "")
-                found += [attachment, cluster.get("PersistentVolume", volume)]
-    return filter(None, found)
+                objects += [attachment, cluster.get("PersistentVolume", volume)]
+    return filter(None, objects)
 
 
 def _devices(pod: Obj, pods: list[Obj], nodes: list[Obj], cluster: ClusterState) -> Iterator[Obj]:
-    found = [cluster.get(CLAIM, each) for user in pods for each in resource_claim_keys(user)]
+    wanted = [cluster.get(CLAIM, each) for user in pods for each in resource_claim_keys(user)]
     for node in nodes if resource_claim_keys(pod) else ():
         for each in pools.slices_for(node, cluster):
             yield from pools.newest(pools.pool_of(each), cluster)
         for device in pools.devices_for(node, cluster):
-            found += pools.holders(device.id, cluster)
-    for claim in filter(None, found):
+            wanted += pools.holders(device.id, cluster)
+    for claim in filter(None, wanted):
         yield claim
         for result in results(claim):
             yield from pools.newest((result["driver"], result["pool"]), cluster)
@@ -243,8 +250,10 @@ def _written(pod: Obj, small: ClusterState, rename: bool) -> str:
     *rest, waiting = (each for each, _ in replayable([(each, here) for each in kept]))
     called = f"{expect['namespace']}/{expect['name']}"
     steps: list[Obj] = [{"apply": rest}, {"start": True}, {"settle": True}, {"apply": waiting}]
-    needs = ["resources", *["devices"] * bool(small.keys(CLAIM) or small.keys(SLICE))]
-    outcome, last = "may be placed or may wait", {"settle": True}
+    needs = ["resources"]
+    if small.keys(CLAIM) or small.keys(SLICE):
+        needs.append("devices")
+    outcome = "may be placed or may wait"
     lower = [other for other in small.all("Pod") if priority(other) < priority(pod)]
     cleared = small.suppose(gone=lower)
     if any(open_nodes(pod, small)):
@@ -258,7 +267,7 @@ def _written(pod: Obj, small: ClusterState, rename: bool) -> str:
         outcome = "fits nowhere, and must wait"
         steps.append({"expect": {"pods": called, "state": "pending"}})
     else:
-        steps.append(last)
+        steps.append({"settle": True})
     head: Obj = {"about": f"From a cluster's state. Pod {called} {outcome}.", "needs": needs}
     if "devices" in needs:
         head["since"] = "1.34"

@@ -30,15 +30,13 @@ class Schedulers:
             if event.get("reason") == "FailedScheduling"
         }
         self._leases: dict[str, list[Obj]] = defaultdict(list)
-        for each in snapshot.cluster.all("Lease"):
-            if namespace(each) != "kube-node-lease":
-                self._leases[name(each)].append(each)
-        renewals = (
-            each.get("spec", {}).get("renewTime", math.inf) + _APISERVER_RENEWS_EVERY
-            for each in snapshot.cluster.all("Lease")
-            if key(each).startswith("kube-system/apiserver-")
-        )
-        self._leases_read_by = max(renewals, default=math.inf)
+        renewals = []  # of the apiservers' own leases
+        for held in snapshot.cluster.all("Lease"):
+            if namespace(held) != "kube-node-lease":
+                self._leases[name(held)].append(held)
+            if key(held).startswith("kube-system/apiserver-"):
+                renewals.append(held.get("spec", {}).get("renewTime", math.inf))
+        self._leases_read_by = max(renewals, default=math.inf) + _APISERVER_RENEWS_EVERY
         self._answers: dict[str, _Answers] = defaultdict(_Answers)
         for pod in snapshot.cluster.all("Pod"):
             if "kubernetes.io/config.mirror" not in annotations(pod) and (
@@ -76,11 +74,11 @@ class Schedulers:
         )
 
     def stale_lease(self, scheduler: str) -> tuple[Obj, str] | None:
-        """Its lease and what is wrong with it, if none that it may be using is being renewed."""
-        found = list(self._leases_of(scheduler))
-        if not found or not self._snapshot.now:
+        """The scheduler's lease and what is wrong with it, if none that it may use is renewed."""
+        leases = list(self._leases_of(scheduler))
+        if not leases or not self._snapshot.now:
             return None
-        lease = max(found, key=lambda each: each.get("spec", {}).get("renewTime", 0))
+        lease = max(leases, key=lambda lease: lease.get("spec", {}).get("renewTime", 0))
         spec = lease.get("spec", {})
         age = self._snapshot.age(spec.get("renewTime"), None if spec else created(lease))
         if "renewTime" in spec:  # the dump's "now" may come from a node whose clock is fast

@@ -92,10 +92,12 @@ def _body(obj: Obj, *, waits: bool) -> Obj:
 
 
 def _scrub_pod(spec: Obj, called: str, waits: bool) -> None:
-    """Of a placed pod's constraints, only its anti-affinity bears on another."""
+    """Strips a pod's spec. Of a placed pod's constraints, only anti-affinity bears on another."""
     shuns = spec.get("affinity", {}).get("podAntiAffinity")
     unwanted = ["schedulerName", "hostNetwork", "workloadRef", "schedulingGroup"]
-    for field in unwanted + ["nodeSelector", "affinity", "topologySpreadConstraints"] * (not waits):
+    if not waits:
+        unwanted += ["nodeSelector", "affinity", "topologySpreadConstraints"]
+    for field in unwanted:
         spec.pop(field, None)
     if shuns and not waits:
         spec["affinity"] = {"podAntiAffinity": shuns}
@@ -115,7 +117,7 @@ def _scrub_pod(spec: Obj, called: str, waits: bool) -> None:
 
 
 def _replace_addresses(specs: Sequence[Obj]) -> None:
-    """Those of host ports and inline disks, of which it matters only whether two are equal."""
+    """Replaces the addresses of host ports and inline disks, keeping equal ones equal."""
     numbers: dict[str, int] = {}
 
     def number(old: str) -> int:
