@@ -5,6 +5,7 @@ the search is killed.
 """
 
 import contextlib
+import dataclasses
 import signal
 import subprocess
 import sys
@@ -104,7 +105,7 @@ def _work(pipe: Connection, budget: Budget) -> None:
             with budget.interruptible():
                 draft, name = pipe.recv()
                 try:
-                    scenario = draft.scenario(name)
+                    scenario = dataclasses.replace(draft.scenario(name), hurried=True)
                     if not session:
                         session = stack.enter_context(contextlib.closing(Session(given)))
                         session.backends.worker = worker

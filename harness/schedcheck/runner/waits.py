@@ -146,7 +146,7 @@ class Waits:
             self.until(settled, self._longest())
         self._context.loop.run(self._context.observer.catch_up("Pod"))
 
-    def run_out(self, *, after_faults: bool) -> None:
+    def run_out(self, *, after_faults: bool, hurried: bool) -> None:
         """Waits until nothing more is owed by the subject, or it is overdue."""
         self._context.loop.run(self._context.observer.catch_up())
         if after_faults or self._recorder.look(self._waiting):
@@ -160,7 +160,7 @@ class Waits:
 
         if not self.until(done, self._longest()):
             raise GiveUp(f"pods that fit were still waiting after {self._longest():g}s")
-        if self._context.subject.described_by:
+        if self._context.subject.described_by and not hurried:
             # An overdue pod gets as long again, so that the report can tell late from never.
             self.until(lambda: not self._one_fits(), self._deadlines.progress)
         self.until(lambda: self._now() > self._activity.wrote_at + _LULL, self._deadlines.grace)
