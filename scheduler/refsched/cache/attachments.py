@@ -75,6 +75,7 @@ class Attachments:
 
     def _entries(self, driver: str) -> Iterator[tuple[int, int | None]]:
         """The row of each node that has the driver, and its limit there."""
+        self._nodes.work.spend(len(self._csi_nodes), "counting attached volumes")
         for name, csi_node in self._csi_nodes.items():
             row = self._nodes.find(name)
             for each in csi_node.spec.drivers or ():

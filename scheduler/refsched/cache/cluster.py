@@ -11,6 +11,7 @@ from refsched.cache.devices import Devices
 from refsched.cache.gangs import Gangs
 from refsched.cache.images import Images
 from refsched.cache.nodes import Nodes
+from refsched.cache.pod_info import bulk_of
 from refsched.cache.pods import PodStates
 from refsched.cache.residents import Residents
 from refsched.cache.selectors import SelectorIndex, from_labels
@@ -18,6 +19,7 @@ from refsched.cache.storage import Storage
 
 T = TypeVar("T", bound=api.Object)
 
+_BULKY = 20_000  # bytes
 _STORAGE_KINDS = (
     api.PersistentVolume,
     api.PersistentVolumeClaim,
@@ -36,6 +38,7 @@ class Cluster:
         names = None if scheduler_name is None else frozenset([scheduler_name, *others])
         self._known: defaultdict[type[api.Object], dict[str, Any]] = defaultdict(dict)
         self.nodes = Nodes()
+        self.work = self.nodes.work
         self.images = Images()
         self.residents = Residents(self.nodes)
         self.namespaces = self.known(api.Namespace)
@@ -44,7 +47,7 @@ class Cluster:
         volumes, claims = self.known(api.PersistentVolume), self.known(api.PersistentVolumeClaim)
         self.storage = Storage(self.nodes, volumes, claims)
         self.attachments = Attachments(self.nodes, self.known(api.CSINode))
-        self.budgets = Budgets(self.known(api.PodDisruptionBudget))
+        self.budgets = Budgets(self.known(api.PodDisruptionBudget), self.work)
         self.devices = Devices(
             self.nodes, self.known(api.ResourceSlice), self.known(api.ResourceClaim)
         )
@@ -66,10 +69,18 @@ class Cluster:
         return self._index(obj, old, obj)
 
     def forget(self, obj: api.Object) -> Change:
+        if isinstance(obj, api.Pod | api.ResourceClaim) and bulk_of(obj.spec) > _BULKY:
+            self._forget_results()
         known = self._known[type(obj)]
         if obj.key in known and known[obj.key].uid == obj.uid:
             return self._index(obj, known.pop(obj.key), None)
         return self.pods.update(obj, None) if isinstance(obj, api.Pod) else Change.NONE
+
+    def _forget_results(self) -> None:
+        """Empties the memos whose keys are parts of pods and claims, and so can be large."""
+        for memo in self.nodes.memo, self.images.memo, self.residents.memo:
+            memo.clear()
+        self.devices.forget_results()
 
     def _index(self, obj: api.Object, old: Any, new: Any) -> Change:
         match obj:

@@ -10,6 +10,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 # 72 PB. Up to here, 100 times an amount fits in an int64.
@@ -42,6 +43,54 @@ class Columns(dict[str, Ints]):
         self.size = size
 
 
+class ResourceColumns(dict[str, Ints]):
+    """A column for any resource name, as in `Columns`. Use one at once, and never write to it.
+
+    Users choose the names, so the amounts are kept sparsely, and only the columns that were read
+    last are kept as arrays.
+    """
+
+    _KEPT = 64
+
+    def __init__(self, size: int = 0) -> None:
+        self.size = size
+        # The amounts that are not zero, by name and then by row.
+        self.amounts: dict[str, dict[int, int]] = {}
+        self._zeros = np.zeros(size, np.int64)
+
+    def __missing__(self, name: str) -> Ints:
+        if (amounts := self.amounts.get(name)) is None:
+            return self._zeros
+        if len(self) >= self._KEPT:
+            del self[next(iter(self))]
+        column = wide_enough(np.zeros(self.size, np.int64), max(map(abs, amounts.values())))
+        for row, amount in amounts.items():
+            column[row] = amount
+        self[name] = column
+        return column
+
+    def add(self, name: str, row: int, amount: int) -> None:
+        if (amounts := self.amounts.get(name)) is None:
+            amounts = self.amounts[name] = {}
+        before = amounts.get(row, 0)
+        total = amounts[row] = before + amount
+        if not total:
+            del amounts[row]
+            if not amounts:
+                del self.amounts[name]
+        if (column := self.get(name)) is None:
+            return
+        if abs(before) <= _NARROW and abs(total) <= _NARROW:
+            column[row] = total
+        else:  # the column may need another type
+            del self[name]
+
+    def grow(self, size: int) -> None:
+        self.clear()
+        self.size = size
+        self._zeros = np.zeros(size, np.int64)
+
+
 def wide_enough(column: Ints, amount: int) -> Ints:
     """The column, as Python integers if arithmetic with this amount could overflow an int64."""
     return column if -_NARROW <= amount <= _NARROW else column.astype(object, copy=False)
@@ -65,6 +114,13 @@ def bump(counts: dict[T, int], key: T, by: int) -> None:
         counts[key] = total
     else:
         counts.pop(key, None)
+
+
+def bump_within(index: dict[K, dict[T, int]], key: K, entry: T, by: int) -> None:
+    """Adjusts one of several sparse counts, and drops that count once it is empty."""
+    bump(index.setdefault(key, {}), entry, by)
+    if not index[key]:
+        del index[key]
 
 
 class Memo:

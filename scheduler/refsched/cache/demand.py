@@ -13,6 +13,7 @@ _Requests: TypeAlias = tuple[tuple[str, Quantity], ...]
 
 # Scoring charges a container this much for a request that it leaves out, in thousandths.
 _UNSTATED = {"cpu": 100, "memory": 200 * 2**20 * 1000}
+_MOST_REMEMBERED = 64  # containers and requests in a pod whose demand is cached
 
 
 class Demand(NamedTuple):
@@ -34,15 +35,14 @@ def demand_of(pod: Pod) -> Demand:
     spec, status = pod.spec, pod.status
     whole_pod = tuple(spec.resources.requests.items()) if spec.resources else ()
     held = _held(status) if status.resources and status.resources.requests else ()
-    running, sidecars = (
-        ((), ()) if held else (status.container_statuses, status.init_container_statuses)
-    )
-    return _demand(
+    running = {} if held else _reported(status.container_statuses)
+    sidecars = {} if held else _reported(status.init_container_statuses)
+    parts = (
         tuple(_requests(each, pod, running) for each in spec.containers),
         tuple(
             (_requests(each, pod, sidecars), True)
             if each.restart_policy == "Always"
-            else (_requests(each, pod, ()), False)
+            else (_requests(each, pod, {}), False)
             for each in spec.init_containers
         ),
         whole_pod,
@@ -50,15 +50,25 @@ def demand_of(pod: Pod) -> Demand:
         held,
         bool(held) and _cannot_resize(pod),
     )
+    count = len(whole_pod) + len(held) + len(spec.overhead or ())
+    for requests in parts[0]:
+        count += 1 + len(requests)
+    for requests, _ in parts[1]:
+        count += 1 + len(requests)
+    return _remembered_demand(*parts) if count <= _MOST_REMEMBERED else _demand(*parts)
 
 
-def _requests(container: Container, pod: Pod, statuses: tuple[ContainerStatus, ...]) -> _Requests:
+def _reported(statuses: tuple[ContainerStatus, ...]) -> dict[str, ContainerStatus]:
+    """The statuses that give a container's resources, by its name."""
+    return {status.name: status for status in statuses if status.resources is not None}
+
+
+def _requests(container: Container, pod: Pod, statuses: dict[str, ContainerStatus]) -> _Requests:
     """All that is said of a container, of which the largest counts."""
     wanted = tuple(container.resources.requests.items())
-    for status in statuses:
-        if status.name == container.name and status.resources is not None:
-            return _held(status) if _cannot_resize(pod) else wanted + _held(status)
-    return wanted
+    if (status := statuses.get(container.name)) is None:
+        return wanted
+    return _held(status) if _cannot_resize(pod) else wanted + _held(status)
 
 
 def _held(status: ContainerStatus | PodStatus) -> _Requests:
@@ -71,7 +81,6 @@ def _cannot_resize(pod: Pod) -> bool:
     return resize is not None and resize.reason == "Infeasible"
 
 
-@lru_cache(maxsize=4096)
 def _demand(
     containers: tuple[_Requests, ...],
     inits: tuple[tuple[_Requests, bool], ...],
@@ -95,6 +104,9 @@ def _demand(
     )
 
 
+_remembered_demand = lru_cache(maxsize=4096)(_demand)
+
+
 def _peak(
     containers: tuple[_Requests, ...], inits: tuple[tuple[_Requests, bool], ...], unstated: Amounts
 ) -> Amounts:
@@ -102,12 +114,14 @@ def _peak(
     running: Amounts = {}
     peak: Amounts = {}
     for requests, is_sidecar in inits:
-        now = _sum(running, unstated | _parse(requests))
-        peak = _max(peak, now)
-        if is_sidecar:
-            running = now
+        for name, amount in (unstated | _parse(requests)).items():
+            now = running.get(name, 0) + amount
+            peak[name] = max(peak.get(name, 0), now)
+            if is_sidecar:
+                running[name] = now
     for requests in containers:
-        running = _sum(running, unstated | _parse(requests))
+        for name, amount in (unstated | _parse(requests)).items():
+            running[name] = running.get(name, 0) + amount
     return _max(peak, running)
 
 

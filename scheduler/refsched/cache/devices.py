@@ -18,6 +18,8 @@ class Devices:
         self._nodes = nodes
         self._slices = slices
         self._offers: dict[str, list[Offer]] = {}
+        # How many devices the slices list.
+        self.count = 0
         self._inventory: Inventory | None = None
         self._takers: dict[DeviceId, int] = {}
         # Those of the takers that are a claim's status, and no mere hold.
@@ -43,6 +45,10 @@ class Devices:
         holders = (each for each in self._holds.get(claim.uid, ()) if isinstance(each, str))
         return {*holders, *(each.uid for each in claim.status.reserved_for)}
 
+    def forget_results(self) -> None:
+        if self._inventory:
+            self._inventory.memo.clear()
+
     def class_seen(self) -> Change:
         self._inventory = None
         return Change.DEVICES
@@ -51,9 +57,10 @@ class Devices:
         if old and new and old.spec == new.spec:
             return Change.NONE
         self._inventory = None
-        self._offers.pop(name, None)
+        self.count -= len(self._offers.pop(name, ()))
         if new:
             self._offers[name] = offers_of(new)
+            self.count += len(self._offers[name])
         return Change.DEVICES
 
     def claim_seen(self, old: ResourceClaim | None, new: ResourceClaim | None) -> Change:

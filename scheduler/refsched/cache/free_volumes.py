@@ -9,11 +9,12 @@ import numpy as np
 from refsched.cache.columns import Columns, Ints, grown
 from refsched.cache.nodes import Nodes
 from refsched.cache.reach import Reach
-from refsched.cache.selectors import from_api, matches
+from refsched.cache.selectors import cost_of, from_api, matches
 from refsched.objects import PersistentVolume, PersistentVolumeClaim
 from refsched.objects.quantity import amount
 
 NO_VOLUME = -1
+MATCHING = "matching its claims with volumes"
 
 T = TypeVar("T", bound=Hashable)
 
@@ -89,6 +90,10 @@ class FreeVolumes:
         ranks = np.arange(none)
         # Each round, every reach offers its next smallest volume to its nodes.
         for _ in range(len(taken) + 1):
+            if not len(ranks):
+                break
+            passes = (4 + len(taken)) * (2 + len(rows) // 400)
+            self._nodes.work.spend(passes + len(ranks) // 100, MATCHING)
             first = np.full(len(self._reaches), none)
             np.minimum.at(first, reach_at[ranks], ranks)
             offered = first[reaches]
@@ -102,11 +107,13 @@ class FreeVolumes:
     def _suiting(self, claim: PersistentVolumeClaim) -> Ints:
         """The slots of the volumes that could serve the claim, smallest first."""
         table, wanted = self._table, _Sort.of(claim)
+        self._nodes.work.spend(30 + len(self._sorts) + table.size // 50, MATCHING)
         served = np.array([sort.serves(wanted) for sort in self._sorts] or [False])
         fit = (table["free"] > 0) & (table["size"] >= request_of(claim)) & served[table["sort"]]
         slots = np.flatnonzero(fit)
         if claim.spec.selector is not None:
             selector = from_api(claim.spec.selector)
+            self._nodes.work.spend(len(slots) * cost_of(selector), MATCHING)
             chosen = [matches(selector, self[slot].metadata.labels) for slot in slots.tolist()]
             slots = slots[np.array(chosen, np.bool_)]
         return slots[np.argsort(table["size"][slots], kind="stable")]

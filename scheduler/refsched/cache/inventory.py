@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from refsched.cache.columns import Mask, Memo
@@ -19,10 +18,13 @@ class Offer(NamedTuple):
     id: DeviceId
     slice: SliceSpec
     device: Device
-    # All that a selector can read, as JSON. Devices that are alike share their results by it.
-    traits: bytes
     # The field, alpha in 1.34, that keeps it from being allocated, or "".
     unsupported: str
+
+    @property
+    def entries(self) -> int:
+        """How many attributes and capacities the device has."""
+        return len(self.device.attributes) + len(self.device.capacity)
 
     def attribute(self, qualified: str) -> Attribute | None:
         """A name with no domain is in the driver's."""
@@ -37,7 +39,6 @@ def offers_of(published: ResourceSlice) -> list[Offer]:
             (spec.driver, spec.pool.name, device.name),
             spec,
             device,
-            msgspec.json.encode([spec.driver, device.attributes, device.capacity]),
             _unsupported(spec, device),
         )
         for device in spec.devices
@@ -86,15 +87,16 @@ class Inventory:
     def in_reach(self, row: int) -> list[int]:
         """The node's own devices come first, so that those which others can use are spared."""
         wide = [number for numbers, reach in self._wide if reach[row] for number in numbers]
+        self._nodes.work.spend(1 + (len(self._wide) + len(wide)) // 16, "searching for devices")
         return self._local.get(row, []) + wide
 
     def reaching(self, numbers: Iterable[int]) -> set[int]:
         """The rows of the nodes that reach any of these devices."""
-        numbers = list(numbers)
+        numbers = set(numbers)
         own = {self._nodes.find(self.offers[number].slice.node_name) for number in numbers}
         rows = {row for row in own if row is not None}
         for devices, reach in self._wide if None in own else ():
-            if any(number in devices for number in numbers):
+            if not numbers.isdisjoint(devices):
                 rows.update(np.flatnonzero(reach).tolist())
         return rows
 

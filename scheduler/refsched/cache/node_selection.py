@@ -10,8 +10,11 @@ from refsched.objects.affinity import Toleration
 from refsched.objects.meta import NodeSelector, NodeSelectorTerm, Requirement
 from refsched.objects.node import Taint
 
+_SELECTING = "matching node selectors"
+
 
 def with_labels(nodes: Nodes, selector: Selector) -> Mask:
+    nodes.spend(2, _SELECTING)
     mask = nodes.present.copy()
     for requirement in selector:
         mask &= _meeting(nodes, requirement)
@@ -24,6 +27,7 @@ def matching_term(nodes: Nodes, term: NodeSelectorTerm) -> Mask:
         return np.zeros(nodes.size, np.bool_)
     mask = with_labels(nodes, term.match_expressions)
     for field in term.match_fields:  # the API allows only metadata.name, with In or NotIn
+        nodes.spend(4, _SELECTING)
         named = np.zeros(nodes.size, np.bool_)
         named[[nodes.rows[name] for name in field.values if name in nodes.rows]] = True
         mask &= named if field.operator == "In" else ~named
@@ -76,6 +80,12 @@ def taint_sets(nodes: Nodes) -> dict[tuple[Taint, ...], list[int]]:
     return nodes.memo("taint sets", group)
 
 
+def spend_on_taints(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> None:
+    """Counts the work of comparing these tolerations with every set of taints."""
+    taints = sum(map(len, taint_sets(nodes)))
+    nodes.work.spend(taints * (1 + len(tolerations) // 8), "comparing its tolerations with taints")
+
+
 def in_the_way(taints: tuple[Taint, ...], tolerations: tuple[Toleration, ...]) -> list[Taint]:
     hard = (taint for taint in taints if taint.effect != "PreferNoSchedule")
     return [taint for taint in hard if not tolerated(taint, tolerations)]
@@ -85,6 +95,7 @@ def barred_by_taint(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> Mask |
     """The nodes that these tolerations do not open, or None if they open all."""
 
     def bar() -> Mask | None:
+        spend_on_taints(nodes, tolerations)
         barred = np.zeros(nodes.size, np.bool_)
         for taints, rows in taint_sets(nodes).items():
             barred[rows] = bool(in_the_way(taints, tolerations))
@@ -96,10 +107,14 @@ def barred_by_taint(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> Mask |
 def _meeting(nodes: Nodes, requirement: Requirement) -> Mask:
     """Judges each value of the label once, however many nodes carry it."""
     domains = nodes.domains(requirement.key)
+    nodes.work.spend(5 + nodes.size // 400 + len(requirement.values) // 16, _SELECTING)
     if requirement.operator in ("In", "NotIn"):
         verdicts = np.full(len(domains.numbers) + 1, requirement.operator == "NotIn")
         listed = [domains.numbers[v] for v in requirement.values if v in domains.numbers]
         verdicts[listed] = requirement.operator == "In"
+    elif requirement.operator in ("Exists", "DoesNotExist"):
+        return domains.labelled if requirement.operator == "Exists" else ~domains.labelled
     else:
+        nodes.work.spend(3 * len(domains.numbers), _SELECTING)
         verdicts = np.array([holds(requirement, value) for value in (None, *domains.numbers)])
     return verdicts[domains.of_row]

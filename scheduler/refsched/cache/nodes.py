@@ -6,14 +6,17 @@ node are not `present`, have no labels, and must never be chosen.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from refsched.cache.change import Change
-from refsched.cache.columns import Columns, Floats, Ints, Mask, Memo, grown
+from refsched.cache.columns import Columns, Floats, Ints, Mask, Memo, ResourceColumns, grown
+from refsched.cache.work import Work
 from refsched.objects import Node
 from refsched.objects.quantity import amount
+
+Table = TypeVar("Table", Columns, ResourceColumns)
 
 
 class Domains(NamedTuple):
@@ -51,14 +54,15 @@ class Nodes:
         self.rows: dict[str, int] = {}
         self.objects: list[Node | None] = []
         self.present: Mask = np.zeros(0, np.bool_)
-        self.allocatable = Columns()
+        self.allocatable = ResourceColumns()
+        self.work = Work()
         # For whatever depends only on which nodes there are, their labels, taints and cordons.
         self.memo = Memo()
         self._divisors: Divisors | None = None
         # Goes up whenever the memo is cleared.
         self.epoch = 0
         self._spare: list[int] = []
-        self._tables = [self.allocatable]
+        self._tables: list[Columns | ResourceColumns] = [self.allocatable]
 
     def __iter__(self) -> Iterator[tuple[int, Node]]:
         return ((row, node) for row, node in enumerate(self.objects) if node is not None)
@@ -76,9 +80,9 @@ class Nodes:
         row = self.rows.get(name)
         return row if row is not None and self.objects[row] is not None else None
 
-    def new_columns(self) -> Columns:
+    def new_columns(self, kind: type[Table]) -> Table:
         """Columns that grow with the table."""
-        columns = Columns(self.size)
+        columns = kind(self.size)
         self._tables.append(columns)
         return columns
 
@@ -101,16 +105,27 @@ class Nodes:
         if change:
             self.present[row] = node is not None
             self.count += (node is not None) - (old is not None)
-            self._set_allocatable(row, node)
+            self._count_allocatable(row, old, -1)
+            self._count_allocatable(row, node, +1)
         if change & ~Change.NODE_ALLOCATABLE:
             self._invalidate()
         return change
+
+    def spend(self, passes: int, task: str) -> None:
+        """Counts the work of this many NumPy operations on a whole column."""
+        self.work.spend(passes * (1 + self.size // 1000), task)
 
     def labelled(self, key: str) -> dict[str, list[int]]:
         """For each value of the label, the rows that carry it."""
         return self.memo(("labelled", key), lambda: self._labelled(key))
 
+    def label_keys(self) -> set[str]:
+        """The keys of the labels that some node carries."""
+        return self.memo("label keys", self._label_keys)
+
     def domains(self, key: str) -> Domains:
+        if key not in self.label_keys():
+            key = ""  # all keys that no node carries share one result
         return self.memo(("domains", key), lambda: self._domains(key))
 
     def divisors(self) -> Divisors:
@@ -120,6 +135,9 @@ class Nodes:
             self._divisors = Divisors(floats, (columns["cpu"] > 0) & (columns["memory"] > 0))
         return self._divisors
 
+    def _label_keys(self) -> set[str]:
+        return set().union(*(node.metadata.labels for _, node in self))
+
     def _labelled(self, key: str) -> dict[str, list[int]]:
         rows: dict[str, list[int]] = {}
         for row, node in self:
@@ -128,6 +146,7 @@ class Nodes:
         return rows
 
     def _domains(self, key: str) -> Domains:
+        self.work.spend(5 + self.count // 3, "grouping the nodes by their labels")
         numbers: dict[str, int] = {}
         of_row = np.zeros(self.size, np.int64)
         for row, node in self:
@@ -135,12 +154,10 @@ class Nodes:
                 of_row[row] = numbers.setdefault(value, len(numbers) + 1)
         return Domains(numbers, of_row, of_row > 0)
 
-    def _set_allocatable(self, row: int, node: Node | None) -> None:
+    def _count_allocatable(self, row: int, node: Node | None, sign: int) -> None:
         self._divisors = None
-        for column in self.allocatable.values():
-            column[row] = 0
         for resource, quantity in node.status.allocatable.items() if node else ():
-            self.allocatable.add(resource, row, amount(resource, quantity))
+            self.allocatable.add(resource, row, sign * amount(resource, quantity))
 
     def _grow(self) -> None:
         old, self.size = self.size, grown(self.size)

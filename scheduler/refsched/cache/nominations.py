@@ -1,9 +1,9 @@
 """The room promised to preemptors, and the victims that are to make it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from refsched.cache.columns import Columns, Ints, bump
+from refsched.cache.columns import Ints, ResourceColumns, bump
 from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
 
@@ -19,7 +19,7 @@ class Nominations:
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
         # What the nominees of each rank request, as of one epoch of the nodes.
-        self._promised: dict[int, Columns] = {}
+        self._promised: dict[int, ResourceColumns] = {}
         self._epoch = -1
         self._of: dict[str, _Nomination] = {}
         # The nominees of each node that has any.
@@ -42,6 +42,13 @@ class Nominations:
         """The node's nominees that this pod may not push aside."""
         nominees = self.on.get(node, {}).items()
         return [each for uid, each in nominees if uid != info.pod.uid and each.rank >= info.rank]
+
+    def all_ahead_of(self, info: PodInfo) -> Iterator[tuple[PodInfo, int]]:
+        """`ahead_of` for every node that exists, each nominee with its node's row."""
+        for node in self.on:
+            if (row := self._nodes.find(node)) is not None:
+                for nominee in self.ahead_of(info, node):
+                    yield nominee, row
 
     def victims_of(self, uid: str) -> frozenset[str]:
         return self._of[uid].victims if uid in self._of else frozenset()
@@ -83,9 +90,11 @@ class Nominations:
     def _account(self, info: PodInfo, node: str, sign: int) -> None:
         row = self._nodes.find(node)
         if row is not None and self._epoch == self._nodes.epoch:
-            promised = self._promised.setdefault(info.rank, Columns(self._nodes.size))
+            promised = self._promised.setdefault(info.rank, ResourceColumns(self._nodes.size))
             for resource, amount in info.demand.requests.items():
                 promised.add(resource, row, sign * amount)
+            if not promised.amounts:
+                del self._promised[info.rank]
 
 
 def _repels(info: PodInfo) -> int:

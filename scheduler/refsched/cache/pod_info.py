@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import msgspec
+
 from refsched.cache.demand import demand_of
 from refsched.objects import Pod
 
@@ -16,7 +18,17 @@ ANY_ADDRESS = "0.0.0.0"
 
 
 class PodInfo:
-    __slots__ = ("claims", "demand", "device_claims", "labels", "pod", "ports", "priority", "rank")
+    __slots__ = (
+        "_bulk",
+        "claims",
+        "demand",
+        "device_claims",
+        "labels",
+        "pod",
+        "ports",
+        "priority",
+        "rank",
+    )
 
     def __init__(self, pod: Pod, *, provisional: bool = False) -> None:
         self.pod = pod
@@ -28,6 +40,19 @@ class PodInfo:
         self.ports = _host_ports(pod)
         self.claims = tuple(pod.claim_keys) if pod.spec.volumes else ()
         self.device_claims = tuple(pod.device_claim_keys) if pod.spec.resource_claims else ()
+        self._bulk = 0
+
+    @property
+    def bulk(self) -> int:
+        """The size of its spec and labels, with which the cost of going through them grows."""
+        if not self._bulk:
+            self._bulk = bulk_of((self.pod.spec, self.labels))
+        return self._bulk
+
+
+def bulk_of(value: object) -> int:
+    """The size in bytes of an object, or of parts of one. A plain pod has about 1,000."""
+    return len(msgspec.json.encode(value))
 
 
 def _host_ports(pod: Pod) -> tuple[HostPort, ...]:

@@ -3,9 +3,8 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
-from refsched.cache.columns import Memo, bump
+from refsched.cache.columns import Columns, Memo, ResourceColumns, bump_within
 from refsched.cache.disks import disks_of
 from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
@@ -16,9 +15,6 @@ from refsched.objects.affinity import Affinity
 
 _NO_AFFINITY = Affinity()
 
-K = TypeVar("K")
-V = TypeVar("V")
-
 
 class Residents:
     def __init__(self, nodes: Nodes) -> None:
@@ -26,12 +22,12 @@ class Residents:
         self._homes: dict[str, tuple[PodInfo, str]] = {}
         self._on: dict[int, dict[str, PodInfo]] = {}
         # Sums of `Demand.requests` and `Demand.nominal`, by resource.
-        self.requested = nodes.new_columns()
-        self.nominal = nodes.new_columns()
+        self.requested = nodes.new_columns(ResourceColumns)
+        self.nominal = nodes.new_columns(Columns)
         # "volumes": how many claims and disks the pods mount, counting shared ones repeatedly.
         # "lowest priority": among the pods, on the rows that have any.
         # "version": differs after every change to the pods.
-        self.stats = nodes.new_columns()
+        self.stats = nodes.new_columns(Columns)
         self._versions = itertools.count(1)
         # For results about one row. It is never cleared, so put the row's version in the key.
         self.memo = Memo(8192)
@@ -92,6 +88,8 @@ class Residents:
     ) -> Iterator[None]:
         """Inside the block, some pods have left `node` and others have come."""
         without, plus = list(without), list(plus)
+        moves = sum(30 + info.bulk // 10 for info in without + plus)
+        self.nodes.work.spend(moves, "trying it with other pods moved")
         for info in without:
             self.remove(info.pod.uid)
         for info in plus:
@@ -111,7 +109,7 @@ class Residents:
         for resource, amount in info.demand.nominal.items():
             self.nominal.add(resource, row, sign * amount)
         for protocol, port, address in info.ports:
-            _bump_within(self.ports, (protocol, port), (row, address), sign)
+            bump_within(self.ports, (protocol, port), (row, address), sign)
         if info.pod.spec.volumes:
             self._account_volumes(info, row, sign)
         if info.pod.spec.affinity != _NO_AFFINITY:
@@ -121,9 +119,9 @@ class Residents:
         disks = disks_of(info.pod)
         self.stats["volumes"][row] += sign * (len(info.claims) + len(disks))
         for claim in info.claims:
-            _bump_within(self.claims, claim, row, sign)
+            bump_within(self.claims, claim, row, sign)
         for disk in disks:
-            _bump_within(self.disks, disk.identity, (row, disk.read_only), sign)
+            bump_within(self.disks, disk.identity, (row, disk.read_only), sign)
 
     def _account_terms(self, pod: Pod, row: int, sign: int) -> None:
         for each in pod.spec.affinity.pod_anti_affinity.required:
@@ -132,9 +130,3 @@ class Residents:
             self.requiring.adjust(Term.of(each, pod), row, sign)
         for term, weight in preferences(pod):
             self.preferring.adjust(term, row, sign * weight)
-
-
-def _bump_within(index: dict[K, dict[V, int]], key: K, entry: V, by: int) -> None:
-    bump(index.setdefault(key, {}), entry, by)
-    if not index[key]:
-        del index[key]

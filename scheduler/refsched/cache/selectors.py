@@ -54,6 +54,11 @@ def matches(selector: Selector, labels: Mapping[str, str]) -> bool:
     return all(holds(requirement, labels.get(requirement.key)) for requirement in selector)
 
 
+def cost_of(selector: Selector) -> int:
+    """The most work that `matches` takes."""
+    return 1 + sum(1 + len(requirement.values) // 32 for requirement in selector) // 2
+
+
 def anchors(selector: Selector) -> Iterator[set[Label]]:
     """Sets of labels such that whatever matches the selector has one label from each."""
     for requirement in selector:
@@ -66,6 +71,9 @@ class SelectorIndex(Generic[T]):
 
     def __init__(self) -> None:
         self._filed: dict[Label | None, dict[T, Selector]] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._filed)
 
     def add(self, item: T, selector: Selector) -> None:
         for label in self._places(selector):

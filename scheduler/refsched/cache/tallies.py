@@ -1,6 +1,6 @@
 """How many pods of some description each node has, at a cost that does not grow with the pods."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +8,12 @@ import numpy as np
 from refsched.cache.columns import Ints
 from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
-from refsched.cache.selectors import Label, Selector, SelectorIndex, anchors, matches
+from refsched.cache.selectors import Label, Selector, SelectorIndex, anchors, cost_of, matches
 from refsched.objects import Pod
 
 _KEPT = 256
+# Keeping a count current costs every pod that is placed, so a costlier one is made at each use.
+_COSTLIEST_KEPT = 32
 
 
 class PodSet(NamedTuple):
@@ -42,6 +44,8 @@ class Tallies:
     def count(self, pods: PodSet) -> Ints:
         """How many of the pods each node has. Use the column at once, and never write to it."""
         if pods not in self._counts:
+            if cost_of(pods.selector) > _COSTLIEST_KEPT:
+                return self._count_afresh(pods)
             self._counts[pods] = self._count_afresh(pods)
             self._counted.add(pods, pods.selector)
         column = self._counts[pods] = self._sized(self._counts.pop(pods))
@@ -75,14 +79,17 @@ class Tallies:
         return np.pad(column, (0, missing)) if missing else column
 
     def _count_afresh(self, pods: PodSet) -> Ints:
-        rows = [self._rows[info] for info in self._suspects(pods.selector) if pods.holds(info.pod)]
+        suspects = self._suspects(pods.selector)
+        work = 20 + (1 + len(suspects)) * cost_of(pods.selector)
+        self._nodes.work.spend(work, "counting the pods that its terms select")
+        rows = [self._rows[info] for info in suspects if pods.holds(info.pod)]
         return np.bincount(np.array(rows, np.int64), minlength=self._nodes.size)
 
-    def _suspects(self, selector: Selector) -> Iterable[PodInfo]:
+    def _suspects(self, selector: Selector) -> Collection[PodInfo]:
         options = [
             [self._labelled.get(each, ()) for each in any_of] for any_of in anchors(selector)
         ]
         if not options:
             return self._rows
         fewest = min(options, key=lambda groups: sum(map(len, groups)))
-        return (info for group in fewest for info in group)
+        return [info for group in fewest for info in group]

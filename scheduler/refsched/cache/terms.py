@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from refsched.cache.columns import bump
+from refsched.cache.columns import Memo, bump, bump_within
 from refsched.cache.selectors import Selector, SelectorIndex, from_api, matches
 from refsched.cache.tallies import PodSet
 from refsched.objects import Namespace, Pod
@@ -49,21 +49,45 @@ class HeldTerms:
     """For each distinct term, the total weight with which the pods of each row hold it."""
 
     def __init__(self) -> None:
-        self._weights: dict[Term, dict[int, int]] = {}
+        # Terms that differ only in their topology key are filed, and matched, as one.
+        self._weights: dict[Term, dict[str, dict[int, int]]] = {}
         self._index: SelectorIndex[Term] = SelectorIndex()
+        # How many of the filed terms look at each label key.
+        self._keys: dict[str, int] = {}
+        self._matching = Memo(64)
 
     def adjust(self, term: Term, row: int, weight: int) -> None:
+        key, term = term.topology_key, term._replace(topology_key="")
         if term not in self._weights:
             self._weights[term] = {}
             self._index.add(term, term.selector)
-        bump(self._weights[term], row, weight)
+            self._count_keys(term, +1)
+        bump_within(self._weights[term], key, row, weight)
         if not self._weights[term]:
             del self._weights[term]
             self._index.remove(term, term.selector)
+            self._count_keys(term, -1)
 
-    def about(
-        self, pod: Pod, namespaces: Mapping[str, Namespace]
-    ) -> list[tuple[Term, dict[int, int]]]:
-        """The terms that select this pod, each with its weight by row."""
-        terms = self._index.matching(pod.metadata.labels)
-        return [(t, self._weights[t]) for t in terms if t.covers(pod.namespace, namespaces)]
+    def about(self, pod: Pod, namespaces: Mapping[str, Namespace]) -> dict[str, dict[int, int]]:
+        """The total weight of the terms that select this pod, by topology key and then by row."""
+        if not self._weights:
+            return {}
+        labels = {key: value for key, value in pod.metadata.labels.items() if key in self._keys}
+        terms = self._matching(frozenset(labels.items()), lambda: self._index.matching(labels))
+        totals: dict[str, dict[int, int]] = {}
+        for term in terms:
+            if term.covers(pod.namespace, namespaces):
+                for key, weights in self._weights[term].items():
+                    totals[key] = _added(totals[key], weights) if key in totals else dict(weights)
+        return totals
+
+    def _count_keys(self, term: Term, sign: int) -> None:
+        self._matching.clear()
+        for requirement in term.selector:
+            bump(self._keys, requirement.key, sign)
+
+
+def _added(totals: dict[int, int], weights: dict[int, int]) -> dict[int, int]:
+    for row, weight in weights.items():
+        totals[row] = totals.get(row, 0) + weight
+    return totals

@@ -5,6 +5,7 @@
 
 from refsched.cache.change import Change
 from refsched.cache.placement import Grant, Placement, VolumeMatch
+from refsched.cache.work import Postponed
 from refsched.decide.engine import Engine, asks_differently
 from refsched.decide.gang import Outcomes
 from refsched.decide.outcome import Preemption, Unschedulable
@@ -15,6 +16,7 @@ __all__ = [
     "Grant",
     "Outcomes",
     "Placement",
+    "Postponed",
     "Preemption",
     "Unschedulable",
     "VolumeMatch",

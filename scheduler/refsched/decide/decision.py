@@ -9,10 +9,13 @@ from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Mask
 from refsched.cache.placement import Placement
 from refsched.cache.pod_info import PodInfo
+from refsched.cache.work import TooCostly
 from refsched.decide.filtering import Filtering, unavailable
+from refsched.decide.limits import limited
 from refsched.decide.outcome import Preemption, Unschedulable
 from refsched.decide.preemption import WAITING, has_lower_pods, preempt
 from refsched.decide.scoring import Scoring
+from refsched.decide.trial import SEARCHING
 from refsched.plugins.devices.claims import claims_to_give_up
 from refsched.plugins.devices.plan import DevicePlan, nominees_devices_held
 from refsched.plugins.dynamic_resources import OUT_OF_REACH, note_on_devices
@@ -31,14 +34,20 @@ def decide(
         return Unschedulable(why, frozenset(), Change.NONE)
     if not cluster.nodes.count:
         return Unschedulable(NO_NODES, frozenset(), Change.NODE_ADDED)
-    with kept_for_nominees(info, cluster):
-        filtering = Filtering(info, cluster, plugins)
-        if not filtering.feasible.any():
-            return refuse(filtering, ties)
-        row = nominated_row(filtering)
-        if row is None:
-            row = Scoring(filtering, plugins).best(ties, _stranding_nobody(filtering))
-        return placement_on(info, cluster, row)
+    try:
+        with limited([info.pod], cluster), kept_for_nominees(info, cluster):
+            filtering = Filtering(info, cluster, plugins)
+            if not filtering.feasible.any():
+                return refuse(filtering, ties)
+            row = nominated_row(filtering)
+            if row is None:
+                row = Scoring(filtering, plugins).best(ties, _stranding_nobody(filtering))
+            return placement_on(info, cluster, row)
+    except TooCostly as error:
+        message = unavailable(cluster, str(error))
+        wakes_on = Change.ANY & ~(Change.POD_PLACED | Change.POD_LEFT)
+        held = claims_to_give_up(info.pod, cluster, pinned=False)
+        return Unschedulable(message, frozenset(), wakes_on, clear_nomination=True, gives_up=held)
 
 
 def kept_for_nominees(info: PodInfo, cluster: Cluster) -> AbstractContextManager[object]:
@@ -81,7 +90,10 @@ def nominated_row(filtering: Filtering) -> int | None:
 
 
 def refuse(filtering: Filtering, ties: random.Random) -> Unschedulable:
-    plan = preempt(filtering, ties)
+    try:
+        plan = preempt(filtering, ties)
+    except TooCostly:
+        plan = f"{TooCostly(SEARCHING)}."
     message, refused_by = filtering.summary(), filtering.refused_by()
     if isinstance(plan, Preemption):  # as a nominee, any change may also spoil its plan
         return Unschedulable(message, refused_by, Change.ANY, plan)

@@ -8,9 +8,11 @@ from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
 from refsched.cache.placement import Grant, Placement
 from refsched.cache.pod_info import PodInfo
+from refsched.cache.work import TooCostly
 from refsched.decide.decision import decide
 from refsched.decide.filtering import Filtering
 from refsched.decide.gang import Outcomes, decide_gang
+from refsched.decide.limits import limited, ordinary_work
 from refsched.decide.outcome import Unschedulable
 from refsched.objects import Object, PersistentVolumeClaim, Pod, ResourceClaim
 from refsched.objects.devices import Allocation
@@ -56,6 +58,7 @@ class Engine:
         """
         self._profiles = profiles or {}
         self._cluster = Cluster(scheduler_name, *self._profiles)
+        self.work = self._cluster.work
         self._plugins = plugins
         self._ties = random.Random(seed)
 
@@ -87,8 +90,16 @@ class Engine:
             return None
         return decide_gang(key, self._cluster, self._plugins_for(pod))
 
+    def ordinary_work(self, placed: int = 0) -> int:
+        """The most `work` that a decision which places this many pods takes, if not costly."""
+        return ordinary_work(self._cluster, placed)
+
     def waiting_in_gang(self, pod: Pod) -> list[Pod]:
         return self._cluster.gangs.waiting(pod.group_key)
+
+    def is_below_minimum(self, pod: Pod) -> bool:
+        """Whether the pod is in a gang that has too few members on nodes."""
+        return bool(pod.group_key and self._cluster.gangs.missing(pod.group_key))
 
     def has_room(self, pod: Pod) -> bool:
         """Whether room is kept for a pod that is not reserved."""
@@ -122,7 +133,11 @@ class Engine:
 
     def still_serves(self, pod: Pod, claim: ResourceClaim, allocation: Allocation) -> bool:
         """Whether an allocation that is held for the pod's claim may be written as things are."""
-        return DevicePlan(PodInfo(pod), self._cluster).still_serves(claim, allocation)
+        try:
+            with limited([pod], self._cluster):
+                return DevicePlan(PodInfo(pod), self._cluster).still_serves(claim, allocation)
+        except TooCostly:  # its next decision will say so
+            return False
 
     def hold(self, pod: Pod) -> Change:
         """Keep a node for a pod whose turn is delayed, if one suits it now.
@@ -184,10 +199,14 @@ class Engine:
             if not claim.is_reserved_for(pod.uid):
                 return f"resourceclaim {claim.key} is not reserved for it"
         info, home = cluster.residents.get(pod.uid) or (None, node)
-        with cluster.residents.supposing(home, without=[info] if info else []):
-            # Whoever was nominated since has allowed for this pod.
-            filtering = Filtering(PodInfo(pod), cluster, self._plugins_for(pod), nominees=False)
-            return next((refusal.reason for _, refusal in filtering.against(row)), None)
+        others_only = cluster.residents.supposing(home, without=[info] if info else [])
+        try:
+            with limited([pod], cluster), others_only:
+                # Whoever was nominated since has allowed for this pod.
+                filtering = Filtering(PodInfo(pod), cluster, self._plugins_for(pod), nominees=False)
+                return next((refusal.reason for _, refusal in filtering.against(row)), None)
+        except TooCostly as error:
+            return str(error)
 
     def nominate(self, pod: Pod, node: str, victims: Iterable[Pod] = ()) -> Change:
         """Hold room for a preemptor, and count its victims as going from now on.

@@ -7,8 +7,8 @@ from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Mask
 from refsched.cache.pod_info import PodInfo
-from refsched.decide.trial import Finding, Trial
-from refsched.plugins.plugin import Plugin
+from refsched.decide.trial import Finding, Trial, run_filters
+from refsched.plugins.plugin import Plugin, listed
 
 
 class Filtering:
@@ -20,11 +20,7 @@ class Filtering:
         self.info = info
         self.cluster = cluster
         self.plugins = plugins
-        self.findings = [
-            Finding(plugin, refusal)
-            for plugin in plugins
-            for refusal in plugin.filter(info, cluster)
-        ]
+        self.findings = run_filters(info, cluster, plugins)
         self.trial = Trial(info, cluster, self.findings)
         # A refusal of the pod itself, if there is one.
         self.fault = next((each for each in self.findings if each.refusal.nodes is None), None)
@@ -42,9 +38,9 @@ class Filtering:
             refused |= True if refusal.nodes is None else refusal.nodes
         return ~refused
 
-    def against(self, row: int) -> list[Finding]:
+    def against(self, row: int) -> Iterator[Finding]:
         """Every refusal of one node, in the order of the plugins."""
-        return [each for each in self.findings if each.rules_out(row)]
+        return (finding for finding in self.findings if finding.rules_out(row))
 
     def blame(self) -> Iterator[tuple[Finding, Mask]]:
         """Each node under the first plugin that refuses it."""
@@ -89,4 +85,4 @@ def unavailable(cluster: Cluster, why: str) -> str:
 
 
 def histogram(counts: Counter[str]) -> str:
-    return ", ".join(sorted(f"{count} {reason}" for reason, count in counts.items() if count))
+    return listed(sorted(f"{count} {reason}" for reason, count in counts.items() if count))

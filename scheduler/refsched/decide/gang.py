@@ -8,9 +8,11 @@ from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
 from refsched.cache.placement import Placement
 from refsched.cache.pod_info import PodInfo
+from refsched.cache.work import TooCostly
 from refsched.decide.decision import outranks_a_reservation
 from refsched.decide.filtering import unavailable
 from refsched.decide.gang_search import GangSearch
+from refsched.decide.limits import limited
 from refsched.decide.outcome import Preemption, Unschedulable
 from refsched.objects import Pod, PodGroup
 from refsched.plugins.devices.claims import claims_to_give_up
@@ -33,16 +35,19 @@ def decide_gang(key: str, cluster: Cluster, plugins: Sequence[Plugin]) -> Outcom
     if (minimum := cluster.known(PodGroup)[key].spec.min_member) == 1:
         return None
     waiting = cluster.gangs.waiting(key)
-    members = [PodInfo(pod) for pod in waiting]
     needs = f"pod group {key} needs {minimum} pods placed together"
     ties = random.Random(key)  # so that every member's turn gives the same answer
-    with GangSearch(members, missing, cluster, plugins, ties) as search:
-        if search.place():
-            return [(info.pod, placement) for info, placement in search.placed.values()]
-        fit = minimum - missing + search.most
-        message = unavailable(cluster, f"{needs}, and only {fit} fit{search.obstacle}")
-        if plans := search.preempt():
-            return [_preempting(pod, plans.get(pod.uid), message) for pod in waiting]
+    members = [PodInfo(pod) for pod in waiting]
+    with limited(waiting, cluster), GangSearch(members, missing, cluster, plugins, ties) as search:
+        try:
+            if search.place():
+                return [(info.pod, placement) for info, placement in search.placed.values()]
+            fit = minimum - missing + search.most
+            message = unavailable(cluster, f"{needs}, and only {fit} fit{search.obstacle}")
+            if plans := search.preempt():
+                return [_preempting(pod, plans.get(pod.uid), message) for pod in waiting]
+        except TooCostly as error:
+            message = unavailable(cluster, f"{needs}, and {error}{search.obstacle}")
     wakes_on = search.helped_by | (Change.ANY & ~Change.POD_PLACED)
     if outranks_a_reservation(max(members, key=lambda each: each.priority), cluster):
         wakes_on |= Change.POD_PLACED

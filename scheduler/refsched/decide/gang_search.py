@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
+from refsched.cache.columns import bump_within
 from refsched.cache.placement import Placement
 from refsched.cache.pod_info import PodInfo
 from refsched.decide.decision import kept_for_nominees, placement_on
@@ -23,6 +24,7 @@ from refsched.plugins.plugin import Plugin
 
 SEARCH_LIMIT = 1000
 """Runs of the filters, beyond four for each member, after which a gang counts as not fitting."""
+_ARRANGING = "arranging its members"
 
 
 class GangSearch:
@@ -49,6 +51,8 @@ class GangSearch:
         # The pods that are supposed gone, with their nodes.
         self._gone: dict[str, tuple[PodInfo, str]] = {}
         self.placed: dict[str, tuple[PodInfo, Placement]] = {}
+        # The UIDs of the placed members, on each row that has any.
+        self._on_row: dict[int, dict[str, int]] = {}
         # The most members that have fitted together, and why the first that did not was refused.
         self.most = 0
         self.obstacle = ""
@@ -76,6 +80,12 @@ class GangSearch:
             return True
         if not self._total_room_suffices():
             return False
+        with self._cluster.work.at_most_half():  # the rest is for the search with evictions
+            return self._rearrange()
+        return False
+
+    def _rearrange(self) -> bool:
+        """Tries other arrangements, if the members differ or depend on each other's nodes."""
         if self._depend_on_each_other():
             return self._from_other_starts() or self._backtrack()
         shapes = [self._shape(each) for each in self._members]
@@ -94,7 +104,9 @@ class GangSearch:
                 self._suppose_gone(
                     going + [p for p in staying if p.pod.uid in self._chosen_victims]
                 )
-        for info in self._members:
+        for tried, info in enumerate(self._members):
+            if len(self.placed) + len(self._members) - tried < self._needed:
+                return None
             if len(self.placed) < self._needed and not self._put_on_best(info):
                 victims[info.pod.uid] = self._put_by_evicting(info)
         if len(self.placed) < self._needed:
@@ -158,6 +170,7 @@ class GangSearch:
         """False if the whole cluster has too little left, however the members are arranged."""
         nodes, requested = self._cluster.nodes, self._cluster.residents.requested
         for name in room_needed(self._members[0], self._plugins):
+            self._cluster.work.spend(nodes.count // 20 + len(self._members) // 2, _ARRANGING)
             free = np.maximum(nodes.allocatable[name] - requested[name], 0)[nodes.present].tolist()
             free += [info.demand.requests.get(name, 0) for info, _ in self.placed.values()]
             asked = sorted(each.demand.requests.get(name, 0) for each in self._members)
@@ -213,12 +226,16 @@ class GangSearch:
     def _put(self, info: PodInfo, row: int) -> None:
         with kept_for_nominees(info, self._cluster):
             placement = placement_on(info, self._cluster, row)
+        self._cluster.work.spend(40 + info.bulk // 10, _ARRANGING)
         self._cluster.pods.occupy(info, placement)
         self.placed[info.pod.uid] = info, placement
+        bump_within(self._on_row, row, info.pod.uid, +1)
         self.most = max(self.most, len(self.placed))
 
     def _take_back(self, uid: str) -> None:
-        self._cluster.pods.vacate(uid, self.placed.pop(uid)[1])
+        _, placement = self.placed.pop(uid)
+        bump_within(self._on_row, self._cluster.nodes.rows[placement.node], uid, -1)
+        self._cluster.pods.vacate(uid, placement)
 
     def _take_all_back(self) -> None:
         for uid in list(self.placed):
@@ -228,7 +245,7 @@ class GangSearch:
         """Puts the member where preemption would, if anywhere, and returns its victims."""
         cluster = self._cluster
         with kept_for_nominees(info, cluster):
-            plan = preempt(self._filter(info), self._ties)
+            plan = preempt(self._filter(info), self._ties, sharing=self._needed, last=self._on_row)
         if isinstance(plan, str) or info.pod.unreadable:
             return []
         if any(victim.group_key == info.pod.group_key for victim in plan.victims):
@@ -263,8 +280,8 @@ class GangSearch:
         """Lets a victim stay if those of later members have freed enough without it."""
         residents = self._cluster.residents
         with residents.supposing(node, plus=[victim]):
-            here = [each for each in self.placed.values() if each[1].node == node]
-            if not all(self._still_fits(*each) for each in here):
+            here = self._on_row[self._cluster.nodes.rows[node]]
+            if not all(self._still_fits(*self.placed[uid]) for uid in here):
                 return False
         residents.add(*self._gone.pop(victim.pod.uid))
         return True

@@ -6,6 +6,7 @@ way out count as gone, and cost nothing. A reserved pod is never a victim: its b
 
 import random
 from collections import Counter
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from refsched.cache.columns import Mask
 from refsched.cache.pod_info import PodInfo
 from refsched.decide.filtering import Filtering, histogram, unavailable
 from refsched.decide.outcome import Preemption
+from refsched.decide.trial import SEARCHING
 from refsched.plugins.node_resources_fit import room_needed
 from refsched.plugins.turned_off import PreemptionOff
 
@@ -51,8 +53,14 @@ class _Candidate(NamedTuple):
         return _importance(self.victims[0])[1] if self.victims else _NOT_STARTED
 
 
-def preempt(filtering: Filtering, ties: random.Random) -> Preemption | str:
-    """Plans a preemption, or says why there is none."""
+def preempt(
+    filtering: Filtering, ties: random.Random, *, sharing: int = 1, last: Container[int] = ()
+) -> Preemption | str:
+    """Plans a preemption, or says why there is none.
+
+    `sharing` is the number of pods that share the decision's work.
+    The rows in `last` are tried after all others.
+    """
     info, cluster = filtering.info, filtering.cluster
     if info.pod.spec.preemption_policy == "Never":
         return NEVER
@@ -65,8 +73,12 @@ def preempt(filtering: Filtering, ties: random.Random) -> Preemption | str:
     if own is not None and curable[own] and _is_clearing(filtering, own):
         return WAITING
     rows = np.flatnonzero(curable & has_lower_pods(filtering)).tolist()
-    candidates = _candidates(filtering, rows, ties)
     there = _remembered_candidate(filtering, own) if own is not None and own in rows else None
+    start = ties.randrange(len(rows) or 1)
+    rows = rows[start:] + rows[:start]
+    if last:
+        rows.sort(key=last.__contains__)
+    candidates = _candidates(filtering, rows, sharing)
     if there and all(there.harm.budgets_broken <= c.harm.budgets_broken for c in candidates):
         return _plan(filtering, there)  # moving would waste the evictions that it has made
     if candidates:
@@ -98,18 +110,24 @@ def _is_clearing(filtering: Filtering, row: int) -> bool:
     return filtering.trial.must_go(row, going, []) is not None
 
 
-def _candidates(filtering: Filtering, rows: list[int], ties: random.Random) -> list[_Candidate]:
-    """Tries nodes from a random start, until there are enough and one breaks no budget."""
-    start = ties.randrange(len(rows) or 1)
-    found: list[_Candidate] = []
+def _candidates(filtering: Filtering, rows: list[int], sharing: int) -> list[_Candidate]:
+    """Tries the nodes in order, until there are enough and one breaks no budget.
+
+    With any candidate in hand it also stops when work runs low: sooner if one breaks no budget.
+    """
+    work = filtering.cluster.work
+    share, began = work.left / sharing, work.used
+    candidates: list[_Candidate] = []
     one_is_clean = False
-    for row in rows[start:] + rows[:start]:
+    for row in rows:
         if candidate := _remembered_candidate(filtering, row):
-            found.append(candidate)
+            candidates.append(candidate)
             one_is_clean |= candidate.harm.budgets_broken == 0
-            if one_is_clean and len(found) >= _ENOUGH_CANDIDATES:
-                break
-    return found
+        if one_is_clean and len(candidates) >= _ENOUGH_CANDIDATES:
+            break
+        if candidates and work.used - began > share * (0.25 if one_is_clean else 0.75):
+            break
+    return candidates
 
 
 def _remembered_candidate(filtering: Filtering, row: int) -> _Candidate | None:
@@ -143,6 +161,7 @@ def lower_pods(info: PodInfo, cluster: Cluster, row: int) -> tuple[list[PodInfo]
     chosen = cluster.pods.nominations.victims_on(cluster.nodes.name(row))
     going: list[PodInfo] = []
     staying: list[PodInfo] = []
+    cluster.work.spend(5 + cluster.residents.requested["pods"].item(row) // 2, SEARCHING)
     for each in cluster.residents.on(row):
         if each.priority < info.priority and each.pod.spec.node_name:
             (going if each.pod.terminating or each.pod.uid in chosen else staying).append(each)
@@ -154,7 +173,7 @@ def _over_budget(pods: list[PodInfo], budgets: Budgets) -> set[PodInfo]:
     drawn: dict[str, int] = {}
     over = set()
     for each in pods:
-        for key in budgets.guarding(each.pod):
+        for key in budgets.guarding_counted(each.pod):
             drawn[key] = drawn.get(key, 0) + 1
             if drawn[key] > budgets.left(key):
                 over.add(each)

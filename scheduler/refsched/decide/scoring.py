@@ -15,6 +15,7 @@ class Scoring:
 
     def __init__(self, filtering: Filtering, plugins: Sequence[Plugin]) -> None:
         info, cluster, feasible = filtering.info, filtering.cluster, filtering.feasible
+        cluster.work.spend(60 + cluster.nodes.size // 40, "scoring the nodes")
         scores = ((plugin, plugin.score(info, cluster, feasible)) for plugin in plugins)
         self.terms = [(plugin, score) for plugin, score in scores if score is not None]
         self.totals: Ints = np.zeros(len(feasible), np.int64)

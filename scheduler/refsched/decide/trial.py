@@ -1,6 +1,7 @@
 """Would the pod fit on one node if some pods left it, and its nominees arrived?"""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from refsched.cache.pod_info import PodInfo
 from refsched.plugins.node_resources_fit import NodeResourcesFit, room_needed, shortage
 from refsched.plugins.plugin import Plugin, Refusal
 
+SEARCHING = "searching for victims"
 _PODS_MOVED = Change.POD_LEFT | Change.POD_PLACED
 
 
@@ -24,6 +26,18 @@ class Finding(NamedTuple):
 
     def rules_out(self, row: int) -> bool:
         return self.refusal.nodes is None or bool(self.refusal.nodes[row])
+
+
+def run_filters(info: PodInfo, cluster: Cluster, plugins: Sequence[Plugin]) -> list[Finding]:
+    """Collects the plugins' refusals. Counts the work of reading the pod and of using each mask."""
+    work, per_refusal = cluster.work, 10 + cluster.nodes.size // 200
+    work.spend(3 * len(plugins) + info.bulk // 50, "reading its spec")
+    findings = []
+    for plugin in plugins:
+        for refusal in plugin.filter(info, cluster):
+            work.spend(per_refusal, "applying the filters")
+            findings.append(Finding(plugin, refusal))
+    return findings
 
 
 class Trial:
@@ -62,7 +76,10 @@ class Trial:
 
     def fingerprint(self, row: int) -> Hashable | None:
         """All that `must_go` depends on besides its arguments, or None if that is too much."""
-        return tuple(self._slack_on(row).items()) if self._by_arithmetic else None
+        if not self._by_arithmetic:
+            return None
+        self._cluster.work.spend(len(self._slack), SEARCHING)
+        return tuple(self._slack_on(row).items())
 
     def must_go(
         self, row: int, gone: list[PodInfo], optional: list[PodInfo]
@@ -71,22 +88,39 @@ class Trial:
 
         Each is let back in turn, and stays if the pod still fits, so put the costliest first.
         """
-        if self._by_arithmetic:
-            return _must_go_by_arithmetic(self._slack_on(row), gone, optional)
+        pods = 1 + len(gone) + len(optional)
+        self._cluster.work.spend(pods * (1 + len(self._slack) // 4), SEARCHING)
+        for_room = _must_go_by_arithmetic(self._slack_on(row), gone, optional)
+        if self._by_arithmetic or for_room is None:
+            return for_room
         nominees = self.nominees(row)
         residents, node = self._cluster.residents, self._cluster.nodes.name(row)
         detaching = self._cluster.attachments.supposing_detached(self._detaching(row))
         with detaching, residents.supposing(node, without=gone):
-            enough = (
-                s for s in self._largest_sets(optional) if self._fits_without(row, s, nominees)
-            )
-            if (leaving := next(enough, None)) is None:
-                return None
-            for each in list(leaving):
-                others = [other for other in leaving if other is not each]
-                if self._fits_without(row, others, nominees):
-                    leaving = others
-            return leaving
+            with residents.supposing(node, without=for_room):
+                if self._fits(row, nominees):  # as it mostly does, with no pod-by-pod trial
+                    return for_room
+            for leaving in self._largest_sets(optional):
+                with residents.supposing(node, without=leaving):
+                    if self._fits(row, nominees):
+                        return self._cannot_come_back(row, leaving, nominees)
+        return None
+
+    def _cannot_come_back(
+        self, row: int, absent: list[PodInfo], nominees: list[PodInfo]
+    ) -> list[PodInfo]:
+        """Lets each absent pod back in turn, and returns those beside which ours does not fit."""
+        residents, node = self._cluster.residents, self._cluster.nodes.name(row)
+        victims = []
+        with ExitStack() as returned:
+            for info in absent:
+                with ExitStack() as attempt:
+                    attempt.enter_context(residents.supposing(node, plus=[info]))
+                    if self._fits(row, nominees):
+                        returned.push(attempt.pop_all())
+                    else:
+                        victims.append(info)
+        return victims
 
     def _largest_sets(self, optional: list[PodInfo]) -> Iterator[list[PodInfo]]:
         """All of the pods; then all but one, if the pod may need one of them to stay near it."""
@@ -108,21 +142,18 @@ class Trial:
         keys = (key for each in cluster.residents.on(row) for key in each.claims)
         return {c.spec.volume_name for c in map(cluster.storage.claims.get, keys) if c}
 
-    def _fits_without(self, row: int, leaving: list[PodInfo], nominees: list[PodInfo]) -> bool:
-        residents, node = self._cluster.residents, self._cluster.nodes.name(row)
-        with residents.supposing(node, without=leaving):
-            if self._objections(row):
-                return False
-            with residents.supposing(node, plus=nominees):
-                return not (nominees and self._objections(row))
+    def _fits(self, row: int, nominees: list[PodInfo]) -> bool:
+        """Whether the pod fits on the node, both without and with its nominees."""
+        if self._objections(row):
+            return False
+        if not nominees:
+            return True
+        with self._cluster.residents.supposing(self._cluster.nodes.name(row), plus=nominees):
+            return not self._objections(row)
 
     def _objections(self, row: int) -> list[tuple[Plugin, str]]:
-        return [
-            (plugin, refusal.reason)
-            for plugin in self._sensitive
-            for refusal in plugin.filter(self._info, self._cluster)
-            if Finding(plugin, refusal).rules_out(row)
-        ]
+        findings = run_filters(self._info, self._cluster, self._sensitive)
+        return [(f.plugin, f.refusal.reason) for f in findings if f.rules_out(row)]
 
     def helped_by(self) -> Change:
         """The changes after which a trial that failed could succeed."""
@@ -149,6 +180,7 @@ class Trial:
         row = cluster.nodes.find(own) if own and itself and itself.rank >= info.rank else None
         slack = {}
         for name, amount in room_needed(info, self._sensitive).items():
+            cluster.nodes.spend(5 + amount.bit_length() // 64 * 20, "adding up its requests")
             left = wide_enough(cluster.nodes.allocatable[name], amount) - amount
             for taken in cluster.residents.requested[name], *nominations.promised(name, info.rank):
                 left = left - taken

@@ -33,9 +33,13 @@ def main(argv: Sequence[str]) -> int:
     except (BadInput, CannotStart, PluginError) as error:
         print(f"refsched explain: {error}", file=sys.stderr)
         return 2
-    as_json = msgspec.json.format(msgspec.json.encode(explanation)).decode()
+    if options.json:
+        output = msgspec.json.format(msgspec.json.encode(explanation))
+    else:
+        output = render(explanation).encode(sys.stdout.encoding, "backslashreplace")
     try:
-        print(as_json if options.json else render(explanation), flush=True)
+        sys.stdout.buffer.write(output + b"\n")
+        sys.stdout.buffer.flush()
     except BrokenPipeError:  # `| head`; without this, Python would try to flush again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0

@@ -2,20 +2,23 @@
 
 import random
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from refsched.cache.cluster import Cluster
 from refsched.cache.placement import Placement
 from refsched.cache.pod_info import PodInfo
+from refsched.cache.work import TooCostly
 from refsched.decide.decision import kept_for_nominees, nominated_row, refuse
-from refsched.decide.filtering import Filtering
+from refsched.decide.filtering import Filtering, unavailable
 from refsched.decide.gang import decide_gang
+from refsched.decide.limits import limited
 from refsched.decide.outcome import Unschedulable
 from refsched.decide.scoring import Scoring
 from refsched.explain import sentences
 from refsched.explain.explanation import Eviction, Explanation, NodeVerdict, Objection, Term
 from refsched.objects import Object, Pod
 from refsched.plugins.gang_scheduling import GangScheduling
-from refsched.plugins.plugin import Plugin
+from refsched.plugins.plugin import MOST_LISTED, Plugin
 
 
 def explain(
@@ -34,11 +37,17 @@ def explain(
     for obj in objects:
         cluster.observe(obj)
     cluster.residents.remove(pod.uid)
-    with kept_for_nominees(info := PodInfo(pod), cluster):
-        filtering = Filtering(info, cluster, plugins)
-        nodes = _verdicts(filtering, plugins)
-        winner = nodes[0] if nodes[0].total is not None else None
-        why, eviction = _why_there(filtering, nodes) if winner else _why_nowhere(filtering)
+    try:
+        with limited([pod], cluster), kept_for_nominees(info := PodInfo(pod), cluster):
+            filtering = Filtering(info, cluster, plugins)
+            scoring = Scoring(filtering, plugins) if filtering.feasible.any() else None
+            refusal = None if scoring else refuse(filtering, random.Random(0))
+            nodes = _verdicts(filtering, scoring)
+    except TooCostly as error:
+        return _too_costly(pod, cluster, error, only)
+    winner = None if refusal else nodes[0]
+    why = refusal.message if refusal else _why_there(filtering, nodes)
+    eviction = _eviction(refusal) if refusal else None
     gang = decide_gang(pod.group_key, cluster, plugins) or []
     outcome = next((outcome for member, outcome in gang if member.uid == pod.uid), None)
     if isinstance(outcome, Unschedulable):
@@ -66,9 +75,21 @@ def explain(
     )
 
 
-def _verdicts(filtering: Filtering, plugins: Sequence[Plugin]) -> list[NodeVerdict]:
+def _too_costly(pod: Pod, cluster: Cluster, error: TooCostly, only: str | None) -> Explanation:
+    objection = Objection("WorkLimit", str(error), "")
+    names = [only] if only else sorted(node.name for _, node in cluster.nodes)
+    return Explanation(
+        pod=pod.key,
+        bound_to=pod.spec.node_name or None,
+        winner=None,
+        why=unavailable(cluster, str(error)),
+        preemption=None,
+        nodes=[NodeVerdict(name, [objection], [], None) for name in names],
+    )
+
+
+def _verdicts(filtering: Filtering, scoring: Scoring | None) -> list[NodeVerdict]:
     """All nodes in `Explanation.nodes` order. A tie goes to the pod's own node, then by name."""
-    scoring = Scoring(filtering, plugins) if filtering.feasible.any() else None
     nominated, home = nominated_row(filtering), filtering.info.pod.spec.node_name
     verdicts = {
         row: _scored(node.name, row, scoring)
@@ -99,12 +120,14 @@ def _scored(name: str, row: int, scoring: Scoring) -> NodeVerdict:
 
 
 def _refused(name: str, row: int, filtering: Filtering) -> NodeVerdict:
-    objections = []
-    for plugin, refusal in filtering.against(row):
+    objections, work = [], filtering.cluster.work
+    for plugin, refusal in islice(filtering.against(row), MOST_LISTED):
+        detail = ""
         if filtering.feasible_without_nominees[row]:
             detail = f"counting the pods nominated to it: {_nominees(filtering, row)}"
         else:
-            detail = plugin.detail(refusal, filtering.info, filtering.cluster, row)
+            with work.at_most_half():  # a detail can take a search of its own
+                detail = plugin.detail(refusal, filtering.info, filtering.cluster, row)
         objections.append(Objection(plugin.name, refusal.reason, detail))
     return NodeVerdict(name, list(dict.fromkeys(objections)), [], None)
 
@@ -113,16 +136,11 @@ def _nominees(filtering: Filtering, row: int) -> str:
     return ", ".join(each.pod.key for each in filtering.trial.nominees(row))
 
 
-def _why_there(filtering: Filtering, nodes: list[NodeVerdict]) -> tuple[str, None]:
+def _why_there(filtering: Filtering, nodes: list[NodeVerdict]) -> str:
     winner, *others = (node for node in nodes if node.total is not None)
     if nominated_row(filtering) is not None:
-        return sentences.nominated(winner), None
-    return sentences.beats(winner, others[0]) if others else sentences.alone(winner), None
-
-
-def _why_nowhere(filtering: Filtering) -> tuple[str, Eviction | None]:
-    outcome = refuse(filtering, random.Random(0))
-    return outcome.message, _eviction(outcome)
+        return sentences.nominated(winner)
+    return sentences.beats(winner, others[0]) if others else sentences.alone(winner)
 
 
 def _eviction(outcome: Unschedulable) -> Eviction | None:

@@ -8,7 +8,7 @@ from typing import Annotated, TypeAlias
 
 from msgspec import Meta
 
-_PATTERN = r"^([+-]?(?:\d+\.?\d*|\.\d+))(?:[eE]([+-]?\d{1,4})|([KMGTPE]i|[numkMGTPE]))?$"
+_PATTERN = r"^([+-]?(?:\d+(?:\.\d*)?|\.\d+))(?:[eE]([+-]?\d{1,4})|([KMGTPE]i|[numkMGTPE]))?$"
 _SCALES = {
     **{unit: Fraction(1000) ** power for power, unit in enumerate("num kMGTPE", start=-3)},
     **{f"{unit}i": Fraction(1024) ** power for power, unit in enumerate("KMGTPE", start=1)},

@@ -10,7 +10,7 @@ from refsched.decide import Change, Engine
 from refsched.fencing.in_flight import InFlight
 from refsched.fencing.takeover import awaits_placement
 from refsched.objects import Kind, Object, Pod
-from refsched.placing.queue import Queue
+from refsched.placing.queue import Queue, Ticket
 
 log = logging.getLogger(__name__)
 T = TypeVar("T", bound=Object)
@@ -90,6 +90,13 @@ class Mirror:
     def holds(self, obj: Object) -> bool:
         now = self.latest(obj)
         return now is not None and now.version == obj.version
+
+    def decided_with(self, ticket: Ticket) -> list[Ticket]:
+        """The pod, and the waiting members of its gang if that is below its minimum."""
+        if not self.engine.is_below_minimum(ticket.pod):
+            return [ticket]
+        members = map(self.queue.get, self.engine.waiting_in_gang(ticket.pod))
+        return [member for member in members if member] or [ticket]
 
     async def whole(self) -> None:
         """Waits until nothing is known to be broken."""

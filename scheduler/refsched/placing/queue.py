@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from refsched.cache.columns import bump
-from refsched.decide import Change, asks_differently
+from refsched.decide import Change, Placement, asks_differently
 from refsched.objects import Pod
 
 _REST_PER_POD = 0.005
@@ -32,6 +32,14 @@ class _Order(NamedTuple):
     unpromoted: bool
     created: str
     arrival: int
+
+
+class Rejection(NamedTuple):
+    """A placement that admission or validation has turned down time and again."""
+
+    placement: Placement
+    cause: str
+    dry_run_from: float
 
 
 @dataclass(eq=False, slots=True)
@@ -47,6 +55,11 @@ class Ticket:
     failures: int = 0
     nomination_lost: bool = False
     last_warning: str = ""
+    level: int = 0
+    """How costly its last decision was, or has turned out to be so far. 0 is ordinary."""
+    rejections: int = 0
+    rejection: Rejection | None = None
+    dry_runs_passed: int = 0
 
     @property
     def priority(self) -> int:
@@ -116,9 +129,20 @@ class Queue:
         if ready is None or not self._delayed or (top := max(self._delayed)) <= ready.priority:
             return None
         ticket = next(iter(self._delayed[top]))
-        self._undelay(ticket)
-        self.park(ticket, Change.ANY)
+        self.skip_delayed(ticket)
         return ticket
+
+    def skip_delayed(self, ticket: Ticket) -> None:
+        """Keeps `take_delayed` from giving out the pod, if it is delayed, until the next change."""
+        if ticket in self._delayed.get(ticket.priority, ()):
+            self._undelay(ticket)
+            self.park(ticket, Change.ANY)
+
+    def answer(self, ticket: Ticket, wakes_on: Change) -> None:
+        """Parks a busy pod that has just been decided with its gang, so it needs no new turn."""
+        self._undelay(ticket)
+        ticket.due = False
+        self.park(ticket, wakes_on)
 
     def finish(self, ticket: Ticket) -> None:
         ticket.busy = False

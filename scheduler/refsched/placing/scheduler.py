@@ -8,26 +8,27 @@ from functools import partial
 from http import HTTPStatus
 
 from refsched.api import backoff
-from refsched.api.errors import ApiError, Refused
+from refsched.api.errors import ApiError
 from refsched.api.events import Events
-from refsched.decide import Change, Outcomes, Placement, Unschedulable
+from refsched.decide import Change, Outcomes, Placement, Postponed, Unschedulable
 from refsched.health.metrics import Metrics
 from refsched.objects import Pod
 from refsched.placing.binding import Binder, StandAside
 from refsched.placing.devices import ClaimWriter
 from refsched.placing.mirror import Mirror
 from refsched.placing.outbox import Outbox
+from refsched.placing.pacing import Pacing
 from refsched.placing.queue import Ticket
 from refsched.placing.refusing import Refuser
+from refsched.placing.rejections import note_rejection, try_dry_run, without_evictions
 from refsched.placing.volumes import Withdrawn
 
 log = logging.getLogger(__name__)
 
 LONGEST_BACKOFF = 5.0
 RETRY_ALL_EVERY = 300.0
-LASTING_AFTER = 3
-"""Failures after which a pod that admission or validation rejects no longer keeps any room."""
 _SLICE = 0.005  # seconds of deciding before the watches and the lease get their turn
+_LONG_TURN = 0.1  # seconds of deciding after which they get a pause, of a quarter of that time
 
 
 class Scheduler:
@@ -50,6 +51,7 @@ class Scheduler:
         self._claims = ClaimWriter(outbox, mirror)
         self._binder = Binder(outbox, mirror, self._claims, minor)
         self._refuser = Refuser(name, outbox, mirror, self._claims, events, metrics)
+        self._pacing = Pacing(mirror)
         self._tasks = asyncio.TaskGroup()
 
     async def run(self) -> None:
@@ -57,17 +59,18 @@ class Scheduler:
         async with self._tasks:
             self._tasks.create_task(self._retry_all_now_and_then())
             self._tasks.create_task(self._free_devices_of_departed())
-            self._resume_partly_bound()
+            await self._resume_partly_bound()
             while True:
-                if self._decide_some(await self._outbox.room()):
-                    await asyncio.sleep(0)
+                room, began = await self._outbox.room(), time.monotonic()
+                if self._decide_some(room):
+                    await _pause_after(began)
                     if self._outbox.is_full:
                         self._events.give_way()
                 else:
                     self._events.resume()
                     await self._rest()
 
-    def _resume_partly_bound(self) -> None:
+    async def _resume_partly_bound(self) -> None:
         """Keeps room for the pods that claims tie to a node, ahead of all but higher pods.
 
         The rest of a partly bound gang goes ahead of its equals too.
@@ -75,8 +78,15 @@ class Scheduler:
         tickets = list(iter(lambda: self._queue.take(0), None))
         members = {ticket.pod.group_key: ticket.pod for ticket in tickets}
         begun = {key for key, pod in members.items() if self._engine.is_partly_placed(pod)}
+        began = time.monotonic()
         for ticket in tickets:
-            if (placement := self._resumed(ticket.pod)) is None:
+            if time.monotonic() - began > _LONG_TURN:
+                await _pause_after(began)
+                await self._outbox.room(even_if_full=True)
+                began = time.monotonic()
+            if self._queue.get(ticket.pod) is not ticket:
+                continue
+            if (placement := self._resumed(ticket)) is None:
                 if ticket.pod.group_key in begun:
                     self._queue.promote(ticket)
                 self._queue.try_again(ticket)
@@ -93,19 +103,27 @@ class Scheduler:
         self._queue.try_again(ticket)
         self._finish(ticket)
 
-    def _resumed(self, pod: Pod) -> Placement | None:
-        try:
-            return self._engine.resume(pod) if pod.claim_keys or pod.spec.resource_claims else None
-        except Exception:  # its ordinary turn will report it
-            return None
+    def _resumed(self, ticket: Ticket) -> Placement | None:
+        pod = ticket.pod
+        if pod.claim_keys or pod.spec.resource_claims:
+            with (
+                contextlib.suppress(Exception),
+                self._pacing.turn(ticket),
+            ):  # its turn will report it
+                return self._engine.resume(pod)
+        return None
 
     def _decide_some(self, room: int) -> bool:
         """Decides for one slice of time. Returns whether there may be more to do at once."""
         until = time.monotonic() + _SLICE
         while room and (now := time.monotonic()) < until:
-            if ticket := self._queue.take_delayed(now):
-                with contextlib.suppress(Exception):  # its next turn will report it
-                    self._mirror.wake(self._engine.hold(ticket.pod))
+            if ticket := self._pacing.take():
+                if self._queue.get(ticket.pod) is ticket and not ticket.busy:
+                    self._queue.take_out_of_turn(ticket)
+                    self._decide(ticket, was_postponed=True)
+                    room -= 1
+            elif ticket := self._queue.take_delayed(now):
+                self._hold(ticket)
             elif ticket := self._queue.take(now):
                 self._decide(ticket)
                 room -= 1
@@ -113,16 +131,46 @@ class Scheduler:
                 return False
         return True
 
-    def _decide(self, ticket: Ticket) -> None:
+    def _hold(self, ticket: Ticket) -> None:
+        """Keeps room for a delayed pod, or for all of its gang."""
+        together = self._mirror.decided_with(ticket)
+        for member in together:
+            self._queue.skip_delayed(member)
+        if self._may_keep_room(ticket.pod, together):
+            with (
+                contextlib.suppress(Exception),
+                self._pacing.turn(ticket),
+            ):  # its turn will report it
+                self._mirror.wake(self._engine.hold(ticket.pod))
+
+    def _may_keep_room(self, pod: Pod, together: list[Ticket]) -> bool:
+        """False if one of the pods keeps being rejected, unless their gang is partly bound."""
+        if any(ticket.rejection for ticket in together):
+            return self._engine.is_partly_placed(pod, reserved_too=False)
+        return True
+
+    def _decide(self, ticket: Ticket, *, was_postponed: bool = False) -> None:
         pod, reason = ticket.pod, "Unschedulable"
         try:
-            outcome = self._engine.decide_gang(pod) or self._engine.decide(pod)
+            with self._pacing.turn(ticket, was_postponed=was_postponed) as placed:
+                outcome = self._engine.decide_gang(pod) or self._engine.decide(pod)
+                for member, its in outcome if isinstance(outcome, list) else [(pod, outcome)]:
+                    if isinstance(its, Placement) or its.preemption:
+                        placed.append(member)
+        except Postponed:
+            self._queue.finish(ticket)
+            self._pacing.postpone(ticket)
+            return
         except Exception as error:  # one odd pod must not stop the others
             log.exception("cannot decide on %s", pod.key)
             reason = "SchedulerError"
             outcome = Unschedulable(f"internal error: {error!r}", frozenset(), Change.ANY)
+        self._pacing.forget(ticket)
         if isinstance(outcome, list):
             self._carry_out_for_gang(ticket, outcome)
+        elif ticket.rejection and _planned_node(outcome):
+            self._queue.finish(ticket)
+            self._refuse_to_evict([(ticket, outcome)], ticket)
         else:
             self._carry_out(ticket, outcome, reason)
 
@@ -130,10 +178,17 @@ class Scheduler:
         """Acts for all members at once. If one that is needed is busy, its next turn will."""
         self._queue.finish(turn)
         members = [(t, outcome) for pod, outcome in outcomes if (t := self._queue.get(pod))]
-        placements = [each for _, each in members if isinstance(each, Placement)]
-        acts = placements or any(isinstance(o, Unschedulable) and o.preemption for _, o in members)
+        for ticket, _ in members:
+            self._pacing.forget(ticket)
+        placements = [outcome for _, outcome in members if isinstance(outcome, Placement)]
+        evicts = any(_planned_node(outcome) for _, outcome in members)
+        if evicts and (rejected := next((t for t, _ in members if t.rejection), None)):
+            self._refuse_to_evict(members, rejected)
+            return
+        acts = placements or evicts
         if acts and any(ticket.busy for ticket, _ in members):
-            self._mirror.wake(self._engine.keep_room(outcomes))
+            if self._may_keep_room(turn.pod, [ticket for ticket, _ in members]):
+                self._mirror.wake(self._engine.keep_room(outcomes))
             for ticket, _ in members:
                 if ticket.busy:
                     self._queue.try_again(ticket)
@@ -149,13 +204,38 @@ class Scheduler:
             if not ticket.busy:
                 self._queue.take_out_of_turn(ticket)
                 self._carry_out(ticket, outcome, "Unschedulable", gang)
-            elif isinstance(outcome, Unschedulable) and (
-                ticket.last_warning != outcome.message or self._engine.has_room(ticket.pod)
-            ):
-                self._queue.try_again(ticket)  # to be told, and to give up its room
+            elif isinstance(outcome, Unschedulable):
+                self._refuse_busy(ticket, outcome)
         for pod in self._engine.waiting_in_gang(turn.pod) if placements else ():
             if beyond_the_minimum := self._queue.get(pod):
                 self._queue.try_again(beyond_the_minimum)
+
+    def _refuse_busy(self, ticket: Ticket, refusal: Unschedulable) -> None:
+        """Gives a busy member of a refused gang a new turn only if that has something to do."""
+        is_news = ticket.last_warning != refusal.message
+        if is_news or refusal.gives_up or self._engine.has_room(ticket.pod):
+            self._queue.try_again(ticket)
+        else:
+            self._queue.answer(ticket, refusal.wakes_on)
+
+    def _refuse_to_evict(
+        self, members: list[tuple[Ticket, Placement | Unschedulable]], rejected: Ticket
+    ) -> None:
+        """Refuses a pod or a gang that would preempt, and asks whether it is still rejected."""
+        for ticket, outcome in members:
+            assert isinstance(outcome, Unschedulable)
+            refusal = without_evictions(outcome, rejected)
+            if ticket.busy:
+                self._refuse_busy(ticket, refusal)
+                continue
+            self._queue.take_out_of_turn(ticket)
+            self._metrics.attempted("unschedulable")
+            self._refuser.note(ticket, refusal)
+            if ticket.rejection:
+                task = self._refuse_rejected(ticket, ticket.pod, refusal, _planned_node(outcome))
+            else:
+                task = self._refuse(ticket, ticket.pod, refusal, "Unschedulable")
+            self._tasks.create_task(task)
 
     def _carry_out(
         self,
@@ -204,8 +284,7 @@ class Scheduler:
         """
         pod = ticket.pod
         self._mirror.wake(self._engine.release(pod))
-        rejected = isinstance(error, Refused) and error.is_about_the_object
-        lasting = rejected and ticket.failures >= LASTING_AFTER
+        lasting = note_rejection(ticket, placement, error, time.monotonic())
         begun = self._engine.is_partly_placed(pod, reserved_too=not lasting)
         if not self._queue.get(pod) or (lasting and not begun):
             return False
@@ -230,6 +309,21 @@ class Scheduler:
             ticket.failures = 0
             self._finish(ticket)
 
+    async def _refuse_rejected(
+        self, ticket: Ticket, pod: Pod, refusal: Unschedulable, node: str | None
+    ) -> None:
+        """Tells the pod, then makes a dry run. No watched change shows when one would pass."""
+        try:
+            await self._refuser.write(ticket, pod, refusal, "Unschedulable")
+        except ApiError as error:
+            await self._back_off(ticket, error)
+            return
+        await try_dry_run(ticket, node, self._outbox, self._mirror, time.monotonic())
+        if ticket.rejection:
+            await asyncio.sleep(LONGEST_BACKOFF)
+        self._queue.try_again(ticket)
+        self._finish(ticket)
+
     async def _back_off(self, ticket: Ticket, error: Exception) -> None:
         ticket.failures += 1
         asked = error.retry_after if isinstance(error, ApiError) else 0.0
@@ -243,7 +337,8 @@ class Scheduler:
 
     async def _rest(self) -> None:
         self._mirror.has_work.clear()
-        due = self._queue.next_round
+        times = (self._queue.next_round, self._pacing.next_turn)
+        due = min((each for each in times if each is not None), default=None)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(None if due is None else due - time.monotonic() + 0.001):
                 await self._mirror.has_work.wait()
@@ -260,3 +355,16 @@ class Scheduler:
         while True:
             await asyncio.sleep(RETRY_ALL_EVERY)
             self._mirror.wake(Change.ANY)
+
+
+def _planned_node(outcome: Placement | Unschedulable) -> str | None:
+    """The node on which the outcome would preempt, if any."""
+    if isinstance(outcome, Unschedulable) and outcome.preemption:
+        return outcome.preemption.node
+    return None
+
+
+async def _pause_after(began: float) -> None:
+    """Lets other tasks run. A request takes several rounds of the loop, so one may not do."""
+    spent = time.monotonic() - began
+    await asyncio.sleep(spent / 4 if spent > _LONG_TURN else 0)

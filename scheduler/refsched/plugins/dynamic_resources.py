@@ -13,7 +13,7 @@ from refsched.cache.pod_info import PodInfo
 from refsched.plugins.devices.claims import fault_of
 from refsched.plugins.devices.plan import DevicePlan
 from refsched.plugins.devices.search import Failure
-from refsched.plugins.plugin import Plugin, Refusal
+from refsched.plugins.plugin import Plugin, Refusal, listed
 
 OUT_OF_REACH = "resourceclaim not available on the node"
 NO_DEVICES = "cannot allocate all claims"
@@ -70,5 +70,5 @@ def note_on_devices(info: PodInfo, cluster: Cluster) -> str:
     extended = (
         name for name in info.demand.requests if "/" in name and "kubernetes.io/" not in name
     )
-    absent = ", ".join(name for name in extended if not cluster.nodes.allocatable[name].any())
+    absent = listed([name for name in extended if name not in cluster.nodes.allocatable.amounts])
     return absent and f" No node offers {absent}, and refsched does not allocate it through DRA."

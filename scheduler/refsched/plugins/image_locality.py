@@ -27,6 +27,7 @@ def _score(images: tuple[str, ...], cluster: Cluster) -> Score:
     held = np.zeros(cluster.nodes.size, np.int64)
     for image in images:
         sizes = cluster.images.sizes.get(image, {})
+        cluster.nodes.spend(8 + len(sizes) // 100, "scoring its images")
         # A rare image counts for less, or its few holders would draw all of its pods.
         share = len(sizes) / cluster.nodes.count
         held += (dense(sizes, cluster.nodes.size) * share).astype(np.int64)

@@ -21,6 +21,7 @@ class NodePorts(Plugin):
         in_use = np.zeros(cluster.nodes.size, np.bool_)
         for protocol, port, wanted in info.ports:
             users = cluster.residents.ports.get((protocol, port), ())
+            cluster.work.spend(2 + len(users) // 8, "comparing host ports")
             clashes = [
                 row for row, held in users if held == wanted or ANY_ADDRESS in (held, wanted)
             ]

@@ -43,11 +43,14 @@ class NodeResourcesFit(Plugin):
     def filter(self, info: PodInfo, cluster: Cluster) -> Iterator[Refusal]:
         allocatable, requested = cluster.nodes.allocatable, cluster.residents.requested
         for resource, amount in self.checked(info).items():
-            short = allocatable[resource] - requested[resource] < amount
+            if resource in allocatable.amounts:
+                short = allocatable[resource] - requested[resource] < amount
+            else:  # one mask serves for all the names that no node offers
+                short = cluster.nodes.present
             yield Refusal(shortage(resource), short, evictable=True)
 
     def detail(self, refusal: Refusal, info: PodInfo, cluster: Cluster, row: int) -> str:
-        resource = next(each for each in info.demand.requests if shortage(each) == refusal.reason)
+        resource = "pods" if refusal.reason == TOO_MANY_PODS else refusal.reason.partition(" ")[2]
         wanted = info.demand.requests[resource]
         allocatable = cluster.nodes.allocatable[resource][row]
         free = allocatable - cluster.residents.requested[resource][row]

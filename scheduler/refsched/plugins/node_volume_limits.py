@@ -49,6 +49,8 @@ class NodeVolumeLimits(Plugin):
 
 def _exceeds(limit: int, driver: str, wanted: set[_Attachable], row: int, cluster: Cluster) -> bool:
     """A volume that a pod on the node already mounts is free. A mere attachment may be leaving."""
+    volumes = len(wanted) // 8 + 3 * int(cluster.residents.stats["volumes"][row])
+    cluster.work.spend(5 + volumes, "counting attached volumes")
     mounted = {
         volume for info in cluster.residents.on(row) for volume in _mounted_by(info, cluster)
     }

@@ -31,7 +31,11 @@ class NomineeAntiAffinity(Plugin):
         for node in suspects:
             row = nodes.find(node)
             for nominee in nominations.ahead_of(info, node) if row is not None else ():
-                for key in *_keys(nominee.pod, pod, cluster), *_keys(pod, nominee.pod, cluster):
+                if repels:  # the nominee's terms are not this pod's doing, and are not counted
+                    work = 5 * len(repels) + info.bulk // 200
+                    cluster.work.spend(work, "comparing its anti-affinity with nominated pods")
+                keys = {*_keys(nominee.pod, pod, cluster), *_keys(pod, nominee.pod, cluster)}
+                for key in keys & nodes.label_keys():
                     domains = nodes.domains(key)
                     refused |= domains.labelled & (domains.of_row == domains.of_row[row])
         if refused.any():

@@ -11,6 +11,8 @@ from refsched.cache.columns import Ints, Mask
 from refsched.cache.pod_info import PodInfo
 
 MAX_POINTS = 100
+MOST_LISTED = 20
+"""Reasons or names that one message gives."""
 
 
 class Refusal(NamedTuple):
@@ -58,6 +60,12 @@ class Plugin:
     def detail(self, refusal: Refusal, info: PodInfo, cluster: Cluster, row: int) -> str:
         """More on why one node was refused, for `explain`."""
         return ""
+
+
+def listed(items: list[str]) -> str:
+    """Joins the items for a message, and only counts those beyond `MOST_LISTED`."""
+    text = ", ".join(items[:MOST_LISTED])
+    return f"{text} and {len(items) - MOST_LISTED} more" if len(items) > MOST_LISTED else text
 
 
 def relative_to_best(raw: Ints, feasible: Mask) -> Ints:

@@ -42,6 +42,7 @@ class PodTopologySpread(Plugin):
         spreads = self._in_force(pod, cluster, "DoNotSchedule")
         labelled = with_every_key(spreads, nodes)
         for spread in spreads:
+            _spend_on_constraint(info, cluster)
             domains = nodes.domains(spread.rule.topology_key)
             eligible = labelled & spread.eligible(pod, nodes)
             totals = domains.totals(cluster.residents.tallies.count(spread.pods) * eligible)
@@ -63,12 +64,21 @@ class PodTopologySpread(Plugin):
         if not spreads:
             return None
         ranked = feasible & labelled
-        crowding = sum(_crowding(spread, pod, labelled, ranked, cluster) for spread in spreads)
+        crowding = np.zeros(nodes.size)
+        for spread in spreads:
+            _spend_on_constraint(info, cluster)
+            crowding += _crowding(spread, pod, labelled, ranked, cluster)
         raw: Ints = np.floor(crowding + 0.5).astype(np.int64) * labelled
         most = int(raw.max(where=ranked, initial=0))
         least = int(raw.min(where=ranked, initial=most))
         points = MAX_POINTS * (most + least - raw) // most if most else MAX_POINTS
         return Score(raw, points * ranked)
+
+
+def _spend_on_constraint(info: PodInfo, cluster: Cluster) -> None:
+    """Counts one constraint's work, which includes a look at the pod's affinity and tolerations."""
+    work = 25 + cluster.nodes.size // 60 + info.bulk // 200
+    cluster.work.spend(work, "applying its spread constraints")
 
 
 def _crowding(spread: Spread, pod: Pod, labelled: Mask, ranked: Mask, cluster: Cluster) -> Floats:

@@ -7,7 +7,13 @@ import numpy as np
 from refsched.cache.change import Change
 from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Ints, Mask
-from refsched.cache.node_selection import barred_by_taint, in_the_way, taint_sets, tolerated
+from refsched.cache.node_selection import (
+    barred_by_taint,
+    in_the_way,
+    spend_on_taints,
+    taint_sets,
+    tolerated,
+)
 from refsched.cache.nodes import Nodes
 from refsched.cache.pod_info import PodInfo
 from refsched.objects.affinity import Toleration
@@ -40,6 +46,7 @@ class TaintToleration(Plugin):
 
 
 def _soft_taints(nodes: Nodes, tolerations: tuple[Toleration, ...]) -> Ints | None:
+    spend_on_taints(nodes, tolerations)
     counts = np.zeros(nodes.size, np.int64)
     for taints, rows in taint_sets(nodes).items():
         soft = (taint for taint in taints if taint.effect == "PreferNoSchedule")

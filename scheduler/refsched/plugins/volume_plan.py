@@ -9,7 +9,7 @@ import numpy as np
 
 from refsched.cache.cluster import Cluster
 from refsched.cache.columns import Ints, Mask
-from refsched.cache.free_volumes import NO_VOLUME, request_of, size_of
+from refsched.cache.free_volumes import MATCHING, NO_VOLUME, request_of, size_of
 from refsched.cache.node_selection import with_labels
 from refsched.cache.nodes import Nodes
 from refsched.cache.placement import Placement, VolumeMatch
@@ -42,13 +42,12 @@ def nominees_volumes_held(info: PodInfo, cluster: Cluster) -> Iterator[None]:
         yield
         return
     with ExitStack() as holds:
-        for node in nominations.on:
-            row = cluster.nodes.find(node)
-            for each in nominations.ahead_of(info, node):
-                if row is not None and _needs_a_plan(each, cluster):
-                    placement = VolumePlan.of(each, cluster).on(row)
-                    storage.hold(each.pod.uid, placement)
-                    holds.callback(storage.release, each.pod.uid, placement, landed=False)
+        with cluster.work.at_most_half():  # costly nominees must not get this pod refused
+            for nominee, row in nominations.all_ahead_of(info):
+                if _needs_a_plan(nominee, cluster):
+                    placement = VolumePlan.of(nominee, cluster).on(row)
+                    storage.hold(nominee.pod.uid, placement)
+                    holds.callback(storage.release, nominee.pod.uid, placement, landed=False)
         yield
 
 
@@ -91,6 +90,7 @@ class VolumePlan:
 
     def _add(self, claim: PersistentVolumeClaim) -> None:
         nodes, storage = self._cluster.nodes, self._cluster.storage
+        nodes.spend(10, MATCHING)
         if volume := next((v for v in storage.promised(claim) if _will_bind(v, claim)), None):
             # The volume controller binds these two whatever we do, so nothing else is an option.
             self._promised.append(VolumeMatch(claim, volume))
@@ -111,14 +111,18 @@ class VolumePlan:
         driver = cluster.known(CSIDriver).get(its_class.provisioner)
         if driver is None or not driver.spec.storage_capacity:
             return
+        cluster.work.spend(len(cluster.known(CSIStorageCapacity)) // 8, MATCHING)
         pools: defaultdict[int, list[CSIStorageCapacity]] = defaultdict(list)
         for pool in cluster.known(CSIStorageCapacity).values():
             if pool.storage_class_name == its_class.name:
                 served = with_labels(cluster.nodes, from_api(pool.node_topology))
-                for row in np.flatnonzero(served).tolist():
+                rows = np.flatnonzero(served).tolist()
+                cluster.work.spend(len(rows) // 8, MATCHING)
+                for row in rows:
                     pools[row].append(pool)
         offers = [each for each in reversed(self._offers) if each[0].class_name == its_class.name]
         for row, _ in cluster.nodes:
+            cluster.work.spend((1 + len(offers)) * (1 + len(pools[row])), MATCHING)
             new = [claim for claim, slots in offers if slots[row] == NO_VOLUME]
             self.lacks_space[row] |= not _all_fit(new, pools[row])
 

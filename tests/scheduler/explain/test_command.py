@@ -118,7 +118,7 @@ def test_a_cluster_and_its_dump_are_explained_alike(run, bare_cluster, tmp_path)
     ("text", "message"),
     [
         (b"a: [1,\nb: }", "dump.yaml:2: not valid YAML"),
-        (b"a: b\n\x1f\x8b\x08", "dump.yaml:2: not valid YAML"),
+        (b"a: b\n\x1f\x8b\x08", "dump.yaml:2: not UTF-8 text"),
         (b"a: &a {b: *a}", "dump.yaml:1: not valid YAML"),
         (b"NAME READY\np 1/1", "dump.yaml:1: expected Kubernetes objects"),
         (b"\nmetadata: {}", "dump.yaml:2: this object has no kind"),

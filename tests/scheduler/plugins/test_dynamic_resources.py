@@ -5,9 +5,10 @@ import pytest
 from msgspec import to_builtins
 
 from refsched.cache.inventory import offers_of
+from refsched.cache.work import Work
 from refsched.decide import Change, Placement
 from refsched.explain.tracing import explain
-from refsched.plugins.devices.selecting import selects
+from refsched.plugins.devices.selecting import verdicts_of
 from refsched.plugins.profile import DEFAULT
 from tests.scheduler.world import World, make, node, pod
 
@@ -96,7 +97,7 @@ def test_selectors_mean_what_the_api_says(expression, verdict):
     card = device("d", model="A100", cores=8, fast=True, **{"other.org/tier": 1})
     card["attributes"]["driverVersion"] = {"version": "1.10.0"}
     [offer] = offers_of(published("n1", {**card, "capacity": {"memory": {"value": "40Gi"}}}))
-    result = selects(expression, offer.traits)
+    [result] = verdicts_of(expression, [offer], Work(), "")
     assert result is verdict if isinstance(verdict, bool) else verdict in result
 
 

@@ -49,6 +49,7 @@ def _owns(pod: Pod, claim: ResourceClaim) -> bool:
 
 
 def _spec_faults(claim: ResourceClaim, cluster: Cluster) -> Iterator[str]:
+    cluster.work.spend(2 + 4 * len(claim.spec.devices.requests), "reading its resource claims")
     unsupported = "has {}, which refsched does not support".format
     if not all(each.match_attribute for each in claim.spec.devices.constraints):
         yield unsupported("a constraint other than matchAttribute")
@@ -77,6 +78,7 @@ def claims_to_give_up(pod: Pod, cluster: Cluster, *, pinned: bool) -> tuple[Reso
     def is_idle(claim: ResourceClaim) -> bool:
         if not claim.status.allocation or cluster.devices.consumers(claim):
             return False
+        cluster.work.spend(len(cluster.known(Pod)), "looking for the users of its claims")
         placed = (each for each in cluster.known(Pod).values() if each.spec.node_name)
         return not any(claim.key in each.device_claim_keys for each in placed)
 

@@ -12,13 +12,13 @@ from refsched.cache.columns import Mask
 from refsched.cache.inventory import Offer
 from refsched.cache.node_selection import matching
 from refsched.cache.placement import Grant
-from refsched.cache.pod_info import PodInfo
+from refsched.cache.pod_info import PodInfo, bulk_of
 from refsched.objects import DeviceClass, ResourceClaim
 from refsched.objects.devices import Allocation, Ask, Result, Results
 from refsched.objects.meta import NodeSelector, NodeSelectorTerm, Requirement
 from refsched.plugins.devices.claims import claims_of, fault_of
 from refsched.plugins.devices.search import SEARCH_LIMIT, Choice, Failure, Search
-from refsched.plugins.devices.selecting import selects
+from refsched.plugins.devices.selecting import verdicts_of
 
 _DECISION_LIMIT = 5 * SEARCH_LIMIT
 _SHORT_SEARCH = 200  # the limit on each further node, once a decision has used up its own
@@ -31,6 +31,8 @@ class Survey:
         self.failed: Mask = np.zeros(size, np.bool_)
         self.unusual: dict[int, Failure] = {}
         self.free: Mask | None = None
+        # The rows that are yet to be searched. A decision that is cut short leaves some.
+        self.stale: set[int] = set()
 
 
 class DevicePlan:
@@ -39,37 +41,45 @@ class DevicePlan:
     def __init__(self, info: PodInfo, cluster: Cluster) -> None:
         self._pod = info.pod
         self._cluster = cluster
+        self._verdicts_by_ask: dict[int, list[bool | str]] = {}
         self._claims = claims_of(info.pod, cluster)
         found = [(claim, cluster.devices.allocation_of(claim)) for claim in self._claims]
         self.allocated = [(claim, allocation) for claim, allocation in found if allocation]
         self.unallocated = [claim for claim, allocation in found if not allocation]
-        specs = (claim.spec.devices for claim in self.unallocated)
+        specs = [claim.spec.devices for claim in self.unallocated]
+        cluster.work.spend(10 + bulk_of(specs) // 100, "reading its resource claims")
         self._needs = tuple((spec.requests, spec.constraints) for spec in specs)
 
     def survey(self) -> Survey:
         inventory, nodes = self._cluster.devices.inventory, self._cluster.nodes
         survey = inventory.memo(("survey", self._needs), lambda: Survey(nodes.size))
         if survey.free is None:
-            rows = {row for row, _ in nodes}
+            survey.stale = {row for row, _ in nodes}
         else:
-            rows = inventory.reaching(np.flatnonzero(survey.free != inventory.free).tolist())
+            changed = np.flatnonzero(survey.free != inventory.free).tolist()
+            survey.stale |= inventory.reaching(changed)
+        survey.free = inventory.free.copy()
+        work = self._cluster.work
+        reserve = work.left / 2
         tries, alike = 0, dict[tuple[int, ...], list[Choice] | Failure]()
-        for row in rows:
+        for row in sorted(survey.stale):
             if (in_reach := tuple(inventory.in_reach(row))) not in alike:
-                limit = SEARCH_LIMIT if tries < _DECISION_LIMIT else _SHORT_SEARCH
-                search = Search(self._needs, inventory, self._verdicts, row, limit)
+                thorough = tries < _DECISION_LIMIT and work.left >= reserve
+                limit = SEARCH_LIMIT if thorough else _SHORT_SEARCH
+                search = Search(self._needs, inventory, self._verdicts, row, limit, work)
                 alike[in_reach] = search.run()
                 tries += search.tries
-            survey.failed[row] = isinstance(found := alike[in_reach], Failure)
+            result = alike[in_reach]
+            survey.failed[row] = isinstance(result, Failure)
             survey.unusual.pop(row, None)
-            if isinstance(found, Failure) and found.unusual:
-                survey.unusual[row] = found
-        survey.free = inventory.free.copy()
+            if isinstance(result, Failure) and result.unusual:
+                survey.unusual[row] = result
+            survey.stale.remove(row)
         return survey
 
     def search(self, row: int) -> list[Choice] | Failure:
-        inventory = self._cluster.devices.inventory
-        return Search(self._needs, inventory, self._verdicts, row, SEARCH_LIMIT).run()
+        inventory, work = self._cluster.devices.inventory, self._cluster.work
+        return Search(self._needs, inventory, self._verdicts, row, SEARCH_LIMIT, work).run()
 
     def on(self, row: int) -> tuple[Grant, ...]:
         """What is yet to be written, as far as the node has devices for it."""
@@ -124,17 +134,25 @@ class DevicePlan:
         )
 
     def _verdicts(self, ask: Ask) -> list[bool | str]:
-        inventory = self._cluster.devices.inventory
+        if id(ask) not in self._verdicts_by_ask:  # spares hashing its selectors at every step
+            key = ("verdicts", ask.device_class_name, ask.selectors)
+            verdicts = self._cluster.devices.inventory.memo(key, lambda: self._judge(ask))
+            self._verdicts_by_ask[id(ask)] = verdicts
+        return self._verdicts_by_ask[id(ask)]
 
-        def judge() -> list[bool | str]:
-            selectors = (*self._class_of(ask).spec.selectors, *ask.selectors)
-            by_traits: dict[bytes, bool | str] = {}
-            for traits in {offer.traits for offer in inventory.offers}:
-                results = (selects(each.cel.expression, traits) for each in selectors)
-                by_traits[traits] = next((each for each in results if each is not True), True)
-            return [by_traits[offer.traits] for offer in inventory.offers]
-
-        return inventory.memo(("verdicts", ask.device_class_name, ask.selectors), judge)
+    def _judge(self, ask: Ask) -> list[bool | str]:
+        """Runs the class's selectors, then the request's, each on the devices that are left."""
+        offers, work = self._cluster.devices.inventory.offers, self._cluster.work
+        of_class = f"evaluating the selectors of device class {ask.device_class_name}"
+        steps = [(selector, of_class) for selector in self._class_of(ask).spec.selectors]
+        steps += [(selector, "evaluating its device selectors") for selector in ask.selectors]
+        verdicts: list[bool | str] = [True] * len(offers)
+        for selector, task in steps:
+            numbers = [number for number, verdict in enumerate(verdicts) if verdict is True]
+            results = verdicts_of(selector.cel.expression, [offers[n] for n in numbers], work, task)
+            for number, result in zip(numbers, results, strict=True):
+                verdicts[number] = result
+        return verdicts
 
     def _class_of(self, ask: Ask) -> DeviceClass:
         return self._cluster.known(DeviceClass)[ask.device_class_name]
@@ -178,11 +196,10 @@ def nominees_devices_held(info: PodInfo, cluster: Cluster) -> Iterator[None]:
     """Inside the block, the devices that nominees ahead of the pod need are not on offer."""
     nominations, devices = cluster.pods.nominations, cluster.devices
     with ExitStack() as holds:
-        for node in nominations.on:
-            row = cluster.nodes.find(node)
-            for each in nominations.ahead_of(info, node):
-                if row is not None and each.device_claims and not fault_of(each.pod, cluster):
-                    grants = DevicePlan(each, cluster).on(row)
-                    devices.hold(each.pod.uid, grants)
-                    holds.callback(devices.release, each.pod.uid, grants)
+        with cluster.work.at_most_half():  # costly nominees must not get this pod refused
+            for nominee, row in nominations.all_ahead_of(info):
+                if nominee.device_claims and not fault_of(nominee.pod, cluster):
+                    grants = DevicePlan(nominee, cluster).on(row)
+                    devices.hold(nominee.pod.uid, grants)
+                    holds.callback(devices.release, nominee.pod.uid, grants)
         yield

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from refsched.cache.inventory import Inventory
+from refsched.cache.work import Work
 from refsched.objects.devices import Ask, Attribute, Constraint, Request
 
 SEARCH_LIMIT = 10_000
 """Choices of subrequests and of values to match that are tried on one node."""
 _MOST_RESULTS = 32  # that the API allows in one claim
+_TASK = "searching for devices"
 
 Needs = tuple[tuple[tuple[Request, ...], tuple[Constraint, ...]], ...]
 """The requests and constraints of each claim."""
@@ -48,15 +50,23 @@ class Search:
     constraint. What is left is a bipartite matching, so counts cost no backtracking."""
 
     def __init__(
-        self, needs: Needs, inventory: Inventory, verdicts: Verdicts, row: int, limit: int
+        self,
+        needs: Needs,
+        inventory: Inventory,
+        verdicts: Verdicts,
+        row: int,
+        limit: int,
+        work: Work,
     ) -> None:
         self.tries = 0
         self._limit = limit
+        self._work = work
         self._inventory = inventory
         self._verdicts = verdicts
         self._in_reach = inventory.in_reach(row)
         self._requests = [(n, each) for n, (requests, _) in enumerate(needs) for each in requests]
         self._constraints = [(n, each) for n, (_, rules) in enumerate(needs) for each in rules]
+        work.spend(5 + (len(self._requests) + len(self._constraints)) // 8, _TASK)
         self._failure, self._depth = Failure(0, "", ""), -1
 
     def run(self) -> list[Choice] | Failure:
@@ -91,6 +101,7 @@ class Search:
 
     def _choice(self, claim: int, request: Request, ask: Ask, failure: Failure) -> Choice | Failure:
         inventory, verdicts = self._inventory, self._verdicts(ask)
+        self._work.spend(5 + len(self._in_reach) // 3, _TASK)
         wants_all = ask.allocation_mode == "All"
         matching, usable, obstacle = 0, [], ""
         for number in self._in_reach:
@@ -125,7 +136,7 @@ class Search:
         self.tries += 1
         if self.tries > self._limit:
             raise _Abort("the search for devices reached its limit")
-        if (solution := _match(chosen)) is None or done == len(self._constraints):
+        if (solution := _match(chosen, self._work)) is None or done == len(self._constraints):
             return solution
         claim, rule = self._constraints[done]
         bound = [each.claim == claim and each.is_among(rule.requests) for each in chosen]
@@ -134,6 +145,7 @@ class Search:
         offers, name = self._inventory.offers, rule.match_attribute
         values = dict.fromkeys(offers[n].attribute(name) for n in chosen[bound.index(True)].devices)
         for value in (each for each in values if each and each != Attribute()):
+            self._work.spend(sum(len(choice.devices) for choice in chosen) // 3, _TASK)
             narrowed = [
                 c._replace(devices=[n for n in c.devices if offers[n].attribute(name) == value])
                 if applies
@@ -147,7 +159,7 @@ class Search:
     def _conflict(self, chosen: list[Choice]) -> str:
         if _is_too_large(chosen):
             return f"a claim can have at most {_MOST_RESULTS} devices"
-        if _match(chosen) is None:
+        if _match(chosen, self._work) is None:
             return "the pod's other requests need the same devices"
         names = dict.fromkeys(rule.match_attribute for _, rule in self._constraints)
         return f"too few free devices have the same {' and '.join(names)}"
@@ -157,8 +169,9 @@ def _is_too_large(chosen: list[Choice]) -> bool:
     return sum(each.wanted for each in chosen if each.claim == chosen[-1].claim) > _MOST_RESULTS
 
 
-def _match(chosen: list[Choice]) -> list[Choice] | None:
+def _match(chosen: list[Choice], work: Work) -> list[Choice] | None:
     """Gives each choice its number of devices, and no device to two, by augmenting paths."""
+    work.spend(2 + len(chosen) + sum(len(choice.devices) for choice in chosen) // 4, _TASK)
     if any(len(each.devices) < each.wanted for each in chosen):
         return None
     owners: dict[int, int] = {}
@@ -168,6 +181,7 @@ def _match(chosen: list[Choice]) -> list[Choice] | None:
         devices = chosen[taker].devices
         found = next((n for n in devices if n not in owners), None)
         if found is None:
+            work.spend(1 + len(devices) // 8, _TASK)
             swaps = (n for n in devices if owners[n] not in visited and gain(owners[n], visited))
             found = next(swaps, None)
         if found is not None:

@@ -18,9 +18,14 @@ _SEMVER = re.compile(
     r"(?:\+[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)?",
     re.ASCII,
 )
+_LONGEST_QUANTITY = 100
+_LONG_EXPONENT = re.compile(r"[eE][+-]?0*[1-9]\d\d")
 
 
 def quantity(text: Quantity) -> bytes:
+    """Refuses a number of hundreds of digits, with which arithmetic has no fixed cost."""
+    if len(str(text)) > _LONGEST_QUANTITY or _LONG_EXPONENT.search(str(text)):
+        raise ValueError("a quantity has too many digits")
     return _of_amount(exactly(text))
 
 
