@@ -184,6 +184,8 @@ def declare(add: Callable[..., object], prefix: str = "", without: Collection[st
         if name in without:
             continue
         default = os.environ.get(f"SCHEDCHECK_{name.upper()}") or Options._field_defaults[name]
+        if name == "scheduler":
+            default = default or None  # so that `parsed` can tell it from an empty value
         if details.get("action") == "store_true":
             default = str(default).lower() not in ("0", "false", "no")
         add(_flag(name, prefix), dest=f"schedcheck_{name}", default=default, **details)
@@ -201,6 +203,8 @@ def refuse_repeats(words: Iterable[str], prefix: str) -> None:
 
 def parsed(arguments: argparse.Namespace) -> Options:
     given = {name: getattr(arguments, f"schedcheck_{name}", None) for name in _DECLARED}
+    if given["scheduler"] == "":
+        raise InputError("--scheduler is empty; name a subject, or leave the option out")
     options = Options()._replace(**{k: value for k, value in given.items() if value is not None})
     if options.backend not in BACKENDS:
         raise InputError(f"SCHEDCHECK_BACKEND must be one of {', '.join(BACKENDS)}")

@@ -42,8 +42,8 @@ def reasons(history: History, *, took_all_steps: bool) -> Iterator[str]:
 
 
 def _scenarios_pods(history: History, began: float) -> list[PodHistory]:
-    """Leaves out the pods of the cluster itself, and those that their controllers make anew."""
-    pods = history.timeline.pods.values()
+    """Leaves out the subject's own pods and the cluster's, even those that are made anew."""
+    pods = [pod for pod in history.timeline.pods.values() if not history.owns(pod.created.object)]
     earlier = [pod for pod in pods if pod.created.seen < began]
     system = {"kube-system", *(namespace(pod.created.object) for pod in earlier)} - {"default"}
     own_name = history.start.scheduler_name

@@ -13,7 +13,7 @@ from schedcheck.explore.search import FIRST, WHOLE, Search
 from schedcheck.explore.summary import summary
 from schedcheck.explore.workers import Workers
 from schedcheck.report import page, results, shards, terminal
-from schedcheck.report.results import Shard
+from schedcheck.report.results import Result, Shard
 from schedcheck.session import default_subject
 from schedcheck.session.backends import with_one_backend
 from schedcheck.session.session import Session
@@ -53,15 +53,18 @@ def main(arguments: argparse.Namespace) -> int:
             | {"--seed": str(seed), "--focus": arguments.focus or ""},
             finished=bool(budget.is_spent and search.planner and not search.is_stuck),
         )
-        _save(search, session, None if arguments.shard is None else shard)
+        _save(search, session, None if arguments.shard is None else shard, spent=budget.is_spent)
         print(*summary(search, given), sep="\n", flush=True)
         status = _status(search, spent=budget.is_spent)
         print(default_subject.heading(given))
         return status
 
 
-def _save(search: Search, session: Session, shard: Shard | None) -> None:
+def _save(search: Search, session: Session, shard: Shard | None, *, spent: bool) -> None:
     reported = [*(found.reported for found in search.findings.all), *search.inconclusive]
+    if not (spent or shard or search.is_stuck):  # a shard says so itself, and `merge` adds this
+        blank = Result(id="search", backend="", verdict="skipped", theme="lost")
+        reported.append(blank.cut_short("the search was interrupted"))
     passed = [replace(r, history=None, logs=[]) for r in search.results if r.verdict == "pass"]
     results.write([*reported, *passed], session.out / results.NAME, shard)
     if reported:

@@ -84,9 +84,10 @@ def run(
     except (HarnessError, KeyboardInterrupt):
         _remove_earlier_results(session, arguments)
         raise
-    workers = arguments.n or (
-        1 if arguments.x else sharing.workers_for(chosen, seconds, session, given)
-    )
+    _remove_earlier_results(session, arguments)
+    workers = arguments.n or 1
+    if not (arguments.n or arguments.x):
+        workers = sharing.workers_for(chosen, seconds, session, given)
     workers = min(workers, len(chosen))
     order = sharing.for_workers(seconds, workers) if workers > 1 else list(seconds)
     nodeids = [selection.items[name].nodeid for name in order]
@@ -100,7 +101,6 @@ def run(
     if status == pytest.ExitCode.USAGE_ERROR:
         return Ended(2)
     if outcomes is None:  # pytest was interrupted as it started
-        _remove_earlier_results(session, arguments)
         raise KeyboardInterrupt
     fallback = 3 if status else 0
     return Ended(outcomes.exit_status or fallback, outcomes.results, outcomes.interrupted)
@@ -126,9 +126,11 @@ def _flags(arguments: argparse.Namespace, given: Options) -> list[str]:
 
 
 def _remove_earlier_results(session: Session, arguments: argparse.Namespace) -> None:
-    session.remove_earlier_results()
-    if arguments.junitxml:
-        junit.remove_earlier(Path(arguments.junitxml))
+    with contextlib.suppress(OSError):  # it is reported when the file cannot be written
+        session.remove_earlier_results()
+    with contextlib.suppress(OSError):
+        if arguments.junitxml:
+            junit.remove_earlier(Path(arguments.junitxml))
 
 
 def _selection(flags: Sequence[str]) -> "_Selection | None":

@@ -25,6 +25,7 @@ roleRef: {kind: ClusterRole, name: "system:kube-scheduler", apiGroup: rbac.autho
         (["good.yaml", "--k8s", "1.99", "--backend", "local"], "Kubernetes 1.99 is not to be had"),
         (["good.yaml", "--k8s", "newest"], "'newest' is not a Kubernetes version"),
         (["good.yaml", "--scheduler", "no-such-program -x"], "no command 'no-such-program'"),
+        (["good.yaml", "--scheduler", ""], "--scheduler is empty"),
         (["good.yaml", "--rbac", "absent.yaml"], "absent.yaml: there is no such file"),
         (["good.yaml", "bad.yaml"], "bad.yaml:6: unknown key 'sate'; did you mean 'state'?"),
         (["absent.yaml"], "absent.yaml: there is no such file"),
