@@ -9,6 +9,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
 from schedcheck.cli.arguments import parser
 from schedcheck.cli.streams import Escaping
@@ -32,11 +33,24 @@ def _status(argv: Sequence[str] | None) -> int:
         arguments = parser().parse_args(argv)
         return int(importlib.import_module(f"schedcheck.cli.{arguments.module}").main(arguments))
     except KeyboardInterrupt:
-        print("schedcheck: interrupted", file=sys.stderr)
+        _complain("interrupted")
         return 3
     except BrokenPipeError:  # as in `schedcheck list | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         return 3
     except Exception as error:  # left to Python, it would be exit 1: the scheduler's failure
-        print(f"schedcheck: {cause(error)}", file=sys.stderr)
+        _complain(cause(error))
         return 2 if isinstance(error, InputError) else 3
+
+
+def _complain(message: str) -> None:
+    try:
+        print(f"schedcheck: {message}", file=sys.stderr, flush=True)
+    except OSError:  # the terminal has been closed
+        _discard(sys.stdout)
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Sends a broken stream to /dev/null, or Python's last flush would change the exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -33,12 +33,18 @@ def results(folder):
     return {scenario["id"]: scenario for scenario in found["scenarios"]}
 
 
+def heed_signals():
+    """For a child, which would inherit that this process was told to ignore them."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 def started(folder, *arguments, **options):
-    """In the background, where it heeds Ctrl-C even if this process was told to ignore that."""
+    """Starts the command in the background."""
     return psutil.Popen(
         [*COMMAND, *arguments],
         cwd=folder,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_signals,
         **options,
     )
 

@@ -13,7 +13,7 @@ from schedcheck.cli import main
 from schedcheck.clusters import binaries
 from schedcheck.processes.waiting import require
 from schedcheck.report import results as stored
-from tests.harness.cli.commands import COMMAND, ONE_POD, all_end, results, schedcheck
+from tests.harness.cli.commands import COMMAND, ONE_POD, all_end, heed_signals, results, schedcheck
 from tests.harness.report.outcomes import passed
 
 RUN = [*COMMAND, "run", "mine", "--binaries=bin", "--backend=local", "--junitxml=junit.xml"]
@@ -49,14 +49,9 @@ def etcd_runs(project, script):
     (project / "bin" / "etcd").chmod(0o755)
 
 
-def held(project, command):
+def held(project, command, output=subprocess.DEVNULL):
     """The command, once a scenario is waiting for its cluster."""
-
-    def heed_signals():
-        for number in (signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, signal.SIG_DFL)
-
-    run = psutil.Popen(command, cwd=project, stdout=subprocess.DEVNULL, preexec_fn=heed_signals)
+    run = psutil.Popen(command, cwd=project, stdout=output, stderr=output, preexec_fn=heed_signals)
     try:
         require(lambda: (project / "reached").exists() and starter(project), "etcd", within=200)
     except BaseException:
@@ -84,9 +79,7 @@ def assert_compares_badly(project):
     assert (main(["compare", *runs]), main(["compare", *reversed(runs)])) == (3, 3)
 
 
-@pytest.mark.parametrize(
-    ("number", "workers"), [(signal.SIGINT, 1), (signal.SIGHUP, 1), (signal.SIGTERM, 2)]
-)
+@pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 1), (signal.SIGTERM, 2)])
 def test_after_a_signal_every_scenario_has_a_result_in_every_file(project, number, workers):
     run = held(project, [*RUN, f"-n{workers}"])
     family = run.children(recursive=True)
@@ -109,6 +102,17 @@ def test_so_has_every_scenario_of_plain_pytest(project, flags):
     assert run.wait(120) == pytest.ExitCode.INTERRUPTED
     assert unfinished(project) >= {"b", "c", "test_mine.test_d"}
     assert in_junit(project)[1:] == [("b", "failure"), ("c", "failure"), ("test_d", "failure")]
+
+
+def test_a_closed_terminal_is_no_failure_of_the_subject(project):
+    terminal, output = os.openpty()
+    run = held(project, [*RUN, "-n1"], output)
+    os.close(output)
+    os.close(terminal)
+    run.send_signal(signal.SIGHUP)
+
+    assert (run.wait(120), unfinished(project)) == (3, {"b", "c"})
+    assert in_junit(project)[1:] == [("b", "failure"), ("c", "failure")]
 
 
 def test_a_run_that_is_killed_leaves_nothing_green(project):

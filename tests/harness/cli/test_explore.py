@@ -71,6 +71,12 @@ def test_a_search_that_is_killed_leaves_no_worker_and_no_cluster(tmp_path):
     assert search_until(tmp_path, "try001", signal.SIGKILL, "-n2")[0] == -signal.SIGKILL
 
 
+def test_a_search_that_is_interrupted_says_so_in_its_results(tmp_path):
+    toy(tmp_path, features=[])
+    assert search_until(tmp_path, "try001", signal.SIGHUP, "-n1")[0] == 3
+    assert results(tmp_path)["search"]["unfinished"]
+
+
 def test_a_budget_too_short_to_search_is_inconclusive(tmp_path):
     toy(tmp_path, features=[])
     done = schedcheck(tmp_path, *SEARCH, "--budget=0.5")
