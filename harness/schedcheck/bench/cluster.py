@@ -68,9 +68,9 @@ class BenchCluster:
     def watching(self) -> Iterator[tuple[Binds, Writes]]:
         watchers = Binds(self._api), Writes(self._api)
         with contextlib.ExitStack() as stack:
-            for each in watchers:
-                self.loop.run(each.start())
-                stack.callback(self._stop, each)
+            for watcher in watchers:
+                self.loop.run(watcher.start())
+                stack.callback(self._stop, watcher)
             yield watchers
 
     def count(self, kind: str) -> int:
@@ -131,8 +131,8 @@ class BenchCluster:
 
 def for_subject(objects: Iterable[Obj], subject: Subject) -> list[Obj]:
     """Copies the objects into the subject's namespace, with the pods addressed to it."""
-    found = [copy.copy(obj) for obj in objects]
-    for obj in found:
+    copies = [copy.copy(obj) for obj in objects]
+    for obj in copies:
         meta = obj["metadata"] = dict(obj["metadata"])
         if obj["kind"] not in ("PersistentVolume", "ResourceSlice"):
             meta["namespace"] = _namespace(subject)
@@ -140,7 +140,7 @@ def for_subject(objects: Iterable[Obj], subject: Subject) -> list[Obj]:
             meta["labels"] = subject.pods.labels | meta["labels"]
             meta["annotations"] = subject.pods.annotations
             obj["spec"] = {**obj["spec"], "schedulerName": subject.scheduler_name}
-    return found
+    return copies
 
 
 def _namespace(subject: Subject) -> str:

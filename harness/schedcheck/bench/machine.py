@@ -18,6 +18,6 @@ def description() -> str:
 
 def _processor() -> str:
     with contextlib.suppress(OSError):
-        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
-            return found[1]
+        if match := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return match[1]
     return platform.processor() or "an unknown processor"

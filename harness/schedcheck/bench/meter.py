@@ -38,6 +38,6 @@ def _high_water(process: psutil.Process) -> int:
     """The peak resident bytes that Linux recorded, which may fall between two readings."""
     with contextlib.suppress(OSError):
         status = Path(f"/proc/{process.pid}/status").read_bytes()
-        if found := re.search(rb"^VmHWM:\s*(\d+) kB", status, re.MULTILINE):
-            return int(found[1]) * 1024
+        if match := re.search(rb"^VmHWM:\s*(\d+) kB", status, re.MULTILINE):
+            return int(match[1]) * 1024
     return 0

@@ -74,12 +74,12 @@ class TrialContext:
         last_event = max(events, default=0)
         # Where controllers and kubelets write too, only binds and events are surely the subject's.
         last_write = last_event if self.cluster.has_controllers else self.revision()
-        event, write = (
-            self.writes.time_of(revision) if revision > last_bind else 0
-            for revision in (last_event, last_write)
-        )
-        bound = max(self.binds.times.values())
-        return End(max(bound, event), max(bound, write), len(events))
+        event = write = max(self.binds.times.values())
+        if last_event > last_bind:
+            event = max(event, self.writes.time_of(last_event))
+        if last_write > last_bind:
+            write = max(write, self.writes.time_of(last_write))
+        return End(event, write, len(events))
 
     def revision(self) -> int:
         return self.cluster.loop.run(self.writes.newest())
@@ -98,13 +98,11 @@ class TrialContext:
 
     def usage(self, cpu_before: float = 0) -> Figures:
         """CPU per pod and peak memory; nothing for a container, which is not our descendant."""
+        if self.subject.programs[0].image:
+            return {}
         meter = self.replicas.meters["a"]
         cpu = 1000 * (meter.cpu - cpu_before) / len(self.pods)
-        return (
-            {}
-            if self.subject.programs[0].image
-            else {"cpu_per_pod_ms": cpu, "peak_mib": meter.peak / _MIB}
-        )
+        return {"cpu_per_pod_ms": cpu, "peak_mib": meter.peak / _MIB}
 
 
 def backlog(trial: TrialContext) -> Figures:
@@ -132,7 +130,7 @@ def backlog(trial: TrialContext) -> Figures:
         "start_to_last_write_s": end.write - started,
         "start_to_first_s": min(times) - started,
         "start_to_last_s": max(times) - started,
-        **_latencies(each - started for each in times),
+        **_latencies(bound - started for bound in times),
         **trial.usage(),
     }
     if not trial.cluster.has_controllers:  # whose events would be counted too
@@ -224,7 +222,10 @@ async def _create_at_rate(cluster: BenchCluster, pods: list[Obj]) -> dict[str, f
         sent[name(pod)] = time.monotonic()
         await cluster.creating([pod])
 
-    moments = [due := due + rng.uniform(0.5, 1.5) / cluster.workload.rate for _ in pods]
+    moments = []
+    for _ in pods:
+        due += rng.uniform(0.5, 1.5) / cluster.workload.rate
+        moments.append(due)
     await asyncio.gather(*map(send, pods, moments))
     return sent
 

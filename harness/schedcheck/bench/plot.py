@@ -22,7 +22,9 @@ class _Bar(NamedTuple):
 
 def svg(results: Results) -> str:
     measured = [series for series in results.workloads if series.trials]
-    subjects = dict.fromkeys(s for each in measured for s in each.subjects() if s not in BASELINES)
+    subjects: list[str] = []
+    for series in measured:
+        subjects += [name for name in series.subjects() if name not in (*subjects, *BASELINES)]
     colours = {subject: _COLOURS[n % len(_COLOURS)] for n, subject in enumerate(subjects)}
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -45,13 +47,13 @@ def _measure(series: Series) -> str:
 def _bars(series: Series, colours: dict[str, str]) -> list[_Bar]:
     name = headline(series).figure
     figures = {subject: series.figure(subject, name) for subject in series.subjects()}
-    top = max((max(found.each) for found in figures.values() if found), default=0) or 1
+    top = max((max(samples.values) for samples in figures.values() if samples), default=0) or 1
     bars = []
-    for subject, found in figures.items():
+    for subject, samples in figures.items():
         label, colour = _label(subject), colours.get(subject, _GREY)
-        if found:
-            dots = [value / top for value in found.each]
-            bars.append(_Bar(label, colour, found.median / top, dots, number(found.median)))
+        if samples:
+            dots = [value / top for value in samples.values]
+            bars.append(_Bar(label, colour, samples.median / top, dots, number(samples.median)))
         elif unmeasured := series.unmeasured(subject):
             bars.append(_Bar(label, colour, 0, [], unmeasured.verdict))
     return bars

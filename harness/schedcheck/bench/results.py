@@ -25,7 +25,7 @@ class Trial(msgspec.Struct, frozen=True, kw_only=True):
 
 class Samples(NamedTuple):
     median: float
-    each: list[float]
+    values: list[float]
 
 
 def _samples(values: list[float]) -> Samples | None:
@@ -55,18 +55,17 @@ class Series(msgspec.Struct, kw_only=True):
     def speed(self, subject: str, name: str) -> Samples | None:
         """The subject's relative speed in each round: above 1 is faster, for a rate or a time."""
         power = 1 if name.endswith("_per_s") else -1
-        ratios = [
-            (own.figures[name] / other.figures[name]) ** power
-            for own in self._having(subject, name)
-            for other in self._having(own.against, name)
-            if other.round == own.round and own.figures[name] and other.figures[name]
-        ]
+        ratios = []
+        for own in self._having(subject, name):
+            for other in self._having(own.against, name):
+                if other.round == own.round and own.figures[name] and other.figures[name]:
+                    ratios.append((own.figures[name] / other.figures[name]) ** power)
         return _samples(ratios)
 
     def _having(self, subject: str | None, name: str) -> list[Trial]:
         if subject is None or self.unmeasured(subject):
             return []
-        return [each for each in self.trials if each.subject == subject and name in each.figures]
+        return [t for t in self.trials if t.subject == subject and name in t.figures]
 
 
 class Results(msgspec.Struct, kw_only=True):

@@ -57,34 +57,34 @@ class BenchSubjects:
                 )
             return replace(chosen, programs=(replace(first, name=""),))
 
-        named = {_title(each): each for each in schedulers or ("reference", STOCK)}
+        named = {_title(given): given for given in schedulers or ("reference", STOCK)}
         if len(named) < len(schedulers) or named.keys() & BASELINES:
             raise InputError("--scheduler: a subject is given twice; --repeat measures it again")
-        stock = [title for title, each in named.items() if _is_stock(each)]
+        stock = [title for title, given in named.items() if _is_stock(given)]
         self.titles = list(named)
         self._against = next(iter(stock or named))
-        self._for_speed = {t: subject(each, _FOR_SPEED) for t, each in named.items()}
-        self._for_failover = {t: subject(each, _FOR_FAILOVER) for t, each in named.items()}
+        self._for_speed = {t: subject(given, _FOR_SPEED) for t, given in named.items()}
+        self._for_failover = {t: subject(given, _FOR_FAILOVER) for t, given in named.items()}
         self._throttled = None if schedulers else subject(STOCK, _FOR_SPEED._replace(qps=None))
 
     def for_workload(self, workload: Workload) -> list[BenchSubject]:
+        entries = []
         if workload.method == "link":
-            return [
-                BenchSubject(title + suffix, subject, against, linked=bool(against))
-                for title, subject in self._for_speed.items()
-                for suffix, against in (("", None), (", linked", title))
-            ]
+            for title, subject in self._for_speed.items():
+                entries.append(BenchSubject(title, subject))
+                entries.append(BenchSubject(f"{title}, linked", subject, title, linked=True))
+            return entries
         subjects = self._for_failover if workload.method == "failover" else self._for_speed
-        found = [
-            BenchSubject(title, subject, None if title == self._against else self._against)
-            for title, subject in subjects.items()
-        ]
+        for title, subject in subjects.items():
+            against = None if title == self._against else self._against
+            entries.append(BenchSubject(title, subject, against))
         if self._throttled and workload.name == "plain":
             title = f"{STOCK}, default QPS"
-            found.append(BenchSubject(title, self._throttled, self._against, once=True))
+            entries.append(BenchSubject(title, self._throttled, self._against, once=True))
         if workload.bind_only:
-            found += (BenchSubject(each.title, each, self._against, once=True) for each in _BINDERS)
-        return found
+            for binder in _BINDERS:
+                entries.append(BenchSubject(binder.title, binder, self._against, once=True))
+        return entries
 
 
 def _is_stock(scheduler: str) -> bool:

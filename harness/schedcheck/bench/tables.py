@@ -75,10 +75,16 @@ def headline(series: Series) -> Column:
 def markdown(results: Results) -> str:
     parts = [caption(results)]
     for method, columns in _TABLES:
-        some = (series for series in results.workloads if series.method == method)
-        if rows := [row for series in some for row in _rows(series, columns)]:
+        rows: list[list[str]] = []
+        for series in results.workloads:
+            if series.method == method:
+                rows += _rows(series, columns)
+        if rows:
             parts.append(table([["workload", "subject", *(c.heading for c in columns)], *rows]))
-    if unmeasured := [line for series in results.workloads for line in _unmeasured(series)]:
+    unmeasured: list[str] = []
+    for series in results.workloads:
+        unmeasured += _unmeasured(series)
+    if unmeasured:
         parts.append("\n".join(unmeasured))
     return "\n\n".join(parts) + "\n"
 
@@ -104,7 +110,9 @@ def outcome(series: Series, trial: Trial) -> str:
 
 
 def number(value: float) -> str:
-    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
+    if value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
 def _rows(series: Series, columns: Sequence[Column]) -> Iterator[list[str]]:
@@ -117,12 +125,12 @@ def _rows(series: Series, columns: Sequence[Column]) -> Iterator[list[str]]:
 
 
 def _cell(series: Series, subject: str, column: Column) -> str:
-    found = (series.speed if column.relative else series.figure)(subject, column.figure)
-    if found is None:
+    samples = (series.speed if column.relative else series.figure)(subject, column.figure)
+    if samples is None:
         return ""
-    text = number(found.median) + ("x" if column.relative else "")
-    if column.ranged and len(found.each) > 1:
-        return f"{text} ({number(min(found.each))}-{number(max(found.each))})"
+    text = number(samples.median) + ("x" if column.relative else "")
+    if column.ranged and len(samples.values) > 1:
+        return f"{text} ({number(min(samples.values))}-{number(max(samples.values))})"
     return text
 
 

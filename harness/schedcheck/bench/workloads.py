@@ -55,11 +55,11 @@ def _devices(nodes: int, pods: int) -> Load:
 
 def _preemption(nodes: int, pods: int) -> Load:
     """Each node is full, with two pods that may be evicted and one that may not."""
-    residents = [
-        manifests.priority_pod(f"resident-{n}-{slot}", priority, nodeName=f"node-{n}")
-        for n in range(nodes)
-        for slot, priority in enumerate((HIGH, LOW, LOW))
-    ]
+    residents = []
+    for n in range(nodes):
+        for slot, priority in enumerate((HIGH, LOW, LOW)):
+            name = f"resident-{n}-{slot}"
+            residents.append(manifests.priority_pod(name, priority, nodeName=f"node-{n}"))
     return Load([manifests.priority_pod(f"pod-{n}", HIGH) for n in range(pods)], residents)
 
 

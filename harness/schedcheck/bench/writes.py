@@ -50,7 +50,7 @@ class Writes:
 
     def time_of(self, revision: int) -> float:
         """When a reading first showed that the revision had been reached."""
-        return next(each.time for each in self._readings if each.revision >= revision)
+        return next(reading.time for reading in self._readings if reading.revision >= revision)
 
     async def _follow(self) -> None:
         async for seen in self._leases.changes():

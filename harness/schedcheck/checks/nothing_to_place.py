@@ -42,7 +42,7 @@ def reasons(history: History, *, took_all_steps: bool) -> Iterator[str]:
 
 
 def _scenarios_pods(history: History, began: float) -> list[PodHistory]:
-    """Leaves out the subject's own pods and the cluster's, even those that are made anew."""
+    """The pods that the steps made, less those that the cluster or the subject made for itself."""
     pods = [pod for pod in history.timeline.pods.values() if not history.owns(pod.created.object)]
     earlier = [pod for pod in pods if pod.created.seen < began]
     system = {"kube-system", *(namespace(pod.created.object) for pod in earlier)} - {"default"}
@@ -56,7 +56,7 @@ def _scenarios_pods(history: History, began: float) -> list[PodHistory]:
 
 
 def _of_other_schedulers(history: History, pods: list[PodHistory]) -> list[PodHistory]:
-    """Leaves out those that the subject bound, as it may have several profiles."""
+    """The pods that name another scheduler, unless the subject bound them as another profile."""
     bound = {history.pod_of(bind).uid for bind in history.binds}
     own_name = history.start.scheduler_name
     return [pod for pod in pods if _scheduler_of(pod) != own_name and pod.uid not in bound]

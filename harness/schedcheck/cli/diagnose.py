@@ -94,8 +94,8 @@ def _check(arguments: argparse.Namespace) -> None:
 def _read(arguments: argparse.Namespace, *, with_roles: bool) -> Snapshot:
     plurals = {kind.plural: called for called, kind in KINDS.items()}
     empty = arguments.empty.split(",") if arguments.empty else []
-    for each in set(empty) - plurals.keys():
-        raise InputError(f"--empty: {unknown('kind', each, plurals)}")
+    for plural in set(empty) - plurals.keys():
+        raise InputError(f"--empty: {unknown('kind', plural, plurals)}")
     if arguments.kubeconfig:
         from schedcheck.diagnosis.sources import live  # the client takes a while to import
 
@@ -103,15 +103,15 @@ def _read(arguments: argparse.Namespace, *, with_roles: bool) -> Snapshot:
         snapshot = live.read(arguments.kubeconfig, arguments.context, kinds)
     else:
         snapshot = dump.read(arguments.files)
-    snapshot.known.update(plurals[each] for each in empty)
+    snapshot.known.update(plurals[plural] for plural in empty)
     return snapshot
 
 
 def _pod(wanted: str, snapshot: Snapshot) -> Obj:
     pods = snapshot.cluster.all("Pod")
-    found = [pod for pod in pods if wanted in (key(pod), pod["metadata"]["name"])]
-    if len(found) > 1:
-        raise InputError(f"several pods are named {wanted}; write one such as {key(found[0])}")
-    if not found:
+    named = [pod for pod in pods if wanted in (key(pod), pod["metadata"]["name"])]
+    if len(named) > 1:
+        raise InputError(f"several pods are named {wanted}; write one such as {key(named[0])}")
+    if not named:
         raise InputError(f"there is no pod {wanted}")
-    return found[0]
+    return named[0]

@@ -14,7 +14,9 @@ def main(arguments: argparse.Namespace) -> int:
     out: Path = arguments.out.absolute()
     claim(out)
     _remove_earlier_results(out, arguments.shards)
-    files = [file for path in arguments.shards for file in merging.files_in(path)]
+    files = []
+    for path in arguments.shards:
+        files += merging.files_in(path)
     saved = list(map(merging.Saved.read, files))
     merging.check_alike(saved)
     merged = [*merging.gathered(saved, out), *merging.gaps(saved)]
@@ -27,7 +29,7 @@ def main(arguments: argparse.Namespace) -> int:
 
 
 def _remove_earlier_results(out: Path, inputs: Sequence[Path]) -> None:
-    """They must not pass for this merge's, should it be refused. A shard's own are kept."""
+    """Deletes results that would pass for this merge's, should it be refused. Never a shard's."""
     file = out / results.NAME
     if file.exists() and {out.resolve(), file.resolve()} & set(map(Path.resolve, inputs)):
         raise InputError(f"--out: {terminal.short(out)} is to be merged; give another folder")

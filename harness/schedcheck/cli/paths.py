@@ -16,7 +16,10 @@ def roots(paths: Sequence[Path]) -> list[Path]:
 
 
 def scenario_files(paths: Sequence[Path]) -> list[Path]:
-    return list(dict.fromkeys(file for path in roots(paths) for file in _files(path)))
+    files = []
+    for path in roots(paths):
+        files += _files(path)
+    return list(dict.fromkeys(files))
 
 
 def _files(path: Path) -> list[Path]:
@@ -26,15 +29,16 @@ def _files(path: Path) -> list[Path]:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"{path}: a scenario file's name ends in .yaml or .yml")
         return [path]
-    found = list(_walk(path))
-    if not found:
+    files = list(_walk(path))
+    if not files:
         raise InputError(f"{path}: this folder holds no scenario (a YAML file with `steps`)")
-    return found
+    return files
 
 
 def _walk(folder: Path) -> Iterator[Path]:
     for entry in sorted(folder.iterdir()):
         if not entry.is_dir():
-            yield from filter(is_scenario, [entry])
+            if is_scenario(entry):
+                yield entry
         elif not (entry.name.startswith(".") or (entry / "pyvenv.cfg").exists()):
             yield from _walk(entry)

@@ -16,7 +16,7 @@ import pytest
 from schedcheck import options, plugin
 from schedcheck.cli import sharing
 from schedcheck.cli.paths import roots, scenario_files
-from schedcheck.cli.streams import unescaped
+from schedcheck.cli.streams import for_pytest
 from schedcheck.documents import unknown
 from schedcheck.errors import HarnessError, InputError, one_line
 from schedcheck.options import Options
@@ -93,8 +93,8 @@ def run(
     nodeids = [selection.items[name].nodeid for name in order]
     watcher = _Watcher(session, {nodeid: selection.blanks[nodeid] for nodeid in nodeids}, shard)
     with (  # pytest's colours are control characters too; the plugin escapes what it prints
-        contextlib.redirect_stdout(unescaped(sys.stdout)),
-        contextlib.redirect_stderr(unescaped(sys.stderr)),
+        contextlib.redirect_stdout(for_pytest(sys.stdout)),
+        contextlib.redirect_stderr(for_pytest(sys.stderr)),
     ):
         status = pytest.main([*_running(arguments, workers), *flags], plugins=[watcher])
     outcomes = watcher.outcomes
@@ -216,7 +216,7 @@ class _Watcher:
 
 def _nameable(path: Path) -> Path:
     """The path, or the nearest folder above it that pytest does not take for a test's id."""
-    return next(each for each in (path, *path.parents) if not re.search(r"\[|::", str(each)))
+    return next(up for up in (path, *path.parents) if not re.search(r"\[|::", str(up)))
 
 
 def _isolated(paths: Sequence[Path]) -> list[str]:

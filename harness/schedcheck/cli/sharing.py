@@ -17,7 +17,7 @@ _CLOSING = 4  # short scenarios a worker, which even out what the workers have l
 
 
 def weighed(scenarios: Sequence[Scenario], times: Times, given: Options) -> dict[str, float]:
-    """Each one's seconds, from nothing that could differ between the shards' machines."""
+    """Each scenario's seconds, from nothing that could differ between the shards' machines."""
 
     def seconds(scenario: Scenario) -> float:
         if given.backend == "kind" and is_simulated(scenario):
@@ -41,15 +41,17 @@ def shard_of(
             "selection": f"{len(scenarios)} scenarios with the digest {shards.digest(written)}",
             "division by times": shards.digest(sorted(homes.items())),
         },
-        scenarios=[each.id for each in scenarios if homes[each.id] == part.number],
+        scenarios=[scenario.id for scenario in scenarios if homes[scenario.id] == part.number],
     )
 
 
 def workers_for(
     scenarios: Sequence[Scenario], seconds: Mapping[str, float], session: Session, given: Options
 ) -> int:
-    """Under `auto`, those for its one kind cluster are not shared."""
-    shared = [seconds[each.id] for each in scenarios if not session.backends.wants_kind(each)]
+    """How many workers to take. Scenarios for `auto`'s one kind cluster are not shared out."""
+    shared = [
+        seconds[scenario.id] for scenario in scenarios if not session.backends.wants_kind(scenario)
+    ]
     beside_kind = len(shared) < len(scenarios)
     return default_workers(session, given, sum(shared), most=len(shared), beside_kind=beside_kind)
 
@@ -64,6 +66,8 @@ def for_workers(seconds: Mapping[str, float], workers: int) -> list[str]:
     last = set(sorted(seconds, key=seconds.__getitem__)[: _CLOSING * workers])
 
     def rank(name: str) -> tuple[bool, float]:
-        return name in last, -seconds[name] if seconds[name] > long or name in last else 0
+        if name in last:
+            return True, -seconds[name]
+        return False, -seconds[name] if seconds[name] > long else 0
 
     return sorted(seconds, key=rank)

@@ -36,6 +36,6 @@ class _Colouring(Escaping):
         return self.stream.isatty()
 
 
-def unescaped(stream: TextIO) -> TextIO | Escaping:
+def for_pytest(stream: TextIO) -> TextIO | Escaping:
     """The stream for pytest: it lets colours and carriage returns through, and escapes the rest."""
     return _Colouring(stream.stream) if isinstance(stream, Escaping) else stream

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ class Collector:
         self, file_path: Path, parent: pytest.Collector
     ) -> "ScenarioFile | None":
         names = (file_path, file_path.resolve())  # either may be the one that is linked
-        if not any(name.is_relative_to(path) for name in names for path in self._paths):
+        if not any(name.is_relative_to(path) for name, path in product(names, self._paths)):
             return None
         named = parent.session.isinitpath(file_path) and file_path.suffix.lower() in SUFFIXES
         if named or is_scenario(file_path):

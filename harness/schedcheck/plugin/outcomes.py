@@ -53,7 +53,7 @@ class Outcomes:
 
     @property
     def _owes_verdict(self) -> bool:
-        """False if the user left the scenarios out, or skipped them beside tests that passed."""
+        """Whether the run must prove something. The user may leave the scenarios out of it."""
         if self._config.option.collectonly:
             return False
         only_skips = self._has_selection and not self._any_test_passed
@@ -105,7 +105,7 @@ class Outcomes:
             self._receive_without_result(report)
 
     def _receive_without_result(self, report: pytest.TestReport) -> None:
-        """A test that ends well without playing a scenario, or that its user skips, owes none."""
+        """Makes a failed test inconclusive. One that passes, or that its user skips, owes none."""
         if report.failed:
             blank = self._awaited.pop(report.nodeid)
             self._finished.append(blank.cut_short("its test failed"))

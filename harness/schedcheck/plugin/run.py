@@ -63,7 +63,7 @@ class Run:
         """An id that names no other's files. A namesake gets its folder's name, or a number."""
         longer = f"{path.parent.name}/{own}"
         candidates = chain([own, longer], (f"{longer[:160]}-{n}" for n in count(2)))
-        name = next(each for each in candidates if file_name(each).lower() not in self._ids)
+        name = next(name for name in candidates if file_name(name).lower() not in self._ids)
         self._ids.add(file_name(name).lower())
         return name
 
@@ -157,7 +157,7 @@ class Run:
     def _report_first_pod(self, carried: str) -> None:
         """Tells pytest of the first pod's failure as a test of its own, once for all workers."""
         (result,) = decoded(carried)
-        if not self.outcomes or any(each.is_first_pod for each in self.outcomes.results):
+        if not self.outcomes or any(other.is_first_pod for other in self.outcomes.results):
             return
         if session := self._config.pluginmanager.get_plugin("session"):
             session.testscollected += 1  # or the progress would pass 100%
@@ -200,7 +200,9 @@ class Run:
         by_id = options.split_flag(f"--id={name}")
         if item.path.is_relative_to(shipped.folder("suites")):
             return given.command(*by_id)
-        return given.command(file, *(by_id if name != one_line(item.path.stem) else []))
+        if name == one_line(item.path.stem):
+            return given.command(file)
+        return given.command(file, *by_id)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(

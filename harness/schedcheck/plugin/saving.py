@@ -13,7 +13,7 @@ _NEXT_RESULT_BYTES = 16 * 2**10
 
 
 class Saving:
-    """A file that cannot be written is noted in `unwritten`, and the others are still tried."""
+    """Writes the files. One that cannot be written is noted, and the others are still tried."""
 
     def __init__(self, out: Path) -> None:
         self.out = out
@@ -26,13 +26,13 @@ class Saving:
             self.page.unlink(missing_ok=True)
 
     def remove_earlier_histories(self, scenario_ids: Iterable[str]) -> None:
-        """Otherwise a scenario that never runs would keep the history of an earlier run."""
+        """Deletes them, or a scenario that never runs would keep an earlier run's history."""
         for scenario_id in scenario_ids:
             with contextlib.suppress(OSError):  # the scenario will say so when it writes there
                 history_path(self.out, scenario_id).unlink()
 
     def write_results(self, so_far: Sequence[Result], shard: Shard | None, *, last: bool) -> None:
-        """Unless it is the `last` time, sets room aside for the next, in case the disk fills."""
+        """Writes results.json, and sets room aside for the next time, in case the disk fills."""
         file = self.out / results.NAME
         with self.noting_failure(file):
             self._reserve.unlink(missing_ok=True)

@@ -29,13 +29,13 @@ class Plan(msgspec.Struct):
     bad_input: bool = False
 
     def send(self, config: pytest.Config) -> None:
-        """Does nothing in any process but the first worker."""
+        """Leaves the plan for the controlling process. Only the first worker does."""
         if file := getattr(config, "workerinput", {}).get(PLAN):
             Path(file).write_bytes(msgspec.json.encode(self))
 
 
 class Workers:
-    """The controlling process's part."""
+    """Reads the plan in the controlling process, and chooses the scheduling."""
 
     def __init__(self, config: pytest.Config, outcomes: Outcomes, *, auto: bool) -> None:
         self._config = config
@@ -60,7 +60,7 @@ class Workers:
             terminal.write_line(one_line(plan.header))
 
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> "Scheduling | None":
-        """A mode that keeps groups of tests together is the user's to keep."""
+        """Takes over, unless the user chose a mode that keeps groups of tests together."""
         in_order = config.getvalue("maxschedchunk") == 1
         if (self._auto or in_order) and config.getvalue("dist") in ("load", "worksteal"):
             return Scheduling(config, log, self._on_kind, in_order=in_order)
@@ -103,8 +103,11 @@ class Scheduling(WorkStealingScheduling):  # type: ignore[misc]
             super().check_schedule()
 
     def _send_next(self, node: Any, *, has_kind: bool) -> None:
-        own = self._waiting(on_kind=True) if node.gateway.id == KIND_WORKER else []
-        for index in (own or (self._waiting(on_kind=False) if has_kind else self.pending))[:1]:
+        candidates = self._waiting(on_kind=True) if node.gateway.id == KIND_WORKER else []
+        if not candidates:
+            candidates = self._waiting(on_kind=False) if has_kind else self.pending
+        if candidates:
+            index = candidates[0]
             self.pending.remove(index)
             self.node2pending[node].append(index)
             node.send_runtest_some([index])

@@ -39,17 +39,17 @@ class Run:
         places: dict[str, set[str]] = defaultdict(set)
         for result in self.scenarios[scenario]:
             if result.verdict in _JUDGED:
-                if (found := self._placements(result)) is None:
+                if (placed := self._placements(result)) is None:
                     return None
-                for pod, place in found.items():
+                for pod, place in placed.items():
                     places[pod].add(place)
         return places
 
     def _placements(self, result: Result) -> dict[str, str] | None:
-        """Older results have none, so they come from the history.
+        """A result's placements. Older results have none, so they come from the history.
 
-        That is looked for beside the results, since the folder may have moved, and then where it
-        was written. A folder that holds other results has been used by another run since.
+        The history is looked for beside the results, since the folder may have moved, and then
+        where it was written. A folder with other results has been used by another run since.
         """
         if result.placements is not None or not result.history:
             return result.placements
@@ -69,15 +69,14 @@ class Comparison:
         self._fails_anew = self._in_doubt = False
         for scenario in sorted(after.scenarios):
             self._compare(scenario, before.scenarios.get(scenario, []), after.scenarios[scenario])
-        self._judged = [
-            scenario
-            for scenario in self._common
-            if all(_verdicts(run.scenarios[scenario]) & {*_JUDGED} for run in (before, after))
-        ]
+        self._judged = []  # the scenarios that passed or failed in both runs
+        for scenario in self._common:
+            if all(_verdicts(run.scenarios[scenario]) & {*_JUDGED} for run in (before, after)):
+                self._judged.append(scenario)
 
     @property
     def exit_status(self) -> int:
-        """Placements play no part: a scheduler may break a tie differently each time."""
+        """The status, by verdicts alone: a scheduler may break a tie differently each time."""
         if self._fails_anew:
             return 1
         is_cut_short = self._before.unfinished or self._after.unfinished
@@ -108,12 +107,9 @@ class Comparison:
 
     def _compare(self, scenario: str, old: Sequence[Result], new: Sequence[Result]) -> None:
         was, now = _broken(old), _broken(new)
-        news = [
-            finding
-            for result in new
-            for finding in result.violations
-            if finding.check not in was and finding.check not in result.known
-        ]
+        news = []
+        for result in new:
+            news += [v for v in result.violations if v.check not in {*was, *result.known}]
         doubt = "inconclusive" in _verdicts(new) - _verdicts(old) and bool(old)
         line = f"{scenario}: {_summary(old)} -> {_summary(new)}"
         if news:
@@ -139,19 +135,21 @@ class Comparison:
                 continue
             pods = [pod for pod in {**old, **new} if old.get(pod) != new.get(pod)]
             lines = [f"  {p}: {_places(old, p)} -> {_places(new, p)}" for p in pods[:_SHOWN]]
-            more = [f"  and {len(pods) - _SHOWN} more pods"] if pods[_SHOWN:] else []
-            moved += [[scenario, *lines, *more]] if pods else []
+            if len(pods) > _SHOWN:
+                lines.append(f"  and {len(pods) - _SHOWN} more pods")
+            if pods:
+                moved.append([scenario, *lines])
         return moved, unknown
 
 
 def _results_in(folder: Path) -> Path:
     """The folder's results, or the only ones a level or two down, as in an unpacked archive."""
     for depth in range(3):
-        found = sorted(folder.glob("*/" * depth + results.NAME))
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(f"{folder}: it holds several runs; name one: {_some(found)}")
+        files = sorted(folder.glob("*/" * depth + results.NAME))
+        if len(files) == 1:
+            return files[0]
+        if files:
+            raise InputError(f"{folder}: it holds several runs; name one: {_some(files)}")
     raise InputError(f"{folder}: it holds no {results.NAME}; name the --out folder of a run")
 
 

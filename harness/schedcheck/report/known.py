@@ -38,11 +38,12 @@ class Entry(Words, frozen=True, kw_only=True, omit_defaults=True):
         return named and self._holds_for(own[1] if own else result.kubernetes)
 
     def _holds_for(self, release: str) -> bool:
-        found, since, until = (
-            [int(number) for number in re.findall("[0-9]+", text or "")[:3]]
-            for text in (release, self.since, self.until)
-        )
-        return not found or (since <= found and found[: len(until)] <= until)
+        version, since, until = _numbers(release), _numbers(self.since), _numbers(self.until)
+        return not version or (since <= version and version[: len(until)] <= until)
+
+
+def _numbers(release: str | None) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", release or "")[:3]]
 
 
 class _File(Words, frozen=True, kw_only=True):

@@ -37,7 +37,7 @@ def _rows(columns: Sequence[Column]) -> Iterator[list[str]]:
     for verdict in ("pass", "fail", "inconclusive", "skipped"):
         yield [f"total {verdict}", *(str(count[verdict]) for count in counts)]
     seconds = (sum(result.seconds for result in column.results.values()) for column in columns)
-    yield ["total seconds", *(f"{each:.0f}" for each in seconds)]
+    yield ["total seconds", *(f"{total:.0f}" for total in seconds)]
 
 
 def _cell(result: Result | None) -> str:
@@ -49,7 +49,7 @@ def _cell(result: Result | None) -> str:
 
 
 def main(paths: Sequence[str]) -> int:
-    """A run that left no results is named, and the table of the others is still printed."""
+    """Prints the table. A run that left no results is named, and the others are still shown."""
     columns, complaints = [], []
     for path in paths:
         try:

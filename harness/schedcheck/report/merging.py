@@ -38,8 +38,8 @@ def files_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     for depth in range(3):
-        if found := sorted(path.glob("*/" * depth + results.NAME)):
-            return found
+        if files := sorted(path.glob("*/" * depth + results.NAME)):
+            return files
     raise InputError(f"{path}: it holds no {results.NAME}; name the --out folder of each shard")
 
 
@@ -48,36 +48,36 @@ def check_alike(saved: Sequence[Saved]) -> None:
     first, numbers = saved[0], dict[int, Saved]()
     releases: dict[str, tuple[str, Saved]] = {}  # by backend
     homes: dict[str, Saved] = {}  # by scenario
-    for each in saved:
-        ours, theirs = (
-            {"number of shards": str(one.shard.of), **one.shard.common} for one in (first, each)
-        )
+    for part in saved:
+        ours, theirs = _common(first), _common(part)
         for what in ours | theirs:
-            _require_same(what, (ours.get(what), first), (theirs.get(what), each))
-        for result in (result for result in each.results if result.kubernetes):
-            own = result.kubernetes, each
+            _require_same(what, (ours.get(what), first), (theirs.get(what), part))
+        for result in part.results:
+            if not result.kubernetes:
+                continue
+            own = result.kubernetes, part
             _require_same("Kubernetes release", releases.setdefault(result.backend, own), own)
-        if (other := numbers.setdefault(each.shard.number, each)) is not each:
-            which = f"{each.shard.number}/{each.shard.of}"
-            raise InputError(f"shard {which} is given twice: in {other.folder} and {each.folder}")
-        for name in _scenarios(each):
+        if (other := numbers.setdefault(part.shard.number, part)) is not part:
+            which = f"{part.shard.number}/{part.shard.of}"
+            raise InputError(f"shard {which} is given twice: in {other.folder} and {part.folder}")
+        for name in _scenarios(part):
             if name in homes:
-                raise InputError(f"{name} ran twice: in {homes[name].folder} and {each.folder}")
-            homes[name] = each
+                raise InputError(f"{name} ran twice: in {homes[name].folder} and {part.folder}")
+            homes[name] = part
 
 
 def gaps(saved: Sequence[Saved]) -> Iterator[Result]:
     """An inconclusive result for all that should be there and is not."""
-    of, by_number = saved[0].shard.of, {each.shard.number: each for each in saved}
+    of, by_number = saved[0].shard.of, {part.shard.number: part for part in saved}
     for number in range(1, of + 1):
         whole = [f"shard-{number}-of-{of}"]
-        if not (each := by_number.get(number)):
+        if not (part := by_number.get(number)):
             names, reason = whole, "is missing"
-        elif each.shard.scenarios is None:
-            names, reason = [] if each.shard.finished else whole, "ended before its search did"
+        elif part.shard.scenarios is None:
+            names, reason = [] if part.shard.finished else whole, "ended before its search did"
         else:
-            ran = {result.id for result in each.results}
-            names = [name for name in each.shard.scenarios if name not in ran]
+            ran = {result.id for result in part.results}
+            names = [name for name in part.shard.scenarios if name not in ran]
             reason = "ended before all its scenarios had run"
         for name in names:
             blank = Result(id=name, backend="", verdict="skipped", theme="lost")
@@ -86,22 +86,26 @@ def gaps(saved: Sequence[Saved]) -> Iterator[Result]:
 
 def gathered(saved: Sequence[Saved], out: Path) -> list[Result]:
     """Copies the shards' files into `out`, and returns their results, which now point there."""
-    found: list[Result] = []
+    merged: list[Result] = []
     findings: Counter[str] = Counter()  # by check
-    for each in sorted(saved, key=lambda each: each.shard.number):
-        for file in each.folder.glob("tried/*.yaml"):
+    for part in sorted(saved, key=lambda part: part.shard.number):
+        for file in part.folder.glob("tried/*.yaml"):
             _copy(file, out / "tried" / file.name)
-        for result in each.results:
-            if result.is_first_pod and any(earlier.is_first_pod for earlier in found):
+        for result in part.results:
+            if result.is_first_pod and any(earlier.is_first_pod for earlier in merged):
                 continue
-            if _is_finding(each, result):
+            if _is_finding(part, result):
                 check = re.sub(r"-\d+$", "", _name(result.id))
                 findings[check] += 1
                 file = out / "found" / f"{check}-{findings[check]}.yaml"
-                _copy(each.folder / "found" / _name(result.file), file)
+                _copy(part.folder / "found" / _name(result.file), file)
                 result = replace(result, id=file.stem, file=str(file))
-            found.append(_with_files(result, each.folder, out))
-    return sorted(found, key=lambda result: (result.theme, result.file, result.id))
+            merged.append(_with_files(result, part.folder, out))
+    return sorted(merged, key=lambda result: (result.theme, result.file, result.id))
+
+
+def _common(saved: Saved) -> dict[str, str]:
+    return {"number of shards": str(saved.shard.of), **saved.shard.common}
 
 
 def _scenarios(saved: Saved) -> list[str]:
@@ -117,12 +121,12 @@ def _require_same(
     what: str, one: tuple[str | None, Saved], other: tuple[str | None, Saved]
 ) -> None:
     if one[0] != other[0]:
-        values = (f"{value or 'none'} in {each.folder}" for value, each in (one, other))
+        values = (f"{value or 'none'} in {part.folder}" for value, part in (one, other))
         raise InputError(f"these are not shards of one run; {what}: {', but '.join(values)}")
 
 
 def _with_files(result: Result, folder: Path, out: Path) -> Result:
-    """A file is looked for beside the results alone: its own path was another machine's."""
+    """Copies a result's files from beside the shard's results: its paths are another machine's."""
 
     def brought(path: str) -> str | None:
         name = _name(path)

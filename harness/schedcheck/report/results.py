@@ -141,8 +141,8 @@ def read(path: Path) -> list[Result]:
 def read_whole(path: Path) -> Results:
     try:
         text = read_text(path, limit=2**30)
-        if (found := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
-            raise InputError(f"{path}: its format is {found}; upgrade schedcheck to read it")
+        if (stated := msgspec.json.decode(text, type=_Versioned).format) > FORMAT:
+            raise InputError(f"{path}: its format is {stated}; upgrade schedcheck to read it")
         return msgspec.json.decode(text, type=Results)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not the results of a run: {error}") from None

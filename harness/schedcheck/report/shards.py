@@ -36,23 +36,23 @@ class Part(NamedTuple):
 
     @classmethod
     def parsed(cls, text: str) -> "Part":
-        found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text.strip())
-        if not (found and 1 <= int(found[1]) <= int(found[2]) <= MOST):
+        match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text.strip())
+        if not (match and 1 <= int(match[1]) <= int(match[2]) <= MOST):
             raise InputError(
                 f"--shard takes I/N, such as 1/4, with I from 1 to N and N up to {MOST};"
                 f" not {text[:40]!r}"
             )
-        return cls(int(found[1]), int(found[2]))
+        return cls(int(match[1]), int(match[2]))
 
 
 def dealt(seconds: Mapping[str, float], shards: int) -> dict[str, int]:
     """Each name's shard, from 1. The longest goes first, to the shard that has least so far."""
     loads = [(0.0, number) for number in range(1, shards + 1)]
-    found = {}
+    homes = {}
     for name in sorted(seconds, key=lambda name: (-seconds[name], name)):
-        load, found[name] = loads[0]
-        heapq.heapreplace(loads, (load + seconds[name], found[name]))
-    return found
+        load, homes[name] = loads[0]
+        heapq.heapreplace(loads, (load + seconds[name], homes[name]))
+    return homes
 
 
 def common_to_all(options: Options, command: str) -> dict[str, str]:

@@ -19,7 +19,7 @@ _TO_START, _A_STEP = 1.5, 0.4
 
 
 class Times:
-    """Those of an earlier run, then the catalogue's, then a guess from the number of steps."""
+    """Expected seconds: an earlier run's, or the catalogue's, or a guess from the steps."""
 
     def __init__(self, earlier: Path | None = None) -> None:
         self._seconds: dict[str, float] = json.loads(

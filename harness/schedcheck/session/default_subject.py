@@ -21,7 +21,7 @@ def with_subject(options: Options, scenarios: Iterable[Path] = ()) -> Options:
 
 
 def subject_file(scenarios: Iterable[Path] = ()) -> str | None:
-    """The one that goes with these files and folders, or else the one in the current folder."""
+    """The subject file that goes with these files and folders, or else the current folder's."""
     folders = {path if path.is_dir() else path.parent for path in map(Path.absolute, scenarios)}
     files = {next(_files_for(folder), None) for folder in folders}
     names = sorted({os.path.relpath(file.resolve()): file for file in files if file}.items())
@@ -51,7 +51,7 @@ def _files_for(folder: Path) -> Iterator[Path]:
 
 
 def _holds_a_scenario(file: Path) -> bool:
-    """A file that cannot be read does not, so that it is reported as a subject file."""
+    """Whether it is a scenario. One that cannot be read is reported as a subject file."""
     try:
         read_all(file)
     except InputError:

@@ -70,7 +70,7 @@ class Session:
         return self.subject_for(self.backends.version(backend))
 
     def can_run_side_by_side(self) -> bool:
-        """Not with an extender at an address that runs would share, nor if that cannot be told."""
+        """Whether the subject is known to have no extender at an address that runs would share."""
         try:
             if not (version := self.backends.version_for_workers()):
                 return False
@@ -103,7 +103,7 @@ class Session:
         return self._known.compare(self._play(scenario, subject, result, checks))
 
     def _why_skipped(self, scenario: Scenario, subject: Subject, backend: str) -> str | None:
-        """Goes by the subject's watches only once the first pod has shown them."""
+        """The reason to skip it, if any. Watches count once the first pod has shown them."""
         version = self.backends.version(backend)
         reason = skips.unmet(scenario, subject, version)
         reason = reason or skips.unsuited(scenario, subject, backend)

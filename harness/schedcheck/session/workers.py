@@ -20,7 +20,7 @@ def default_workers(
     most: int = sys.maxsize,
     beside_kind: bool = False,
 ) -> int:
-    """As many as so many seconds of work are worth, and the machine has room for.
+    """The number of workers that `seconds` of work are worth, if the machine has room for them.
 
     `beside_kind` adds the one that has `auto`'s kind cluster.
     """

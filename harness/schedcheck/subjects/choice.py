@@ -28,7 +28,7 @@ def choose(
     own_binaries: Path | None,
     settings: Settings = FOR_SCENARIOS,
 ) -> SubjectFor:
-    """Raises InputError now for all that can be known to be wrong before a cluster runs."""
+    """Resolves --scheduler, raising InputError for all that is wrong before a cluster runs."""
     if name is not None and not described.is_scheduler_name(name):
         raise InputError(f"--scheduler-name: {name!r} is not a lower-case DNS name")
     subject_for = _named(scheduler, name, own_binaries, settings)

@@ -57,15 +57,14 @@ class _Extender(_Part):
 def policy_of(configuration: Obj, profile: Obj, where: Where) -> Policy:
     """What a profile of a KubeSchedulerConfiguration adds to the rules."""
     at = where / "profiles" / configuration["profiles"].index(profile) / "pluginConfig"
-    args = {
-        each["name"]: convert(each.get("args") or {}, _Args, at / number / "args")
-        for number, each in enumerate(profile.get("pluginConfig") or ())
-        if each["name"] in ("NodeAffinity", "NodeResourcesFit")
-    }
+    args = {}
+    for number, plugin in enumerate(profile.get("pluginConfig") or ()):
+        if plugin["name"] in ("NodeAffinity", "NodeResourcesFit"):
+            args[plugin["name"]] = convert(plugin.get("args") or {}, _Args, at / number / "args")
     extenders = convert(configuration.get("extenders") or [], list[_Extender], where / "extenders")
-    managed = [
-        r.name for e in extenders for r in e.managed_resources or () if r.ignored_by_scheduler
-    ]
+    managed = []
+    for extender in extenders:
+        managed += [r.name for r in extender.managed_resources or () if r.ignored_by_scheduler]
     fit, added = args.get("NodeResourcesFit", _Args()), args.get("NodeAffinity", _Args())
     affinity = added.added_affinity or _Affinity()
     # kube-scheduler ignores only extended resources, and an extender's replace the profile's.
@@ -81,7 +80,7 @@ def policy_of(configuration: Obj, profile: Obj, where: Where) -> Policy:
 
 
 def combined(declared: Policy, configured: Policy) -> Policy:
-    """A key of the subject file replaces what the configuration says."""
+    """Merges the two policies. A key of the subject file replaces the configuration's."""
     given = msgspec.structs.asdict(declared).items()
     policy = replace(configured, **{k: v for k, v in given if v != getattr(NO_POLICY, k)})
     return NO_POLICY if policy == NO_POLICY else policy

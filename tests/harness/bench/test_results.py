@@ -53,7 +53,7 @@ def test_the_bind_only_baseline_is_shown_by_that_name_whatever_the_file_calls_it
 
 def test_a_round_that_was_cut_short_gives_no_ratio():
     series = plain(*rounds("stock", 100), *rounds("mine", 300, 900, against="stock"))
-    assert series.speed("mine", "pods_per_s").each == [3]
+    assert series.speed("mine", "pods_per_s").values == [3]
 
 
 def test_one_illegal_round_voids_a_subjects_figures_and_the_ratios_to_it():
