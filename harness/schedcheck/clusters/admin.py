@@ -147,17 +147,17 @@ class Admin:
     def delete(self, kind: str, name: str, namespace: str = "", *, within: float = 30) -> None:
         """Deletes with no grace period, if it exists, and waits until it is gone."""
         ref = self.ref(kind, name, namespace)
-        if (found := self.read(ref)) is None:
+        if (stored := self.read(ref)) is None:
             return
-        self.journal.setdefault(ref, found)
+        self.journal.setdefault(ref, stored)
         self.begin_deleting(ref)
-        uid = found["metadata"]["uid"]
+        uid = stored["metadata"]["uid"]
 
         def gone() -> bool:  # a controller may make another of the same name at once
             now = self.read(ref)
             return now is None or now["metadata"]["uid"] != uid
 
-        held_by = ", ".join(found["metadata"].get("finalizers", ())) or "none"
+        held_by = ", ".join(stored["metadata"].get("finalizers", ())) or "none"
         require(gone, f"{kind} {name} to go (finalizers: {held_by})", within=within)
 
     def begin_deleting(self, ref: Ref) -> None:
@@ -199,8 +199,11 @@ class Admin:
 
 
 def _body(manifest: Obj) -> tuple[Obj | bytes, str]:
-    """A claim's opaque parameters are immutable as bytes, and every patch spells them compact and
-    sorted. Sent as YAML they are stored that way, as they are from kubectl."""
+    """A manifest as it is sent, with its media type.
+
+    A claim's opaque parameters are immutable as bytes, and every patch spells them compact and
+    sorted. Sent as YAML they are stored that way, as they are from kubectl.
+    """
     if manifest["kind"] in ("ResourceClaim", "ResourceClaimTemplate"):
         return json.dumps(manifest, ensure_ascii=False).encode(), "application/yaml"
     return manifest, JSON

@@ -22,7 +22,7 @@ _DEFAULT_GRACE = 30
 
 
 class Agent:
-    """Runs on an event loop until its task is cancelled."""
+    """Plays the kubelets and the provisioner, on an event loop, until its task is cancelled."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -59,12 +59,11 @@ class Agent:
     async def _sync_all(self) -> None:
         nodes, classes = _by_name(self._nodes), _by_name(self._classes)
         claims, volumes = _by_name(self._claims), _by_name(self._volumes)
-        bound = {
-            key: volume
-            for key, claim in claims.items()
-            if claim.get("status", {}).get("phase") == "Bound"
-            and (volume := volumes.get(claim["spec"].get("volumeName", "")))
-        }
+        bound = {}
+        for key, claim in claims.items():
+            name = claim["spec"].get("volumeName", "")
+            if claim.get("status", {}).get("phase") == "Bound" and name in volumes:
+                bound[key] = volumes[name]
         for claim in claims.values():
             if volume := volume_for(claim, classes, nodes):
                 await self._send(claim, "POST", "/api/v1/persistentvolumes", volume)
@@ -117,8 +116,8 @@ def _can_start(pod: Obj, node: Obj, bound: dict[str, Obj]) -> bool:
         name = volume.get("persistentVolumeClaim", {}).get("claimName")
         if "ephemeral" in volume:
             name = f"{meta['name']}-{volume['name']}"
-        found = bound.get(f"{meta['namespace']}/{name}")
-        if name and (found is None or unreachable(found, node)):
+        backing = bound.get(f"{meta['namespace']}/{name}")
+        if name and (backing is None or unreachable(backing, node)):
             return False
     return True
 

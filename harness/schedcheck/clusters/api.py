@@ -112,16 +112,16 @@ class Api:
 
     def resource(self, kind: str, api_version: str = "") -> Resource | None:
         """Discovers the resource of a kind: in its preferred version, if `api_version` is empty."""
-        if found := self._known(kind, api_version):
-            return found
-        for each in [api_version] if api_version else self.api_versions():
-            self._discover(each)
-            if found := self._known(kind, api_version):
-                return found
+        if resource := self._known(kind, api_version):
+            return resource
+        for version in [api_version] if api_version else self.api_versions():
+            self._discover(version)
+            if resource := self._known(kind, api_version):
+                return resource
         return None
 
     def forget_resources(self) -> None:
-        """For when the apiserver has come to serve other groups."""
+        """Drops what was discovered, for when the apiserver has come to serve other groups."""
         self._served.clear()
 
     def resources(self) -> list[Resource]:
@@ -148,7 +148,10 @@ class Api:
     def api_versions(self) -> list[str]:
         """The served versions, preferred first, without the old `extensions` group."""
         groups = [g for g in self.call("GET", "/apis")["groups"] if g["name"] != "extensions"]
-        return ["v1", *(each["groupVersion"] for group in groups for each in group["versions"])]
+        versions = ["v1"]
+        for group in groups:
+            versions += [version["groupVersion"] for version in group["versions"]]
+        return versions
 
     def _discover(self, api_version: str) -> None:
         try:

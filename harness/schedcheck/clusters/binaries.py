@@ -33,19 +33,21 @@ class Binaries:
         return numbers(self.version)[1]
 
     def path(self, program: str) -> Path:
-        """Fetches it, if it is not in the cache."""
+        """The path of a program, which is fetched if it is not in the cache."""
         if self.own:
             if not os.access(self.own / program, os.X_OK):
                 raise InputError(f"{self.own} has no program named {program}")
             return self.own / program
         if program != "etcd":
             return obtain(program, _SERVER, self.version.__eq__, self.version)
-        suits = {_UPSTREAM_ETCD, *([_CONDA_ETCD] if self.minor <= _LAST_MINOR_ON_IT else [])}
+        suits = {_UPSTREAM_ETCD}
+        if self.minor <= _LAST_MINOR_ON_IT:
+            suits.add(_CONDA_ETCD)
         return obtain("etcd", "etcd", suits.__contains__, _UPSTREAM_ETCD)
 
 
 def fetch(wanted: str | None = None, programs: Sequence[str] = CONTROL_PLANE) -> Binaries:
-    """`wanted` is as "1.34" or "1.34.3"; with None, the default release."""
+    """Fetches a release. `wanted` is as "1.34" or "1.34.3", or None for the default."""
     release = Binaries(_resolve(wanted or releases.DEFAULT))
     for program in programs:
         release.path(program)
@@ -53,7 +55,7 @@ def fetch(wanted: str | None = None, programs: Sequence[str] = CONTROL_PLANE) ->
 
 
 def nearest(version: str, programs: Sequence[str] = CONTROL_PLANE) -> Binaries:
-    """For the release that a kind cluster runs, any patch of the same minor will do."""
+    """Fetches the release that a kind cluster runs, or any patch of the same minor."""
     minor = version.rpartition(".")[0]
     try:
         return fetch(version if version in at_hand() else minor, programs)
@@ -88,13 +90,16 @@ def in_folder(folder: Path) -> Binaries:
         said = subprocess.run([apiserver, "--version"], capture_output=True, text=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise InputError(f"cannot run {apiserver}: {error}") from None
-    if not (found := re.search(r"v(1\.\d+\.\d+)", said.stdout)):
+    if not (release := re.search(r"v(1\.\d+\.\d+)", said.stdout)):
         raise InputError(f"{apiserver} --version names no release: {said.stdout.strip()!r}")
-    return Binaries(found[1], unversioned.own)
+    return Binaries(release[1], unversioned.own)
 
 
 def _resolve(wanted: str) -> str:
-    """A minor means its pinned patch if that is in the cache, and else conda-forge's newest."""
+    """The release that `wanted` means.
+
+    A minor means its pinned patch if that is in the cache, and else conda-forge's newest.
+    """
     parts = releases.parse_version(wanted)
 
     def suits(version: str) -> bool:
@@ -109,7 +114,9 @@ def _resolve(wanted: str) -> str:
     is_built = upstream.is_built("kube-apiserver")
     if exact and is_built:
         return exact
-    known = {*_offered(_SERVER, lambda v: numbers(v) >= OLDEST), *releases.pinned() * is_built}
+    known = set(_offered(_SERVER, lambda version: numbers(version) >= OLDEST))
+    if is_built:
+        known.update(releases.pinned())
     others = "Give any other from 1.18 on in full, or" if is_built else "For any other, give"
     raise Unavailable(
         f"Kubernetes {wanted} is not to be had for {upstream.this_platform()}. "

@@ -35,9 +35,9 @@ def is_release(version: str) -> bool:
 
 
 def installed(*packages: str) -> list[str]:
-    """The versions of any of them, oldest first."""
-    found = {path.name for package in packages for path in (folder() / package).glob("[0-9]*")}
-    return sorted(filter(is_release, found), key=numbers)
+    """The versions of these packages that are in the cache, oldest first."""
+    versions = {path.name for package in packages for path in (folder() / package).glob("[0-9]*")}
+    return sorted(filter(is_release, versions), key=numbers)
 
 
 @contextlib.contextmanager
@@ -92,7 +92,7 @@ def _is_sound(path: Path) -> bool:
 
 
 def _recorded_size(path: Path) -> object:
-    """A cache filled by schedcheck 0.1.0 has only conda's own record."""
+    """The size that a program had when fetched. A cache of 0.1.0 has only conda's record."""
     root = path.parent.parent
     if (root / _SIZES).exists():
         return json.loads((root / _SIZES).read_bytes())[path.name]

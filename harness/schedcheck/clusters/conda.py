@@ -25,7 +25,7 @@ _answers: "dict[str, list[RepoDataRecord]]" = {}
 
 
 def releases(package: str, *, refresh: bool = False) -> list[str]:
-    """Those for this platform, oldest first. The list is kept for a week.
+    """The releases of a package for this platform, oldest first. The list is kept for a week.
 
     Offline, or with a cache that cannot be written, it is what is installed.
     """
@@ -53,7 +53,7 @@ def program(package: str, version: str, name: str) -> Path:
 
 
 def _kept(index: Path) -> list[str] | None:
-    """None for an index that is missing, old or damaged."""
+    """The versions in a saved index; None if it is missing, old or damaged."""
     with contextlib.suppress(OSError, ValueError, msgspec.DecodeError):
         if time.time() - index.stat().st_mtime < _INDEX_LIFE:
             versions = msgspec.json.decode(index.read_bytes(), type=list[str])
@@ -69,7 +69,7 @@ def _query(package: str, timeout: float) -> "list[RepoDataRecord]":
 
 
 def _ask_and_repair(package: str, timeout: float) -> "list[RepoDataRecord]":
-    """rattler trusts its copy of the channel's index, so a miss is asked again without it."""
+    """Queries the channel. rattler trusts its copy of the index, so a miss is asked without it."""
     copy = cache.folder() / "repodata"
     if not copy.exists():
         return _ask(package, copy, timeout)
@@ -88,7 +88,7 @@ def _ask(package: str, copy: Path, timeout: float) -> "list[RepoDataRecord]":
     async def query() -> "list[RepoDataRecord]":
         gateway = rattler.Gateway(cache_dir=copy)
         work = gateway.query(["conda-forge"], [rattler.Subdir.current()], [package], False)
-        return [record for found in await asyncio.wait_for(work, timeout) for record in found]
+        return [record for records in await asyncio.wait_for(work, timeout) for record in records]
 
     try:
         return asyncio.run(query())
@@ -97,10 +97,10 @@ def _ask(package: str, copy: Path, timeout: float) -> "list[RepoDataRecord]":
 
 
 def _download(package: str, version: str, into: Path) -> None:
-    """These are Go programs, so the package's dependencies are not needed."""
+    """Installs a package without its dependencies, which Go programs do not need."""
     import rattler
 
-    builds = [each for each in _query(package, _INDEX_TIMEOUT) if str(each.version) == version]
+    builds = [build for build in _query(package, _INDEX_TIMEOUT) if str(build.version) == version]
     if not builds:
         raise InputError(f"conda-forge has no {package} {version} for this platform")
     record = max(builds, key=lambda build: build.build_number)

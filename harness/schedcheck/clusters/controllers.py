@@ -48,7 +48,7 @@ def permanent(minor: int) -> list[str]:
 
 
 def on_demand(events: frozenset[NodeEvent], minor: int, gates: Switches) -> list[str]:
-    """Those that run for one scenario only.
+    """The controllers that run for one scenario only.
 
     The node controller would take away taints that other scenarios set by hand. It and the pod
     collector also remember nodes by name, and the next scenario uses the same names.
@@ -65,11 +65,10 @@ def taints_due(node: Obj) -> set[str]:
     """The keys of the NoSchedule taints that the node controller gives it for its conditions."""
     status = node.get("status")
     conditions = status.get("conditions") if isinstance(status, dict) else None
-    states = {
-        (str(each.get("type")), str(each.get("status")))
-        for each in (conditions if isinstance(conditions, list) else ())
-        if isinstance(each, dict)
-    }
+    states = set()
+    for condition in conditions if isinstance(conditions, list) else ():
+        if isinstance(condition, dict):
+            states.add((str(condition.get("type")), str(condition.get("status"))))
     return {CONDITION_TAINTS[state] for state in states & CONDITION_TAINTS.keys()}
 
 

@@ -100,13 +100,13 @@ class Feed:
         # With a limit, every release reads a resourceVersion as "exactly then".
         exactly = {"resourceVersion": str(at), "limit": str(10**9)} if at else {}
         try:
-            found = await self._api.get(self._path, self._query | exactly)
+            listing = await self._api.get(self._path, self._query | exactly)
         except ApiError as error:
             if error.status == 410:
                 raise Gap(f"the changes to {self._path} after version {at} are gone") from None
             raise
-        items = map(_trimmed, found["items"] or ())
-        return version_of(found), {item["metadata"]["uid"]: item for item in items}
+        items = map(_trimmed, listing["items"] or ())
+        return version_of(listing), {item["metadata"]["uid"]: item for item in items}
 
 
 def _versions(objects: dict[str, Obj]) -> dict[str, int]:

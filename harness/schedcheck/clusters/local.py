@@ -46,7 +46,10 @@ def gates_for(binaries: Binaries, settings: ClusterSettings) -> dict[str, Switch
 
 
 class LocalCluster:
-    """Runs inside a `with` block. A `bare` one has no controllers and no simulated kubelets."""
+    """A control plane that runs inside a `with` block.
+
+    A `bare` one has no controllers and no simulated kubelets.
+    """
 
     backend: ClassVar[str] = "local"
     has_real_nodes: ClassVar[bool] = False
@@ -115,7 +118,7 @@ class LocalCluster:
         self._start_controllers(_NODE_CONTROLLERS, self._on_demand)
 
     def check(self) -> None:
-        """A restart that is under way does its own checking."""
+        """Raises HarnessError if a program has exited. A restart does its own checking."""
         if not self._in_flux.acquire(blocking=False):
             return
         try:
@@ -129,7 +132,7 @@ class LocalCluster:
             self._in_flux.release()
 
     def restart_apiserver(self) -> None:
-        """The controllers restart too: their own back-off would keep them away for a minute."""
+        """Restarts it with the controllers, whose back-off would keep them away for a minute."""
         with self._in_flux:
             self._stop(_APISERVER, _CONTROLLERS, _NODE_CONTROLLERS)
             self._start_apiserver()
@@ -157,7 +160,7 @@ class LocalCluster:
         return f"/mnt/volumes/{name}"
 
     def wait_for_kubelets(self) -> None:
-        """Simulated ones never complain."""
+        """Does nothing, since simulated kubelets never complain."""
 
     def save_logs(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

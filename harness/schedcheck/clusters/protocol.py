@@ -42,7 +42,7 @@ class Cluster(Protocol):
         """
 
     def second_apiserver(self) -> SecondApiserver:
-        """Starts it at the first call, and ends it at the next reset. Only `local` has one."""
+        """The second apiserver, from the first call to the next reset. Only `local` has one."""
 
     def add_node(self, manifest: Obj) -> None:
         """Adds a Ready node with this name, labels and spec. A real one keeps its own status."""

@@ -18,7 +18,7 @@ class Pin(msgspec.Struct, frozen=True):
 
 
 def pins() -> dict[str, Pin]:
-    """By minor, oldest first. These minors are also the version matrix."""
+    """The pin of each minor, oldest first. These minors are also the version matrix."""
     file = shipped.folder("kind-configs") / "node-images.json"
     return msgspec.json.decode(file.read_bytes(), type=dict[str, Pin])
 
@@ -35,10 +35,10 @@ def parse_version(text: str) -> tuple[int, ...]:
 
 def release_of(text: str) -> str:
     """The "1.34.3" in an image's name or in an apiserver's version."""
-    found = re.search(r"v(\d+\.\d+\.\d+)", text)
-    if not found:
+    release = re.search(r"v(\d+\.\d+\.\d+)", text)
+    if not release:
         raise InputError(f"{text} names no Kubernetes release")
-    return found[1]
+    return release[1]
 
 
 def matches(release: str, wanted: str | None) -> bool:

@@ -40,16 +40,18 @@ def reset(admin: Admin, *, spare: Collection[str] = ()) -> None:
     def kinds_are_gone() -> bool:
         left.clear()
         for kind in kinds:
-            _remove(admin, found := _leftovers(admin, kind, made))
-            left.extend(found if kind != "Event" else ())  # a controller may always add one
+            leftovers = _leftovers(admin, kind, made)
+            _remove(admin, leftovers)
+            if kind != "Event":  # a controller may always add one
+                left.extend(leftovers)
         return not left
 
     def made_are_gone() -> bool:
         others = [ref for ref in made if ref.kind not in kinds]
         # What has a finalizer cannot be freed of it once its namespace is gone.
-        left[:] = _remove(admin, [r for r in others if r.namespace]) or _remove(
-            admin, [r for r in others if not r.namespace]
-        )
+        left[:] = _remove(admin, [ref for ref in others if ref.namespace])
+        if not left:
+            left[:] = _remove(admin, [ref for ref in others if not ref.namespace])
         return not left
 
     _remove(admin, [ref for ref in made if ref.kind.endswith("WebhookConfiguration")])

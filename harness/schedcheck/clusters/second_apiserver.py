@@ -20,7 +20,7 @@ _CACHED = (*(kind for kind in RESOURCES if kind != "Event"), *_ACCESS)
 
 
 class SecondApiserver:
-    """`check` raises if a part of the cluster has died."""
+    """Cuts the second apiserver off, and reconnects it. `check` raises if a part has died."""
 
     def __init__(self, first: Endpoint, port: int, relay: Child, check: Callable[[], None]) -> None:
         self.url = f"https://127.0.0.1:{port}"
@@ -28,7 +28,7 @@ class SecondApiserver:
         self._relay, self._check = relay, check
 
     def cut_off(self) -> None:
-        """Its cache then holds all that was written before the call."""
+        """Freezes its way to etcd, once its cache holds all that was written before the call."""
         self.catch_up()
         self._relay.pause()
 
@@ -46,7 +46,10 @@ class SecondApiserver:
                 require(has_them, f"the second apiserver to have the {resource.plural}", within=180)
 
     def _has_caught_up(self, first: Api, second: Api, path: str) -> bool:
-        """A cache's version moves only with its own kind, so an equal content counts too."""
+        """Whether the second's cache of a resource is as fresh as the store.
+
+        A cache's version moves only with its own kind, so an equal content counts too.
+        """
         self._check()
         try:
             second.send("GET", "/readyz")

@@ -32,7 +32,7 @@ class Refused(InputError):
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterSettings:
-    """ValueError for a name that no release could take."""
+    """Feature gates and API groups. ValueError for a name that no release could take."""
 
     feature_gates: Switches = field(default_factory=dict)
     runtime_config: Switches = field(default_factory=dict)
@@ -71,7 +71,7 @@ def flag(name: str, switches: Switches) -> list[str]:
 
 
 def known_gates(gates: Switches, probe: Probe, title: str) -> Switches:
-    """Those of the gates that one program knows. Refused if it will not have one set so."""
+    """The gates that one program knows. Refused if it will not have one set so."""
     known = dict(gates)
     while known:
         output = probe(*flag("feature-gates", known))
@@ -88,10 +88,10 @@ def gates_by_program(
 ) -> dict[str, Switches]:
     """The gates that each program knows. Refused for one that none of them does."""
     title = f"Kubernetes {version}"
-    found = {program: known_gates(gates, probe, title) for program, probe in probes.items()}
-    if unknown := set(gates).difference(*found.values()):
+    known = {program: known_gates(gates, probe, title) for program, probe in probes.items()}
+    if unknown := set(gates).difference(*known.values()):
         raise Refused(f"{title} has no feature gate {', '.join(sorted(unknown))}")
-    return found
+    return known
 
 
 def probe_of(program: Path) -> Probe:
@@ -106,13 +106,16 @@ def probe_of(program: Path) -> Probe:
 
 
 def raise_for_groups(apiserver_log: str, version: str) -> None:
-    """Refused, if the log says that the apiserver gave up over an API group."""
+    """Raises Refused if the log says that the apiserver gave up over an API group."""
     if refusal := _REFUSED_GROUP.search(apiserver_log):
         raise Refused(f"Kubernetes {version} refuses the runtime-config: {refusal[0]}")
 
 
 def require_served(groups: Switches, served: Collection[str], version: str) -> None:
-    """The apiserver starts without a group that is switched on, if all its kinds are gated off."""
+    """Raises Refused for a group that is switched on and not served.
+
+    The apiserver starts without such a group if all its kinds are gated off.
+    """
     for key, on in groups.items():
         group = "/".join(key.split("/")[:2])
         if on and not key.startswith("api/") and group not in served:
@@ -123,7 +126,7 @@ def require_served(groups: Switches, served: Collection[str], version: str) -> N
 
 
 def _parse(text: str | None) -> Switches:
-    """`A=true,B=false`. A name alone is switched on."""
+    """Reads `A=true,B=false`. A name alone is switched on."""
     switches: dict[str, bool] = {}
     for pair in filter(str.strip, (text or "").split(",")):
         name, given, value = (part.strip() for part in pair.partition("="))

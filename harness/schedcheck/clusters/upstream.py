@@ -35,7 +35,7 @@ class _Asset(NamedTuple):
 
 
 def this_platform() -> str:
-    """As Go writes it: "linux/arm64"."""
+    """The system and machine, as Go writes them: "linux/arm64"."""
     return f"{platform.system().lower()}/{_GO_NAMES.get(platform.machine(), platform.machine())}"
 
 
@@ -45,7 +45,7 @@ def is_built(name: str) -> bool:
 
 
 def program(name: str, version: str) -> Path:
-    """kind, etcd, or one of Kubernetes' servers."""
+    """The path of kind, etcd or one of Kubernetes' servers, fetched if need be."""
     return cache.program(f"upstream-{name}", version, name, lambda to: _fetch(name, version, to))
 
 
@@ -84,7 +84,7 @@ def _fetch(name: str, version: str, into: Path) -> None:
 
 
 def _origin(asset: _Asset) -> str:
-    """For messages. A mirror's address is left out, since it may hold a secret."""
+    """Where an asset comes from, for messages. A mirror's address may hold a secret."""
     return f"${MIRROR}/{asset.folder}" if os.environ.get(MIRROR) else f"https://{asset.folder}"
 
 
@@ -104,7 +104,10 @@ def _download(asset: _Asset, file: str, folder: Path) -> Path:
 
 
 def _checksum(listing: Path, asset: _Asset) -> str:
-    """Each line is a digest, and then the file's name unless the listing is about one file."""
+    """The asset's digest in a listing.
+
+    Each line is a digest, and then the file's name unless the listing is about one file.
+    """
     for digest, *name in filter(None, map(bytes.split, listing.read_bytes().splitlines())):
         if len(digest) == 64 and name in ([], [asset.file.encode()]):
             return digest.decode(errors="replace")

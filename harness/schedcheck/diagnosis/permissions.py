@@ -27,7 +27,11 @@ _Need = tuple[Use, ...]
 
 
 def _reading(group: str, resources: str) -> list[_Need]:
-    return [(Use(group, each, verb),) for each in resources.split() for verb in ("list", "watch")]
+    return [
+        (Use(group, resource, verb),)
+        for resource in resources.split()
+        for verb in ("list", "watch")
+    ]
 
 
 def _writing(group: str, resource: str) -> _Need:
@@ -97,14 +101,14 @@ def scheduler_of(account: str | None, manifest: Path | None, lease: str | None) 
         return Scheduler(given, None, lease, False)
     where = Where(manifest)
     install = Install(manifests_in(manifest.name, where))
-    stock = [each for each in install.containers if each.program == "kube-scheduler"]
-    accounts = {each.account for each in stock or install.containers}
+    stock = [c for c in install.containers if c.program == "kube-scheduler"]
+    accounts = {c.account for c in stock or install.containers}
     holder = given or (min(accounts) if len(accounts) == 1 else None)
     with contextlib.suppress(InputError):
         holder = holder or install.roles.scheduler_account()
     if holder is None:
         raise where.error("cannot tell which account is the scheduler's; name it with --account")
-    own = next((each for each in stock if each.account == holder), None)
+    own = next((c for c in stock if c.account == holder), None)
     return Scheduler(holder, install, lease or (_lease_of(own) if own else None), own is not None)
 
 
@@ -142,8 +146,13 @@ def findings(scheduler: Scheduler, snapshot: Snapshot) -> Iterator[Finding]:
         (scheduler.is_stock, _ATTACHMENTS if version >= (1, 32) else []),
         (True, _lease(lease) if lease else []),
     ]
-    sure = [use for needed, needs in groups if needed for use in lacked(needs)]
-    others = [use for needed, needs in groups if not needed for use in lacked(needs)]
+    sure: list[Use] = []
+    others: list[Use] = []
+    for needed, needs in groups:
+        if needed:
+            sure += lacked(needs)
+        else:
+            others += lacked(needs)
     if sure and unread:
         why = (
             f"is bound to {', '.join(unread)}, whose rules were not read. Apart from that it lacks"
@@ -164,8 +173,8 @@ def _lacks(
     listed = "; ".join(str(use._replace(verb=", ".join(some))) for use, some in verbs.items())
     home, name = scheduler.account
     roles = list(least_privilege(uses, name, home))
-    for each in roles:  # so that applying them replaces no role of the account's own name
-        each["metadata"]["name"] = each.get("roleRef", {})["name"] = f"{name}-added"
+    for role in roles:  # so that applying them replaces no role of the account's own name
+        role["metadata"]["name"] = role.get("roleRef", {})["name"] = f"{name}-added"
     text = yaml.safe_dump_all(roles, sort_keys=False, default_flow_style=None, width=200)
     return kind(
         check="rbac",
@@ -177,7 +186,7 @@ def _lacks(
 
 
 def _granted(scheduler: Scheduler, snapshot: Snapshot) -> tuple[Rules, list[str]] | None:
-    """Its rules, and the roles that it is bound to and that are not known."""
+    """The account's rules, and the roles that it is bound to and that are not known."""
     cluster, purpose = snapshot.cluster, f"the permissions of {'/'.join(scheduler.account)}"
     if not scheduler.install and not snapshot.has("ClusterRoleBinding", purpose):
         return None
@@ -191,10 +200,10 @@ def _granted(scheduler: Scheduler, snapshot: Snapshot) -> tuple[Rules, list[str]
     rules: dict[str, list[Obj]] = defaultdict(list)
     for grant in grants:
         role = cluster.get(grant.kind, grant.role, grant.namespace if grant.kind == "Role" else "")
-        if grant.rules is not None or role:
-            rules[grant.namespace] += (
-                (role or {}).get("rules", []) if grant.rules is None else grant.rules
-            )
+        if grant.rules is not None:
+            rules[grant.namespace] += grant.rules
+        elif role:
+            rules[grant.namespace] += role.get("rules", [])
         elif grant.role in _BUILT_IN:
             rules[grant.namespace] += [_rule(use) for need in _BUILT_IN[grant.role] for use in need]
         elif not snapshot.has(grant.kind, purpose):

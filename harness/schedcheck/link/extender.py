@@ -17,7 +17,10 @@ from schedcheck.objects import Obj
 
 
 class ExtenderProxy(Proxy):
-    """`verbs` has "filter", "prioritize", "preempt" or "bind" by the end of the path."""
+    """Carries a scheduler's calls to an extender, and records the answers to its filter calls.
+
+    `verbs` has "filter", "prioritize", "preempt" or "bind" by the end of the path.
+    """
 
     def __init__(
         self,
@@ -53,10 +56,10 @@ class ExtenderProxy(Proxy):
             asked, answer = _decoded(exchange.message.body), _decoded(bytes(reply))
             error = _error(told, answer)
             offered, passed = _nodes(asked), set(() if error else _nodes(answer))
-            failed = (_field(answer, key) for key in ("failedNodes", "failedAndUnresolvableNodes"))
-            reasons = {
-                n: str(why) for each in failed if isinstance(each, dict) for n, why in each.items()
-            }
+            reasons: dict[str, str] = {}
+            for key in ("failedNodes", "failedAndUnresolvableNodes"):
+                if isinstance(failed := _field(answer, key), dict):
+                    reasons |= {node: str(why) for node, why in failed.items()}
             self._emit(
                 Filtered(
                     t=self._now(),

@@ -22,7 +22,10 @@ _LAST_ANSWERS = 10.0  # how long `close` waits for the apiserver to answer the w
 
 
 class Links:
-    """Faults and counts span the replicas. Every method is for the one event loop that runs it."""
+    """The links of all replicas, whose faults and counts span them.
+
+    Every method is for the one event loop that runs it.
+    """
 
     def __init__(
         self,
@@ -82,8 +85,9 @@ class Links:
         return listener.url
 
     def attribute(self, replica: str, process: str) -> None:
-        """Connections accepted from now on are this process's."""
-        for listener in (self._listeners[replica], *(each for each, _ in self._to_extenders)):
+        """Credits the connections that are accepted from now on to this process."""
+        self._listeners[replica].process = process
+        for listener, _ in self._to_extenders:
             if listener.replica == replica:
                 listener.process = process
 

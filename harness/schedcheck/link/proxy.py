@@ -103,7 +103,7 @@ class Proxy:
         return aim, *writes.read(aim, message.body, message.content_type)
 
     def _pass_on(self, exchange: Exchange, data: bytes) -> None:
-        """Is shown each piece of a reply's body."""
+        """Lets a subclass see each piece of a reply's body."""
 
     async def _perform(self, action: Action, request: Request) -> None:
         try:

@@ -18,13 +18,16 @@ class _Route:
     fired: bool = False
 
     def covers(self, request: Request) -> bool:
-        """Reading a lease is a part of renewing it, so it goes where the writes do."""
+        """Whether the route takes a request.
+
+        Reading a lease is a part of renewing it, so it goes where the writes do.
+        """
         electing = request.resource == "leases" and self.match.verb and not self.match.resource
         return self.match.covers(request) and not electing
 
 
 class Routes:
-    """A request stays where it was sent, so a route leaves the open watches alone."""
+    """Says which apiserver each request goes to. A new route leaves open watches alone."""
 
     def __init__(
         self, first: Upstream, emit: Callable[[Record], None], now: Callable[[], float]

@@ -50,7 +50,7 @@ class Child:
         self._copier.start()
 
     def poll(self) -> int | None:
-        """Its exit status, negative for a signal, or None while it runs."""
+        """The exit status, negative for a signal, or None while it runs."""
         return self._process.poll()
 
     def wait(self, timeout: float | None = None) -> int:

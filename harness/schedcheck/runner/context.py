@@ -58,7 +58,9 @@ def run_context(
         identities = {
             p.name: Identity.of(cluster.admin, subject, p, letters) for p in subject.programs
         }
-        tokens = {r: token for each in identities.values() for r, token in each.create().items()}
+        tokens: dict[str, str] = {}
+        for identity in identities.values():
+            tokens |= identity.create()
         observer = Observer(recorder)
         kinds = sources(cluster.admin, recorder.start, leases)
         stack.callback(lambda: loop.run(observer.close()))
@@ -112,10 +114,12 @@ def _launch(
     run, links, subject = context.loop.run, context.links, context.subject
     beside = {p.name: ports[p.replicas([letter(replica) or "a"])[0]] for p in subject.programs}
     values = {f"port:{name}": str(port) for name, port in beside.items()}
-    for each in program.extenders:
-        host, port = each.address or ("127.0.0.1", beside[each.server or ""])
-        opened = links.open_extender(replica, each.name, each.verbs, (host, port), tls=each.tls)
-        values[f"extender:{each.name}"] = run(opened)
+    for extender in program.extenders:
+        host, port = extender.address or ("127.0.0.1", beside[extender.server or ""])
+        opened = links.open_extender(
+            replica, extender.name, extender.verbs, (host, port), tls=extender.tls
+        )
+        values[f"extender:{extender.name}"] = run(opened)
     return Launch(
         program,
         folder / "replicas" / replica,

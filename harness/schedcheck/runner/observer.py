@@ -33,8 +33,8 @@ class Observer:
         self._feeds = {kind: Feed(self._api, *source) for kind, source in kinds.items()}
         existing = await asyncio.gather(*(feed.begin() for feed in self._feeds.values()))
         self._whole_at = min(feed.revision for feed in self._feeds.values())
-        for kind, found in zip(self._feeds, existing, strict=True):
-            for seen in found:
+        for kind, objects in zip(self._feeds, existing, strict=True):
+            for seen in objects:
                 self._record(kind, seen)
             self._tasks.append(asyncio.create_task(self._follow(kind)))
 
@@ -57,7 +57,10 @@ class Observer:
         await self._api.aclose()
 
     async def _catch_up_with_all(self) -> None:
-        """Each revision of etcd is one write. If all have been seen, no kind can be behind."""
+        """Catches up with every kind, if any can be behind.
+
+        Each revision of etcd is one write, so if all have been seen then none is.
+        """
         revision = await self._feeds["Pod"].catch_up()
         if not self._seen.issuperset(range(self._whole_at + 1, revision + 1)):
             await _catch_up(feed for kind, feed in self._feeds.items() if kind != "Pod")

@@ -17,7 +17,7 @@ _CHANGES = ("create", "update", "patch", "delete", "deletecollection")
 
 
 class OwnClient(client.ApiClient):  # type: ignore[misc]
-    """Tells `wrote` of each write that succeeded, with its body. It works until it is closed."""
+    """A client that, until it expires, tells `wrote` of each write that succeeded."""
 
     def __init__(self, cluster: Cluster, wrote: Callable[[Target, Any], None]) -> None:
         endpoint = cluster.endpoint
@@ -65,9 +65,9 @@ class OwnClient(client.ApiClient):  # type: ignore[misc]
                     kind = {"apiVersion": ref.resource.api_version, "kind": ref.kind}
                     journal.setdefault(ref, kind | obj)
         elif (ref := self._ref(target, target.name)) and ref not in journal:
-            found = self._admin.read(ref)
-            if found or target.verb != "delete":  # a patch or an update may create it
-                journal[ref] = found
+            stored = self._admin.read(ref)
+            if stored or target.verb != "delete":  # a patch or an update may create it
+                journal[ref] = stored
 
     def _selected(self, target: Target) -> list[Obj]:
         resource = self._admin.api.resource_called(target.group, target.resource)

@@ -71,7 +71,7 @@ def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
         feature_gates=dict(cluster.settings.feature_gates),
         runtime_config=dict(cluster.settings.runtime_config),
         harmless=subject.harmless,
-        components=tuple(each for each in components if each.name or each.account),
+        components=tuple(part for part in components if part.name or part.account),
         device_api=device_api(cluster.admin),
     )
     return replace(start, plurals=plurals(subject, start))

@@ -18,7 +18,10 @@ T = TypeVar("T")
 
 
 class Recorder:
-    """Safe to use from any thread, if `replay` and `activity` are read inside `look`."""
+    """Writes records, and folds them into `replay` and `activity`.
+
+    It is safe to use from any thread, if those two are read inside `look`.
+    """
 
     def __init__(self, path: Path, start: Start, redactor: Redactor) -> None:
         self._began = time.monotonic()

@@ -18,7 +18,7 @@ _SINCE = {"gates": 27, "devices": 32}  # in kube-scheduler; devices need a featu
 
 
 class Settings(NamedTuple):
-    """The defaults suit scenarios: a lease that passes quickly, and a log that explains."""
+    """How the built-in subjects run. The defaults suit scenarios: a lease passes quickly."""
 
     lease_duration: str = "3s"
     renew_deadline: str = "2s"
@@ -44,17 +44,18 @@ def reference(name: str, cluster_minor: int, settings: Settings = FOR_SCENARIOS)
         lease=_LEASE,
         roles=(*stock_roles(_LEASE.replace("{name}", name)), coscheduling.GRANT),
     )
+    features = EVERYTHING
+    if cluster_minor < 25:  # its fencing rests on a bind's precondition, which these ignore
+        features -= {"leader-election"}
+    if cluster_minor < 34:  # it knows only resource.k8s.io/v1
+        features -= {"devices"}
     return Subject(
         title="reference",
         setup=coscheduling.SETUP,
         gangs=coscheduling.GANGS,
         scheduler_name=name,
         programs=(program,),
-        features=EVERYTHING
-        # Older apiservers ignore the precondition on a bind, on which its fencing rests.
-        - ({"leader-election"} if cluster_minor < 25 else set())
-        # It knows only resource.k8s.io/v1.
-        - ({"devices"} if cluster_minor < 34 else set()),
+        features=features,
     )
 
 
@@ -81,23 +82,29 @@ def kube_scheduler(
 
 
 def kube_scheduler_flags(minor: int, settings: Settings) -> list[str]:
-    return [f"--v={settings.verbosity}", "--secure-port=0", *(["--port=0"] if minor < 23 else [])]
+    flags = [f"--v={settings.verbosity}", "--secure-port=0"]
+    if minor < 23:
+        flags.append("--port=0")
+    return flags
 
 
 def kube_scheduler_features(minor: int) -> frozenset[Feature]:
-    return frozenset(each for each in EVERYTHING - {"gangs"} if minor >= _SINCE.get(each, 0))
+    features = EVERYTHING - {"gangs"}
+    return frozenset(feature for feature in features if minor >= _SINCE.get(feature, 0))
 
 
 def with_gates(subject: Subject, gates: Switches) -> Subject:
-    """Gives kube-scheduler those of the gates that its release knows. Any other is left alone."""
+    """Gives kube-scheduler the gates that its release knows. Other programs are left alone."""
 
     def told(program: Program) -> Program:
+        if not program.takes_gates:
+            return program
         known = known_gates(gates, probe_of(Path(program.command[0])), subject.title)
         return dataclasses.replace(
             program, command=(*program.command, *flag("feature-gates", known))
         )
 
-    programs = tuple(told(each) if each.takes_gates else each for each in subject.programs)
+    programs = tuple(map(told, subject.programs))
     return dataclasses.replace(subject, programs=programs)
 
 

@@ -16,14 +16,14 @@ from schedcheck.subjects.program import Image
 def pulled(name: str, where: Where) -> Image:
     """Pulls the image if need be, so that the pull does not count against the subject's start."""
     try:
-        found = engine.find()
+        client = engine.find()
     except engine.NoEngine as why:
         raise where.error(f"an image needs a container engine, but {why}") from None
     for words in (["image", "inspect"], ["pull"]):
-        done = subprocess.run([found, *words, name], capture_output=True, text=True)
+        done = subprocess.run([client, *words, name], capture_output=True, text=True)
         if done.returncode == 0:
-            return Image(name, found)
-    raise where.error(f"{found} cannot get {name}: {' '.join(done.stderr.split())}")
+            return Image(name, client)
+    raise where.error(f"{client} cannot get {name}: {' '.join(done.stderr.split())}")
 
 
 def argv(command: str | Sequence[str], error: Callable[[str], InputError]) -> tuple[str, ...]:
@@ -45,8 +45,8 @@ def runnable(
         raise error("the command is empty")
     program, *arguments = words
     path = folder / program
-    found = shutil.which(path if "/" in program else program, path=env.get("PATH"))
-    if found is None:
+    executable = shutil.which(path if "/" in program else program, path=env.get("PATH"))
+    if executable is None:
         if path.is_file():
             raise error(f"{program} is a file, but not a program on PATH; say what runs it")
         raise error(
@@ -56,4 +56,4 @@ def runnable(
     for script in arguments[:1]:
         if re.fullmatch(r"[^-{][^{]*\.(py|sh|js)", script) and not (folder / script).exists():
             raise error(f"there is no file {script} for {program} to run")
-    return (str(Path(found).absolute()), *arguments)
+    return (str(Path(executable).absolute()), *arguments)

@@ -106,7 +106,7 @@ def is_configuration(document: Any) -> bool:
 
 
 def flags_in(words: Sequence[str]) -> Iterator[tuple[str, str, Sequence[str]]]:
-    """Each flag's name, value and words. Of those that are taken, only one stands alone."""
+    """Each flag's name, value and words. Only --leader-elect never takes the next word."""
     rest = list(words)
     while rest:
         taken = [rest.pop(0)]
@@ -122,9 +122,9 @@ def flag_value(words: Sequence[str], name: str) -> str | None:
 
 
 class Configuration:
-    """The profile under test is the one called `name`, or else the first, which gets that name.
+    """Reads a configuration, or with `document` None only the flags of a kube-scheduler.
 
-    `document` is None for a kube-scheduler that is given only flags.
+    The profile under test is the one called `name`, or else the first, which gets that name.
     """
 
     def __init__(
@@ -166,17 +166,19 @@ class Configuration:
     def lacks(self) -> set[Feature]:
         """The features of kube-scheduler that the profile turns off."""
         lacking = {feature for feature, need in _NEEDS.items() if not self._runs(*need)}
-        plugins = {each.name: each.args or {} for each in self._profile.plugin_config or ()}
+        plugins = {plugin.name: plugin.args or {} for plugin in self._profile.plugin_config or ()}
         strategy = plugins.get("NodeResourcesFit", {}).get("scoringStrategy")
         packs = isinstance(strategy, dict) and strategy.get("type") not in (None, "LeastAllocated")
-        if packs or any(each.prioritize_verb for each in self.extenders):
+        if packs or any(extender.prioritize_verb for extender in self.extenders):
             lacking.add("scoring")
         return lacking
 
     def foreign_plugins(self) -> list[str]:
         """The enabled plugins that no release of kube-scheduler has."""
-        points = (p for each in self._file.profiles or () for p in (each.plugins or {}).values())
-        enabled = {plugin.name for point in points if point for plugin in point.enabled or ()}
+        enabled: set[str] = set()
+        for profile in self._file.profiles or ():
+            for point in filter(None, (profile.plugins or {}).values()):
+                enabled.update(plugin.name for plugin in point.enabled or ())
         return sorted(enabled - _STOCK_PLUGINS)
 
     def check_read_by(self, minor: int) -> None:
@@ -209,7 +211,7 @@ class Configuration:
             extender.pop("tlsConfig", None)
             extender |= {"urlPrefix": url, "enableHTTPS": False}
         if minor and not self._versioned:
-            version = next(each for each, minors in reversed(_MINORS.items()) if minor in minors)
+            version = next(api for api, minors in reversed(_MINORS.items()) if minor in minors)
             config["apiVersion"] = f"{_GROUP}/{version}"
         if config["apiVersion"].endswith(("v1alpha2", "v1beta1")) or (minor and minor < 23):
             # These would otherwise listen on every interface.
@@ -219,8 +221,8 @@ class Configuration:
         return json.dumps(config, indent=2).replace('"{elect}"', "{elect}")
 
     def _runs(self, point: str, plugin: str) -> bool:
-        for each in (point, "multiPoint"):
-            lists = (self._profile.plugins or {}).get(each) or _Point()
+        for key in (point, "multiPoint"):
+            lists = (self._profile.plugins or {}).get(key) or _Point()
             if any(enabled.name == plugin for enabled in lists.enabled or ()):
                 return True
             if any(disabled.name in (plugin, "*") for disabled in lists.disabled or ()):

@@ -14,6 +14,7 @@ from schedcheck.errors import InputError
 from schedcheck.history.features import PLACEMENT, Feature
 from schedcheck.history.policy import NO_POLICY, Marks, Policy
 from schedcheck.history.records import Gangs, Harm
+from schedcheck.objects import Obj
 from schedcheck.privacy.redaction import quotable
 from schedcheck.subjects import builtin, commands, drafting, policy
 from schedcheck.subjects.configuration import Configuration, is_configuration
@@ -66,13 +67,19 @@ def from_file(path: Path, name: str | None, stock: Stock = _NO_CLUSTER_YET) -> S
 
 def holds_manifests(documents: Sequence[tuple[Any, Where]]) -> bool:
     """Whether a file is Kubernetes' own. No subject file has a `kind`, or is a list."""
-    firsts = (each[0] if isinstance(each, list) and each else each for each, _ in documents)
-    return any(isinstance(first, dict) and "kind" in first for first in firsts)
+    for document, _ in documents:
+        first = document[0] if isinstance(document, list) and document else document
+        if isinstance(first, dict) and "kind" in first:
+            return True
+    return False
 
 
 def install_in(documents: Sequence[tuple[Any, Where]]) -> Install:
-    others = (each for each in documents if not is_configuration(each[0]))
-    return Install(manifest for each in others for manifest in manifests_in(*each))
+    manifests: list[tuple[Obj, Where]] = []
+    for document, where in documents:
+        if not is_configuration(document):
+            manifests += manifests_in(document, where)
+    return Install(manifests)
 
 
 def is_scheduler_name(name: str) -> bool:
@@ -84,16 +91,16 @@ def _from_manifests(
 ) -> Subject:
     install, folder = install_in(documents), path.resolve().parent
     processes = Processes(install, folder, name, stock)
-    if given := next((each for each in documents if is_configuration(each[0])), None):
+    if given := next((pair for pair in documents if is_configuration(pair[0])), None):
         roles = (
             None if install.roles.is_empty else install.roles.of(install.roles.scheduler_account())
         )
         program = Program(command=("kube-scheduler",), cwd=folder, roles=roles)
         draft = processes.as_stock(Draft(program, given[1], (), Configuration(*given, name)))
-    elif found := kube_scheduler_in(install, folder, name):
-        draft = processes.as_stock(found)
+    elif deployed := kube_scheduler_in(install, folder, name):
+        draft = processes.as_stock(deployed)
     elif install.containers:
-        images = ", ".join(dict.fromkeys(each.image for each in install.containers))
+        images = ", ".join(dict.fromkeys(container.image for container in install.containers))
         raise Where(path).error(
             f"runs more than the stock kube-scheduler ({images}), so it needs a subject file that"
             f" says how to start that here. `schedcheck init --scheduler {path}` writes this one:"
@@ -130,7 +137,7 @@ def _from_subject_file(path: Path, name: str | None, stock: Stock) -> Subject:
 
 
 def _process(processes: Processes, file: _File, name: str, where: Where) -> Draft:
-    """The file's own `env`, `files` and `rbac` hold for each process."""
+    """Drafts one of `processes`. The file's own `env`, `files` and `rbac` hold for each."""
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,38}[a-z0-9]", name):
         raise where.error("a process's name has 2 to 40 lower-case letters, digits and dashes")
     given = file.processes[name]
@@ -149,7 +156,7 @@ def _subject(
     drafts: list[Draft],
     name: str | None,
 ) -> Subject:
-    """What the file does not say is read from the first configuration, if there is one."""
+    """Builds the subject. What the file leaves out is read from its first configuration."""
     programs = processes.connected(drafts)
     accounts = {program.account for program in programs}
     features, own = PLACEMENT, NO_POLICY

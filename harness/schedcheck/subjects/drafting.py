@@ -19,7 +19,7 @@ _SECRET_FILES = ("tls.crt", "tls.key", "ca.crt")
 
 
 def draft(install: Install, manifest: str, name: str | None) -> str:
-    """The file's text. `manifest` is the path from its folder to the manifest."""
+    """The text of a subject file. `manifest` is the path from its folder to the manifest."""
     containers = install.containers
     lines = [
         "# Drafted from the manifest's workloads. Each program must be on PATH, or have a path.",
@@ -32,8 +32,8 @@ def draft(install: Install, manifest: str, name: str | None) -> str:
     elif not any(map(runs_kube_scheduler, containers)):
         lines.append("# scheduler-name: NAME   # the schedulerName that it answers to")
     lines.append("processes:")
-    places = [each for each in containers if _places(install, each)] or containers[:1]
-    for key, container in sorted(_named(containers), key=lambda each: each[1] not in places):
+    places = [c for c in containers if _places(install, c)] or containers[:1]
+    for key, container in sorted(_named(containers), key=lambda pair: pair[1] not in places):
         lines += [f"  {key}:", *(f"    {line}" for line in _process(install, container, places))]
     return "\n".join(lines) + "\n"
 
@@ -53,19 +53,20 @@ def for_configuration(path: str, name: str | None) -> str:
 
 
 def _process(install: Install, container: Container, places: list[Container]) -> Iterator[str]:
-    services = [
-        (service["namespace"], service["name"])
-        for _, hook, _ in install.webhooks()
-        for service in [hook["clientConfig"]["service"]]
-        if container in install.behind(service["namespace"], service["name"])
-    ]
-    targets = (port for each in services for port in install.target_ports(*each))
-    ports = {str(container.ports.get(str(port), port)) for port in targets}
+    services, ports = set(), set()  # of the webhooks that it serves
+    for _, hook, _ in install.webhooks():
+        service = hook["clientConfig"]["service"]
+        if container in install.behind(service["namespace"], service["name"]):
+            services.add(service["name"])
+            for port in install.target_ports(service["namespace"], service["name"]):
+                ports.add(str(container.ports.get(str(port), port)))
     stock = runs_kube_scheduler(container)
     given = portable_arguments(container) if stock else arguments_of(container)
     words = [_local(word, container, ports) for word in given if word != "2>&1"]
-    own_build = stock and configuration_of(container, None).foreign_plugins()
-    program = "./kube-scheduler" if own_build else "kube-scheduler" if stock else container.program
+    program = container.program
+    if stock:
+        own_build = configuration_of(container, None).foreign_plugins()
+        program = "./kube-scheduler" if own_build else "kube-scheduler"
     text = " ".join(w if re.fullmatch(r"[\w{}=:,./@-]+", w) else shlex.quote(w) for w in words)
     yield f"command: {_quoted(f'{program} {text}'.strip())}"
     yield f"account: {_quoted('/'.join(container.account))}"
@@ -76,7 +77,7 @@ def _process(install: Install, container: Container, places: list[Container]) ->
         and not stock
         and sum(c.account == container.account for c in install.containers) > 1
     ):
-        yield f"serves: {json.dumps(sorted({name for _, name in services}))}"
+        yield f"serves: {json.dumps(sorted(services))}"
     if container not in places:
         yield "companion: true"
     elif not stock:
@@ -93,7 +94,7 @@ def _named(containers: list[Container]) -> Iterator[tuple[str, Container]]:
     """A name for each: the end of its workload's, or its own where a workload has several."""
     taken: set[str] = set()
     for container in containers:
-        alone = sum(each.workload == container.workload for each in containers) == 1
+        alone = sum(other.workload == container.workload for other in containers) == 1
         full = re.sub("[^a-z0-9]+", "-", (container.workload if alone else container.name).lower())
         choices = (full.rpartition("-")[2], full, f"process-{len(taken) + 1}")
         key = next(c for c in choices if c not in taken and re.fullmatch("[a-z][a-z0-9-]+", c))
@@ -102,8 +103,10 @@ def _named(containers: list[Container]) -> Iterator[tuple[str, Container]]:
 
 
 def _scheduler_names(containers: list[Container]) -> Iterator[str]:
-    flags = (flag for container in containers for flag in flags_in(arguments_of(container)))
-    return (value for flag, value, _ in flags if flag == "scheduler-name" and value)
+    for container in containers:
+        for flag, value, _ in flags_in(arguments_of(container)):
+            if flag == "scheduler-name" and value:
+                yield value
 
 
 def _local(word: str, container: Container, ports: set[str]) -> str:

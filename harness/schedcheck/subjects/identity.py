@@ -46,7 +46,10 @@ def _rules_of(admin: Admin, grant: Grant) -> list[Obj]:
 
 
 class Identity:
-    """That of one program. With no `account`, each replica gets one of the harness's."""
+    """The service accounts and role of one program's replicas.
+
+    With no `account`, each replica gets one of the harness's.
+    """
 
     def __init__(
         self, admin: Admin, roles: Roles, replicas: Sequence[str], account: Account | None = None
@@ -58,8 +61,11 @@ class Identity:
 
     @classmethod
     def of(cls, admin: Admin, subject: Subject, program: Program, letters: Sequence[str]) -> Self:
-        """Of programs that share an account the first has it, so that each can be revoked alone."""
-        first = next(each for each in subject.programs if each.account == program.account)
+        """The identity of one of a subject's programs.
+
+        Of programs that share an account the first has it, so that each can be revoked alone.
+        """
+        first = next(other for other in subject.programs if other.account == program.account)
         account = program.account if first is program else None
         return cls(admin, subject.granted(program), program.replicas(letters), account)
 
@@ -127,10 +133,10 @@ class Identity:
         if resource not in resources:
             yield rule
             return
-        if others := [each for each in resources if each != resource]:
+        if others := [other for other in resources if other != resource]:
             yield {**rule, "resources": others}
         verbs = _VERBS if "*" in rule["verbs"] else rule["verbs"]
-        if verb and (kept := [each for each in verbs if each != verb]):
+        if verb and (kept := [other for other in verbs if other != verb]):
             yield {**rule, "resources": [resource], "verbs": kept}
 
     def _expanded(self, resources: list[str]) -> list[str]:
@@ -138,12 +144,16 @@ class Identity:
         if not any(resource.startswith("*") for resource in resources):
             return resources
         plurals = sorted({resource.plural for resource in self._admin.api.resources()})
-        patterns = [*resources, *(f"*/{sub}" for sub in _SUBRESOURCES if "*" in resources)]
-        return [
-            plural + pattern[1:] if pattern.startswith("*") else pattern
-            for pattern in patterns
-            for plural in (plurals if pattern.startswith("*") else [""])
-        ]
+        patterns = list(resources)
+        if "*" in resources:
+            patterns += [f"*/{subresource}" for subresource in _SUBRESOURCES]
+        expanded = []
+        for pattern in patterns:
+            if pattern.startswith("*"):
+                expanded += [plural + pattern[1:] for plural in plurals]
+            else:
+                expanded.append(pattern)
+        return expanded
 
 
 def _manifest(kind: str, namespace: str, name: str) -> Obj:

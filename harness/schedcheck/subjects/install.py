@@ -136,22 +136,27 @@ class Container:
 
 class Install:
     def __init__(self, manifests: Iterable[tuple[Obj, Where]]) -> None:
-        self._manifests = [each for each in manifests if not _is_helm_test(each[0])]
+        self._manifests = [(m, where) for m, where in manifests if not _is_helm_test(m)]
         self._home = home_of(self._manifests)
         self.roles = RoleBook(self._manifests)
-        self.containers = [c for each in self._of(*_LONG_RUNNING) for c in self._containers(*each)]
+        self.containers: list[Container] = []
+        for manifest, where in self._of(*_LONG_RUNNING):
+            self.containers += self._containers(manifest, where)
 
     def applied(self) -> list[tuple[Obj, Where]]:
         """What is applied to the cluster, each with a namespace in case its kind has them."""
         return [
-            (each | {"metadata": {**each["metadata"], "namespace": self._in(each)}}, where)
-            for each, where in self._manifests
-            if each["kind"] not in _NOT_APPLIED
+            (
+                manifest | {"metadata": {**manifest["metadata"], "namespace": self._in(manifest)}},
+                where,
+            )
+            for manifest, where in self._manifests
+            if manifest["kind"] not in _NOT_APPLIED
         ]
 
     def accounts(self) -> set[Account]:
         declared = {(self._in(m), m["metadata"]["name"]) for m, _ in self._of("ServiceAccount")}
-        return declared | self.roles.accounts | {each.account for each in self.containers}
+        return declared | self.roles.accounts | {container.account for container in self.containers}
 
     def secret_variables(self) -> frozenset[str]:
         """The names of the variables that a workload takes from a Secret."""
@@ -164,29 +169,28 @@ class Install:
 
     def mounted_by(self, account: Account | None) -> dict[str, str]:
         """The ConfigMap files of the workloads that run under an account, by file name."""
-        return {
-            PurePosixPath(path).name: text
-            for container in self.containers
-            if container.account == account
-            for path, (text, _) in container.files.items()
-        }
+        files = {}
+        for container in self.containers:
+            if container.account == account:
+                for path, (text, _) in container.files.items():
+                    files[PurePosixPath(path).name] = text
+        return files
 
     def behind(self, namespace: str, service: str) -> list[Container]:
         """The containers of the pods that a Service selects; any namespace will do for ""."""
-        return [
-            container
-            for home, spec in self._services(namespace, service)
-            for container in self.containers
-            if container.account[0] == home and spec.selector
-            if all(container.labels.get(key) == value for key, value in spec.selector.items())
-        ]
+        selected = []
+        for home, spec in self._services(namespace, service):
+            for container in self.containers:
+                if container.account[0] == home and _selects(spec.selector, container.labels):
+                    selected.append(container)
+        return selected
 
     def target_ports(self, namespace: str, service: str) -> list[int | str]:
         """The numbers or names of the ports that a Service leads to."""
-        ports = (
-            port for _, spec in self._services(namespace, service) for port in spec.ports or ()
-        )
-        return [port.target_port or port.port for port in ports]
+        ports = []
+        for _, spec in self._services(namespace, service):
+            ports += [port.target_port or port.port for port in spec.ports or ()]
+        return ports
 
     def webhooks(self) -> Iterator[tuple[Obj, Obj, Where]]:
         """Each admission webhook that calls a Service: its configuration, itself, and its place."""
@@ -202,7 +206,7 @@ class Install:
                     yield manifest, hook | {"clientConfig": {"service": service}}, at
 
     def _of(self, *kinds: str) -> Iterator[tuple[Obj, Where]]:
-        return (each for each in self._manifests if each[0]["kind"] in kinds)
+        return ((m, where) for m, where in self._manifests if m["kind"] in kinds)
 
     def _in(self, manifest: Obj) -> str:
         return str(manifest["metadata"].get("namespace") or self._home)
@@ -222,19 +226,24 @@ class Install:
         pod = convert(template, _Pod, where)
         volumes = {volume.name: volume for volume in pod.spec.volumes or ()}
         account = pod.spec.service_account_name or pod.spec.service_account or "default"
-        for number, each in enumerate(pod.spec.containers):
-            mounts = [(m, volumes[m.name]) for m in each.volume_mounts or () if m.name in volumes]
+        for number, container in enumerate(pod.spec.containers):
+            mounts = [
+                (m, volumes[m.name]) for m in container.volume_mounts or () if m.name in volumes
+            ]
+            files: dict[str, tuple[str, Where]] = {}
+            for mount, volume in mounts:
+                files.update(self._files(namespace, mount, volume))
             yield Container(
                 workload=manifest["metadata"].get("name", ""),
-                name=each.name,
-                image=each.image,
-                command=each.command or [],
-                args=each.args or [],
-                env=each.env or [],
-                ports={port.name: port.container_port for port in each.ports or ()},
+                name=container.name,
+                image=container.image,
+                command=container.command or [],
+                args=container.args or [],
+                env=container.env or [],
+                ports={port.name: port.container_port for port in container.ports or ()},
                 account=(namespace, account),
                 labels=(pod.metadata or _Meta()).labels or {},
-                files=dict(f for mount in mounts for f in self._files(namespace, *mount)),
+                files=files,
                 secrets=[mount.mount_path for mount, volume in mounts if volume.secret],
                 where=where / "spec" / "containers" / number,
             )
@@ -253,6 +262,12 @@ class Install:
                     if item.key in data and mount.sub_path in ("", item.path):
                         path = PurePosixPath(mount.mount_path, "" if mount.sub_path else item.path)
                         yield str(path), (data[item.key], where / "data" / item.key)
+
+
+def _selects(selector: Obj | None, labels: Obj) -> bool:
+    if not selector:
+        return False
+    return all(labels.get(key) == value for key, value in selector.items())
 
 
 def _is_helm_test(manifest: Obj) -> bool:

@@ -157,7 +157,10 @@ def _secrets(program: Program, declared: Mapping[str, str]) -> Iterator[str]:
 
 
 def _credentials(program: Program, url: str, kubeconfig: Path) -> dict[str, str]:
-    """A container gets both kinds. A program with only in-cluster ones must find no other."""
+    """The variables that lead a program to its link.
+
+    A container gets both kinds. A program with only in-cluster ones must find no other.
+    """
     address = urlsplit(url)
     in_cluster = {
         "KUBERNETES_SERVICE_HOST": str(address.hostname),
@@ -169,12 +172,12 @@ def _credentials(program: Program, url: str, kubeconfig: Path) -> dict[str, str]
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:
-    """Any other braces are the subject's own."""
-    return re.sub(r"\{([\w:-]+)\}", lambda found: values.get(found[1], found[0]), template)
+    """Fills in the placeholders. Any other braces are the subject's own."""
+    return re.sub(r"\{([\w:-]+)\}", lambda match: values.get(match[1], match[0]), template)
 
 
 class _Container(Child):
-    """The child is only the engine's client, so signals go through the engine."""
+    """A process in a container. The child is only the engine's client, so signals go that way."""
 
     def __init__(
         self, engine: str, arguments: list[str], log: Path, redactor: Redactor, log_limit: int

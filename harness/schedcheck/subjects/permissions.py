@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from schedcheck.history.records import Request
@@ -23,9 +24,8 @@ class Use(NamedTuple):
     def __str__(self) -> str:
         group = f" ({self.group})" if self.group else ""
         name = f" named {self.name}" if self.name else ""
-        return f"{self.verb} on {self.resource}{group}{name}" + (
-            f" in {self.namespace}" if self.namespace else ""
-        )
+        namespace = f" in {self.namespace}" if self.namespace else ""
+        return f"{self.verb} on {self.resource}{group}{name}{namespace}"
 
 
 Rules = Mapping[str, list[Obj]]
@@ -34,7 +34,7 @@ Rules = Mapping[str, list[Obj]]
 
 def uses(requests: Iterable[Request]) -> set[Use]:
     """The permissions that these requests need. Pods and their like may be in any namespace."""
-    found = set()
+    needed = set()
     for request in requests:
         if request.resource.startswith("/") or request.resource in _OPEN_TO_ALL:
             continue
@@ -43,10 +43,10 @@ def uses(requests: Iterable[Request]) -> set[Use]:
             # RBAC cannot hold a creation to a name.
             name = "" if request.verb == "create" else request.name
             use = use._replace(namespace=request.namespace, name=name)
-        found.add(use)
+        needed.add(use)
         if request.streaming_list:  # the client lists instead wherever the stream is not to be had
-            found.add(use._replace(verb="list"))
-    return found
+            needed.add(use._replace(verb="list"))
+    return needed
 
 
 def missing(used: Collection[Use], rules: Rules) -> list[Use]:
@@ -89,13 +89,10 @@ def least_privilege(used: Collection[Use], account: str, home: str) -> Iterator[
 def _granted(rules: Rules) -> Iterator[Use]:
     for namespace, some in rules.items():
         for rule in some:
-            yield from (
-                Use(group, resource, verb, namespace, name)
-                for group in rule.get("apiGroups") or ()
-                for resource in rule.get("resources") or ()
-                for verb in rule["verbs"]
-                for name in rule.get("resourceNames") or [""]
-            )
+            groups, resources = rule.get("apiGroups") or (), rule.get("resources") or ()
+            names = rule.get("resourceNames") or [""]
+            for group, resource, verb, name in product(groups, resources, rule["verbs"], names):
+                yield Use(group, resource, verb, namespace, name)
 
 
 def _allows(grant: Use, use: Use) -> bool:

@@ -101,12 +101,12 @@ class Processes:
             roles=book.of(account or book.scheduler_account(name)) if granted else None,
             companion=isinstance(keys, ProcessKeys) and keys.companion,
         )
-        found = self._configuration(program, at, stock=stock) if name or stock else None
-        draft = Draft(program, where, tuple(keys.serves), found)
+        configuration = self._configuration(program, at, stock=stock) if name or stock else None
+        draft = Draft(program, where, tuple(keys.serves), configuration)
         return self.as_stock(draft) if stock else draft
 
     def as_stock(self, draft: Draft) -> Draft:
-        """Makes it run the release of kube-scheduler that its first word names."""
+        """Makes a draft run the release of kube-scheduler that its first word names."""
         word, *arguments = draft.program.command
         program = replace(draft.program, takes_gates=True)
         if self._stock.release is None:
@@ -130,7 +130,7 @@ class Processes:
             for template in (*program.command, *program.env.values(), *program.files.values()):
                 for other in set(re.findall(r"\{port:([\w-]+)\}", template)).difference(names):
                     raise draft.where.error(unknown("process", other, names))
-            if program.lease and any(each.lease == program.lease for each in programs):
+            if program.lease and any(earlier.lease == program.lease for earlier in programs):
                 raise (draft.where / "lease").error("another process has this lease")
             programs.append(program)
         return tuple(programs)
@@ -141,9 +141,9 @@ class Processes:
         minor = draft.release.minor if draft.release else None
         if minor:
             configuration.check_read_by(minor)
-        found = servers.extenders(configuration.extenders, configuration.where / "extenders")
+        extenders = servers.extenders(configuration.extenders, configuration.where / "extenders")
         lease = program.lease or configuration.lease
-        text = configuration.text(lease, [url for _, url in found], minor, self._stock.settings)
+        text = configuration.text(lease, [url for _, url in extenders], minor, self._stock.settings)
         flags = flags_in(program.command[1:])
         kept = [word for flag, _, words in flags if flag not in TAKEN_FLAGS for word in words]
         if not program.takes_gates and not any(word.startswith("--secure-port") for word in kept):
@@ -153,7 +153,7 @@ class Processes:
             command=(program.command[0], *kept, f"--config={{files}}/{_COPY}"),
             files={**program.files, _COPY: text},
             lease=lease,
-            extenders=[extender for extender, _ in found],
+            extenders=[extender for extender, _ in extenders],
         )
 
     def _account(

@@ -60,6 +60,6 @@ class Program:
         return [self.name] if self.companion else [replica_name(self.name, x) for x in letters]
 
     def elects(self, replicas: int) -> bool:
-        """A lone replica that takes {elect} is told not to."""
+        """Whether its replicas elect a leader. A lone one that takes {elect} is told not to."""
         alone = replicas == 1 or self.companion
         return self.lease is not None and not (alone and self.uses("{elect}"))

@@ -112,14 +112,13 @@ def home_of(manifests: Sequence[tuple[Obj, Where]]) -> str:
         for m, _ in manifests
         if m["kind"] == "ServiceAccount" and not m["metadata"].get("namespace")
     }
-    homes = (
-        holder.namespace
-        for m, where in manifests
-        if m["kind"] in _BINDINGS
-        for holder in convert(m, _Binding, where).subjects or ()
-        if holder.kind == "ServiceAccount" and holder.name in homeless
-    )
-    return next(filter(None, homes), "kube-system")
+    for manifest, where in manifests:
+        if manifest["kind"] not in _BINDINGS:
+            continue
+        for holder in convert(manifest, _Binding, where).subjects or ():
+            if holder.kind == "ServiceAccount" and holder.name in homeless and holder.namespace:
+                return holder.namespace
+    return "kube-system"
 
 
 class RoleBook:
@@ -151,19 +150,22 @@ class RoleBook:
                 Grant(namespace=key[1], kind=key[0], role=key[2], rules=self._rules_of(key))
                 for key in self._roles
             )
-        return tuple(
-            Grant(
+        grants = []
+        for namespace, binding, where in self._bindings:
+            if account and not any(holder.covers(*account) for holder in binding.subjects or ()):
+                continue
+            ref = binding.role_ref
+            rules = self._rules_of((ref.kind, namespace if ref.kind == "Role" else "", ref.name))
+            grant = Grant(
                 namespace=namespace,
                 kind=ref.kind,
                 role=ref.name,
-                rules=self._rules_of((ref.kind, namespace if ref.kind == "Role" else "", ref.name)),
+                rules=rules,
                 where=where / "roleRef",
                 account=account,
             )
-            for namespace, binding, where in self._bindings
-            if account is None or any(holder.covers(*account) for holder in binding.subjects or ())
-            for ref in [binding.role_ref]
-        )
+            grants.append(grant)
+        return tuple(grants)
 
     def scheduler_account(self, name: str = "") -> Account | None:
         """The account that is called `name`, or that all bindings share, or that may bind pods.
@@ -187,12 +189,12 @@ class RoleBook:
         raise where.error(f"{cause}; name the scheduler's as `account` in a subject file")
 
     def may_bind(self, account: Account) -> bool:
-        return any(
-            grant.role in ("system:kube-scheduler", "cluster-admin")
-            if grant.rules is None
-            else any(map(_allows_binding, grant.rules))
-            for grant in self.of(account)
-        )
+        for grant in self.of(account):
+            if grant.rules is None and grant.role in ("system:kube-scheduler", "cluster-admin"):
+                return True
+            if any(map(_allows_binding, grant.rules or ())):
+                return True
+        return False
 
     def _rules_of(self, key: tuple[str, str, str]) -> list[Obj] | None:
         if key not in self._roles:

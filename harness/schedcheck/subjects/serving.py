@@ -23,23 +23,23 @@ class Servers:
 
     def webhooks(self, program: Program) -> list[Obj]:
         """The webhook configurations, cut down to what a program serves."""
-        found: dict[tuple[str, str], Obj] = {}
+        configurations: dict[tuple[str, str], Obj] = {}
         for manifest, hook, where in self.install.webhooks():
             service = hook["clientConfig"]["service"]
             if self._of_service(service["namespace"], service["name"], where) is program:
                 key = (manifest["kind"], manifest["metadata"].get("name"))
-                found.setdefault(key, manifest | {"webhooks": []})["webhooks"].append(hook)
-        return list(found.values())
+                configurations.setdefault(key, manifest | {"webhooks": []})["webhooks"].append(hook)
+        return list(configurations.values())
 
     def extenders(
         self, entries: Sequence[ExtenderEntry], where: Where
     ) -> list[tuple[Extender, str]]:
         """Each extender, with the URL by which its link is reached."""
-        found: list[tuple[Extender, str]] = []
+        extenders: list[tuple[Extender, str]] = []
         for number, entry in enumerate(entries):
-            taken = [extender.name for extender, _ in found]
-            found.append(self._extender(entry, taken, where / number / "urlPrefix"))
-        return found
+            taken = [extender.name for extender, _ in extenders]
+            extenders.append(self._extender(entry, taken, where / number / "urlPrefix"))
+        return extenders
 
     def _extender(
         self, entry: ExtenderEntry, taken: Sequence[str], where: Where
@@ -80,7 +80,7 @@ class Servers:
                 return program
         service, namespace, *_ = [*host.split("."), ""]
         server = None if _is_loopback(host) else self._of_service(namespace, service, where)
-        undeclared = [each for each in self.programs if not self.serves[each.name]]
+        undeclared = [p for p in self.programs if not self.serves[p.name]]
         return server or (undeclared[0] if len(undeclared) == 1 else None)
 
     def _of_service(self, namespace: str, name: str, where: Where) -> Program | None:

@@ -61,12 +61,14 @@ class Subject:
         """Each program, with the lease that so many replicas contend for."""
         return [
             Component(
-                name=each.name,
-                account=each.account_name,
-                lease=self._named(each.lease) if each.lease and each.elects(replicas) else None,
-                companion=each.companion,
+                name=program.name,
+                account=program.account_name,
+                lease=self._named(program.lease)
+                if program.lease and program.elects(replicas)
+                else None,
+                companion=program.companion,
             )
-            for each in self.programs
+            for program in self.programs
         ]
 
     def lease_for(self, replicas: int) -> str | None:
@@ -76,13 +78,13 @@ class Subject:
         )
 
     def needs_certificate(self, program: Program) -> bool:
-        served = (each for each in self.extenders if each.server == program.name)
-        return bool(program.webhooks) or any(each.tls for each in served)
+        served = (extender for extender in self.extenders if extender.server == program.name)
+        return bool(program.webhooks) or any(extender.tls for extender in served)
 
     def listens_at(self, program: Program, own_port: int) -> int | None:
         """The port on which a replica of one of several programs may come to listen."""
-        served = [each for each in self.extenders if each.server == program.name]
-        if fixed := [each.address[1] for each in served if each.address]:
+        served = [extender for extender in self.extenders if extender.server == program.name]
+        if fixed := [extender.address[1] for extender in served if extender.address]:
             return fixed[0]
         told = program.uses("{port}") or program.uses(f"{{port:{program.name}}}")
         return own_port if served or program.webhooks or (program.name and told) else None

@@ -19,11 +19,14 @@ _KEPT_FLAGS = TAKEN_FLAGS | {"feature-gates", "kube-api-qps", "kube-api-burst"}
 
 
 def kube_scheduler_in(install: Install, folder: Path, name: str | None) -> Draft | None:
-    """None unless one container runs it, with no plugin or extender that the manifest adds."""
-    found = [each for each in install.containers if runs_kube_scheduler(each)]
-    if len(found) != 1:
+    """The draft for the manifest's kube-scheduler.
+
+    None unless one container runs it, with no plugin or extender that the manifest adds.
+    """
+    schedulers = [c for c in install.containers if runs_kube_scheduler(c)]
+    if len(schedulers) != 1:
         return None
-    (container,) = found
+    (container,) = schedulers
     configuration = configuration_of(container, name)
     if configuration.foreign_plugins() or (configuration.extenders and len(install.containers) > 1):
         return None
@@ -42,13 +45,13 @@ def runs_kube_scheduler(container: Container) -> bool:
 
 
 def arguments_of(container: Container) -> list[str]:
-    """Its arguments. An image with no entrypoint takes the program's name among them."""
+    """A container's arguments. An image with no entrypoint has the program's name among them."""
     words = [*container.command[1:], *container.args]
     return words[1:] if not container.command and words[:1] == [container.program] else words
 
 
 def portable_arguments(container: Container) -> list[str]:
-    """Those of a kube-scheduler's arguments that do not tie it to its pod."""
+    """The arguments of a kube-scheduler that do not tie it to its pod."""
     flags = flags_in(arguments_of(container))
     return [word for flag, _, words in flags if flag in _KEPT_FLAGS for word in words]
 

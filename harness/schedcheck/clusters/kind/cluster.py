@@ -29,9 +29,10 @@ _CHECK_EVERY = 2.0
 
 
 class KindBackend:
-    """Runs inside a `with` block. If it fails to start, its logs are saved to `logs`.
+    """A kind cluster that runs inside a `with` block.
 
-    With `keep`, a cluster that started outlives the block, though not a killed process.
+    If it fails to start, its logs are saved to `logs`. With `keep`, a cluster that started outlives
+    the block, though not a killed process.
     """
 
     backend: ClassVar[str] = "kind"
@@ -94,7 +95,7 @@ class KindBackend:
             self._restarted = False
 
     def configure(self, settings: ClusterSettings) -> None:
-        """In place, which is much quicker than a new cluster."""
+        """Changes the settings in place, which is much quicker than a new cluster."""
         before, gates = self._gates_for(self.settings), self._gates_for(settings)
         self._restarted = True
         try:
@@ -109,10 +110,10 @@ class KindBackend:
         self.reset()
 
     def run_node_controllers(self, events: frozenset[NodeEvent]) -> None:
-        """They always run."""
+        """Does nothing, since they always run."""
 
     def check(self) -> None:
-        """It is asked in tight loops, and each look costs a request."""
+        """Checks the nodes, at most every few seconds: it is asked in tight loops."""
         if time.monotonic() >= self._check_at and not self._in_flux.locked():
             self._nodes.check()
             self._check_at = time.monotonic() + _CHECK_EVERY
@@ -132,7 +133,7 @@ class KindBackend:
         return self._volumes.take(node, block=block)
 
     def why_no_block_volumes(self) -> str | None:
-        """Found by trying. Under a rootless engine, for one, a node cannot make a device."""
+        """Why a node cannot make a block device, as under a rootless engine. It tries one."""
         return self._volumes.why_no_devices()
 
     def wait_for_kubelets(self) -> None:

@@ -26,7 +26,10 @@ _CREATION_STEP = 300
 
 
 class Containers:
-    """The name is new each time, since pytest-kind would adopt any cluster that had it."""
+    """Makes, enters and removes one cluster's containers.
+
+    The name is new each time, since pytest-kind would adopt any cluster that had it.
+    """
 
     def __init__(self, engine: str, folder: Path, node_image: str) -> None:
         self.name = f"schedcheck-{secrets.token_hex(5)}"
@@ -40,7 +43,7 @@ class Containers:
         self._env = ["env", f"{PROVIDER}={engine}", f"KUBECONFIG={self.kubeconfig}"]
 
     def pull(self) -> None:
-        """kind would pull the node image itself, but shows nothing to tell a hang from a pull."""
+        """Pulls the node image. kind would too, but shows nothing to tell a hang from a pull."""
         if self._has(self._node_image):
             return
         failure = f"{self._engine} cannot pull {self._node_image.partition('@')[0]}"
@@ -57,7 +60,7 @@ class Containers:
         raise HarnessError(f"{failure}: {child.tail(1).strip()}")
 
     def create(self, *, shape: Path, pod_image: str) -> None:
-        """A pod image that the engine has is copied to the nodes; any other, they pull."""
+        """Creates the cluster. A pod image that the engine has is copied to the nodes."""
         program = [sys.executable, "-P", "-m", f"{__package__}.create"]
         arguments = [self.name, str(self.kubeconfig), self._node_image, str(shape)]
         command = [*self._env, f"SCHEDCHECK_KIND={self._kind}", *program, *arguments]
@@ -127,9 +130,10 @@ class Containers:
         return _run([self._engine, "image", "inspect", "--", image], within=30).returncode == 0
 
     def _copy(self, image: str) -> None:
-        """Through an archive, because `kind load docker-image` calls docker whatever the engine.
+        """Copies an image to the nodes, through an archive.
 
-        Docker cannot export some multi-platform images; the nodes then pull it.
+        `kind load docker-image` would call docker whatever the engine. Docker cannot export some
+        multi-platform images; the nodes then pull it.
         """
         archive = self._folder / "pod-image.tar"
         if _run([self._engine, "save", f"--output={archive}", "--", image]).returncode == 0:
@@ -148,7 +152,7 @@ def _goes_on(child: Child, within: float, *, since: str) -> bool:
 
 
 def _run(command: list[str], within: float = 180) -> "subprocess.CompletedProcess[str]":
-    """In a session of its own, so that a second Ctrl-C does not cut a removal short."""
+    """Runs a command in its own session, so that a second Ctrl-C does not cut a removal short."""
     try:
         return subprocess.run(
             command,
@@ -164,6 +168,6 @@ def _run(command: list[str], within: float = 180) -> "subprocess.CompletedProces
 
 
 def _complaint(output: str) -> str:
-    """kind ends with an ERROR line and then the output of what failed, which may be long."""
+    """The gist of kind's error: its ERROR line, and the end of the output that follows it."""
     lines = [line for line in output.rpartition("ERROR: ")[2].splitlines() if line.strip()]
     return "\n".join(lines if len(lines) <= 8 else [lines[0], "...", *lines[-6:]])

@@ -73,7 +73,7 @@ _APISERVER_LOG = "tail -qn5 /var/log/pods/kube-system_kube-apiserver-*/*/*.log 2
 
 
 def admin_endpoint(containers: Containers, folder: Path) -> Endpoint:
-    """kind hands out a client certificate; the harness works with a token."""
+    """The apiserver with an admin's token, where kind hands out only a client certificate."""
     cluster = yaml.safe_load(containers.kubeconfig.read_bytes())["clusters"][0]["cluster"]
     ca_file = folder / "apiserver-ca.crt"
     ca_file.write_bytes(base64.b64decode(cluster["certificate-authority-data"]))
@@ -140,14 +140,17 @@ def configure(
 
 
 def restart(containers: Containers, admin: Admin) -> None:
-    """The controllers restart too: their own back-off would keep them away for a minute."""
+    """Restarts the apiserver with the controllers, whose back-off would last a minute."""
     for program in (_APISERVER, _CONTROLLERS):
         containers.shell(containers.control_plane, _STOP, program)
     _start(containers, admin, lambda: None)
 
 
 def _start(containers: Containers, admin: Admin, check: Callable[[], None]) -> None:
-    """A restart of this node's kubelet would save ten seconds, but would undo its parking."""
+    """Starts the apiserver and the controllers again.
+
+    A restart of this node's kubelet would save ten seconds, but would undo its parking.
+    """
     shell = functools.partial(containers.shell, containers.control_plane)
     shell(_START, _APISERVER, secrets.token_hex(4))
 
@@ -164,15 +167,15 @@ def _start(containers: Containers, admin: Admin, check: Callable[[], None]) -> N
 
 def _daemons_have_priority(admin: Admin) -> bool:
     owners = admin.list("DaemonSet", "kube-system")
-    wanted = sum(each["status"]["desiredNumberScheduled"] for each in owners)
+    wanted = sum(owner["status"]["desiredNumberScheduled"] for owner in owners)
     pods = admin.list("Pod", "kube-system")
     theirs = [pod for pod in pods if "pod-template-generation" in pod["metadata"].get("labels", ())]
     return len(theirs) >= wanted and all(pod["spec"].get("priorityClassName") for pod in theirs)
 
 
 def _system_pods_are_placed(admin: Admin) -> bool:
-    owners = [each["status"] for each in (*admin.list("Deployment"), *admin.list("DaemonSet"))]
-    made = all(each.get("replicas") or each.get("currentNumberScheduled") for each in owners)
+    statuses = [owner["status"] for owner in (*admin.list("Deployment"), *admin.list("DaemonSet"))]
+    made = all(s.get("replicas") or s.get("currentNumberScheduled") for s in statuses)
     return made and all("nodeName" in pod["spec"] for pod in admin.list("Pod"))
 
 

@@ -12,7 +12,7 @@ _PATIENCE = 10
 
 
 class NoEngine(Exception):
-    """The message is a clause that says why: "docker has no engine that answers"."""
+    """No engine can be used. The message is a clause: "docker has no engine that answers"."""
 
 
 def find() -> str:
@@ -47,7 +47,10 @@ def ask(client: str, *words: str, within: float = _PATIENCE) -> "subprocess.Comp
 
 
 def _check(client: str, *, as_named: bool) -> None:
-    """Podman and nerdctl are often installed as `docker`, but kind drives each in its own way."""
+    """Raises NoEngine unless kind can use this client.
+
+    Podman and nerdctl are often installed as `docker`, but kind drives each in its own way.
+    """
     if client == "docker" and not as_named and not ask(client, "-v").stdout.startswith(_DOCKER):
         raise NoEngine("the docker on PATH is not Docker")
     if setting := _remote_setting(client):

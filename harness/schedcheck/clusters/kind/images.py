@@ -7,7 +7,7 @@ POD_IMAGE = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
 
 
 def node_image(wanted: str | None) -> str:
-    """For "1.34" or "1.34.3"; with None, the default release's."""
+    """The pinned image for "1.34" or "1.34.3"; with None, the default release's."""
     for pin in releases.pins().values():
         if releases.matches(releases.release_of(pin.image), wanted or releases.DEFAULT):
             return pin.image

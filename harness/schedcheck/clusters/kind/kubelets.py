@@ -50,7 +50,7 @@ def try_image(admin: Admin, image: str) -> None:
 
 
 def restart(containers: Containers) -> None:
-    """After an apiserver's absence, their back-off would keep them away for up to a minute."""
+    """Restarts the kubelets, whose back-off after an apiserver's absence may last a minute."""
     containers.on_workers("systemctl restart kubelet")
 
 
@@ -66,10 +66,11 @@ def running_pods(admin: Admin) -> dict[str, list[str]]:
 
 
 def end_deleted_pods(admin: Admin, containers: Containers) -> None:
-    """A kubelet that has begun a grace period sits it out, even after a forced deletion.
+    """Kills the processes of deleted pods, and waits until the kubelets are idle.
 
-    Its list of running pods is a cache that can miss a new one for seconds, so the node's
-    processes are looked at too.
+    A kubelet that has begun a grace period sits it out, even after a forced deletion. Its list of
+    running pods is a cache that can miss a new one for seconds, so the node's processes are looked
+    at too.
     """
 
     def idle() -> bool:
@@ -91,16 +92,19 @@ def have_spoken(admin: Admin) -> bool:
 
 
 def _is_past_objection(pod: Obj) -> bool:
-    """A kubelet admits a pod, then mounts its volumes, and only then makes its sandbox."""
+    """Whether a kubelet can no longer refuse the pod or its volumes.
+
+    It admits a pod, then mounts its volumes, and only then makes its sandbox.
+    """
     status = pod["status"]
     if "deletionTimestamp" in pod["metadata"] or status["phase"] in ("Running", "Succeeded"):
         return True
-    claims = any("persistentVolumeClaim" in each for each in pod["spec"].get("volumes", ()))
+    claims = any("persistentVolumeClaim" in volume for volume in pod["spec"].get("volumes", ()))
     return status["phase"] == "Pending" and ("podIP" if claims else "startTime") in status
 
 
 def _complaint(pod: Obj) -> tuple[str, str] | None:
-    """The reason and the message."""
+    """The reason and the message with which a container failed to start, if one did."""
     for container in pod["status"].get("containerStatuses", ()):
         for state in container["state"].values():
             if state.get("reason") in _HOPELESS | _PULL_FAILED:

@@ -18,7 +18,7 @@ _PARKED = [
 
 
 def _is_ready(node: Obj) -> bool:
-    conditions = {each["type"]: each["status"] for each in node["status"].get("conditions", ())}
+    conditions = {entry["type"]: entry["status"] for entry in node["status"].get("conditions", ())}
     taints = {taint["key"] for taint in node["spec"].get("taints", ())}
     return conditions.get("Ready") == "True" and "node.kubernetes.io/not-ready" not in taints
 
@@ -36,7 +36,7 @@ class Nodes:
         require(lambda: all(map(_is_ready, self._admin.list("Node"))), "kind's nodes", within=300)
 
     def lend(self, manifest: Obj) -> None:
-        """Like `Admin.apply`, a second manifest for one node is merged into the first."""
+        """Gives a node to the scenario. A second manifest for it is merged into the first."""
         meta, spec = manifest["metadata"], manifest.get("spec") or {}
         name = meta.get("name")
         if name not in WORKERS:
@@ -49,7 +49,7 @@ class Nodes:
         self._lent.add(name)
 
     def park_all(self) -> None:
-        """Leaves no real node in the journal: its status is the kubelet's to keep."""
+        """Parks every node, and leaves none in the journal: its status is the kubelet's."""
         for node in self._admin.list("Node"):
             if (name := node["metadata"]["name"]) in self._as_joined:
                 self._admin.patch("Node", name, self._parking(node))

@@ -35,8 +35,10 @@ def usable_engine(release: str | None = None, clusters: int = 1) -> str:
 
 
 def room_for(clusters: int) -> int:
-    """As many of them as the inotify limits allow. An engine on another kernel gets one, since
-    this machine's size says nothing of its room."""
+    """How many of these clusters the inotify limits allow.
+
+    An engine on another kernel gets one, since this machine's size says nothing of its room.
+    """
     if _host(engine.find()).kernel != platform.release():
         return 1
     return min([clusters, *(limit // _LIMITS[name][0] for name, limit in _inotify().items())])
@@ -60,13 +62,13 @@ def _obstacles(client: str, host: _Host, release: str | None, clusters: int) -> 
         return
     limits = _inotify()
     if low := [name for name, limit in limits.items() if limit < _LIMITS[name][0] * clusters]:
-        found = " and ".join(f"fs.inotify.{name} is {limits[name]}" for name in low)
+        values = " and ".join(f"fs.inotify.{name} is {limits[name]}" for name in low)
         cure = (f"fs.inotify.{n}={max(_LIMITS[n][0] * clusters, _LIMITS[n][1])}" for n in low)
-        yield f"{found}, too few for {4 * clusters} nodes: run `sudo sysctl {' '.join(cure)}`"
+        yield f"{values}, too few for {4 * clusters} nodes: run `sudo sysctl {' '.join(cure)}`"
 
 
 def _host(client: str) -> _Host:
-    """Read from the same fields as kind reads."""
+    """Asks the engine about its machine, by the same fields as kind reads."""
     form = "json" if client == "podman" else "{{json .}}"
     asked = engine.ask(client, "info", "--format", form, within=20)
     try:
@@ -79,7 +81,7 @@ def _host(client: str) -> _Host:
         limited = all(map(info.get, ("MemoryLimit", "PidsLimit", "CPUShares")))
         return _Host(
             kernel=info["KernelVersion"],
-            rootless=any("name=rootless" in each for each in info.get("SecurityOptions") or ()),
+            rootless=any("name=rootless" in option for option in info.get("SecurityOptions") or ()),
             cgroup_v2=info.get("CgroupVersion") == "2",
             delegated=limited and info.get("CgroupDriver") != "none",
         )

@@ -20,11 +20,11 @@ def find_kind(node_image: str) -> Path:
     default = minor = numbers(releases.DEFAULT)[:2]
     with contextlib.suppress(InputError):  # the user's image need not have a release in its name
         minor = numbers(releases.release_of(node_image))[:2]
-    pin = next((pins[each] for each in pins if numbers(each) >= minor), [*pins.values()][-1])
+    pin = next((pins[key] for key in pins if numbers(key) >= minor), [*pins.values()][-1])
     needed = numbers(pin.kind)
     any_will_do = node_image != pin.image and minor <= default
-    if (found := shutil.which("kind")) and (any_will_do or _version(found) >= needed):
-        return Path(found).absolute()
+    if (on_path := shutil.which("kind")) and (any_will_do or _version(on_path) >= needed):
+        return Path(on_path).absolute()
     return binaries.obtain("kind", "kubernetes-kind", lambda v: numbers(v) >= needed, pin.kind)
 
 
@@ -33,5 +33,5 @@ def _version(program: str) -> tuple[int, ...]:
         said = subprocess.run([program, "version"], capture_output=True, timeout=20).stdout
     except (OSError, subprocess.TimeoutExpired):
         return ()
-    found = re.search(rb"\d+\.\d+\.\d+", said)
-    return numbers(found[0].decode()) if found else ()
+    version = re.search(rb"\d+\.\d+\.\d+", said)
+    return numbers(version[0].decode()) if version else ()

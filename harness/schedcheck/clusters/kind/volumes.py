@@ -83,8 +83,8 @@ class Volumes:
                 self._containers.shell(self._workers[node], _RELEASE)
 
     def releases(self) -> list[list[str]]:
-        """The same, as commands for another process to run."""
-        return [self._containers.command(each, _RELEASE) for each in self._workers.values()]
+        """The commands that do as `release` does, for another process to run."""
+        return [self._containers.command(worker, _RELEASE) for worker in self._workers.values()]
 
     def _make(self, node: str, script: str, count: int) -> list[str]:
         batch = secrets.token_hex(4)

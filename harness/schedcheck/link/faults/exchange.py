@@ -40,7 +40,10 @@ class ActiveFault:
 
 
 class Exchange:
-    """Its task sleeps in `wait`; whatever changes its client, reply or faults calls `wake`."""
+    """One request on its way through a link, with its reply and the faults that caught it.
+
+    Its task sleeps in `wait`; whatever changes its client, reply or faults calls `wake`.
+    """
 
     def __init__(
         self, client: Downstream, message: Message, target: Target, request: Request
@@ -91,7 +94,7 @@ class Exchange:
         return next((fault for fault in self.faults if fault.severs), None)
 
     def outcome(self, t: float, told: int | None) -> Outcome:
-        """Its Outcome record. Of several faults, that names a hold, or else the last."""
+        """The Outcome record. Of several faults, it names a hold, or else the last."""
         blamed = (self.caught_by(Hold) or self.faults[-1]) if self.faults else None
         return Outcome(
             t=t,
@@ -121,7 +124,7 @@ class Exchange:
                 timer.cancel()
 
     async def until(self, condition: Callable[[], object], *, always: bool = False) -> bool:
-        """False if the client goes first, unless it is to wait `always`."""
+        """Waits for a condition. False if the client goes first, unless it is to wait `always`."""
         while always or self.client.alive:
             if condition():
                 return True

@@ -53,12 +53,13 @@ class Injector:
         self._record(fault, "armed", wording.armed(step, match))
         if isinstance(step, Partition) and not skip:
             self._partition(fault)
-        for exchange in [each for each in self.exchanges if _acts_on_watch(fault, each)]:
+        watches = [exchange for exchange in self.exchanges if _acts_on_watch(fault, exchange)]
+        for exchange in watches:
             self._offer(fault, exchange)
         self._retire_if_spent(fault)
 
     def heal(self, number: int) -> list[Exchange]:
-        """Returns the requests that it was holding."""
+        """Ends a fault, and returns the requests that it was holding."""
         if (fault := self._faults.get(number)) is None:
             return []
         self._retire(fault)
@@ -180,7 +181,7 @@ class Injector:
 
 def _acts_on_watch(fault: ActiveFault, exchange: Exchange) -> bool:
     """Whether the fault can catch a watch that is already under way."""
-    if not exchange.client.alive or any(each.instant for each in exchange.faults):
+    if not exchange.client.alive or any(earlier.instant for earlier in exchange.faults):
         return False
     if isinstance(fault.step, ExpireWatch):
         return exchange.request.verb == "watch"

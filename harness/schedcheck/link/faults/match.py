@@ -15,7 +15,7 @@ _EVICTIONS = frozenset({("delete", "pods"), ("create", "pods/eviction")})
 
 @dataclass(frozen=True, kw_only=True)
 class Match:
-    """None matches anything but a companion or an extender."""
+    """The requests that a fault covers. None matches anything but a companion or an extender."""
 
     replica: str | None = None
     verb: str | None = None  # an RBAC verb, or "bind", "evict", "read" or "write"

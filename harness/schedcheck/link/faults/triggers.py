@@ -31,7 +31,10 @@ class Triggers:
     async def set_off(
         self, request: Request, perform: Callable[[Action, Request], Awaitable[None]]
     ) -> None:
-        """While a trigger acts, later requests that it covers wait too, or they would escape it."""
+        """Runs the triggers that a request sets off.
+
+        While a trigger acts, later requests that it covers wait too, or they would escape it.
+        """
         ahead = [trigger for trigger in self._acting if trigger.match.covers(request)]
         due = self._due(request)
         self._acting.update(due)
@@ -48,7 +51,9 @@ class Triggers:
     def _due(self, request: Request) -> list[_Trigger]:
         """Counts the request. What it sets off is spent at once, so no other request can."""
         due = []
-        for trigger in [each for each in self._waiting if each.match.covers(request)]:
+        for trigger in list(self._waiting):
+            if not trigger.match.covers(request):
+                continue
             if trigger.skip:
                 trigger.skip -= 1
             else:

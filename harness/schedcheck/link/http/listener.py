@@ -16,7 +16,10 @@ _RETRY_ACCEPT = 0.05
 
 
 class Listener:
-    """Accepts by hand: an asyncio server could not end a connection that is in its handshake."""
+    """Accepts a replica's connections on one port.
+
+    It does so by hand: an asyncio server could not end a connection that is in its handshake.
+    """
 
     def __init__(
         self, replica: str, tls: ssl.SSLContext | None, serve: Callable[[Downstream, Message], None]

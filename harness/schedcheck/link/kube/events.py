@@ -37,9 +37,9 @@ class Events:
     def _scan_json(self, data: bytes) -> int:
         start = 0
         while end := data.find(b"\n", start) + 1:
-            if found := _JSON_TYPE.match(data, start, end):
-                self.failed |= found[1] == b"ERROR"
-                self.listed |= found[1] == b"BOOKMARK" and _END_OF_LIST in found[0]
+            if event := _JSON_TYPE.match(data, start, end):
+                self.failed |= event[1] == b"ERROR"
+                self.listed |= event[1] == b"BOOKMARK" and _END_OF_LIST in event[0]
             start = end
         return start
 

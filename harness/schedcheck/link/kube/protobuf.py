@@ -106,20 +106,20 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
 
 
 def _message(data: bytes, schema: Schema) -> Obj:
-    found: Obj = {}
+    decoded: Obj = {}
     for number, raw in _fields(data):
         if (field := schema.get(number)) is None:
             continue
         if isinstance(raw, int):
-            found[field.name] = raw
+            decoded[field.name] = raw
             continue
         if field.is_map:
             entry = _message(raw, _ENTRY)
-            found.setdefault(field.name, {})[entry.get("key", "")] = entry.get("value", "")
+            decoded.setdefault(field.name, {})[entry.get("key", "")] = entry.get("value", "")
             continue
         value = _message(raw, field.schema) if field.schema else raw.decode(errors="replace")
         if field.repeated:
-            found.setdefault(field.name, []).append(value)
+            decoded.setdefault(field.name, []).append(value)
         else:
-            found[field.name] = value
-    return found
+            decoded[field.name] = value
+    return decoded

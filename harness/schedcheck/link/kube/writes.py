@@ -109,7 +109,7 @@ def _claim_status(status: Any) -> dict[str, Any]:
         "/".join(_text(result, part) or "" for part in ("driver", "pool", "device"))
         for result in _items(_at(allocation, "devices", "results"))
     )
-    consumers = (_text(each, "name") for each in _items(_at(status, "reservedFor")))
+    consumers = (_text(consumer, "name") for consumer in _items(_at(status, "reservedFor")))
     return {
         "devices": tuple(devices) if isinstance(allocation, dict) else None,
         "consumers": tuple(filter(None, consumers)),
@@ -125,8 +125,8 @@ def _items(value: Any) -> list[Any]:
 
 def _disrupts(conditions: Any) -> bool:
     return any(
-        _text(each, "type") == "DisruptionTarget" and _text(each, "status") == "True"
-        for each in _items(conditions)
+        _text(condition, "type") == "DisruptionTarget" and _text(condition, "status") == "True"
+        for condition in _items(conditions)
     )
 
 
