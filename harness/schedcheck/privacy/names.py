@@ -1,5 +1,6 @@
 """Tells a secret by the name of the variable, flag or key that holds it."""
 
+import functools
 import re
 from collections.abc import Iterator
 
@@ -19,6 +20,7 @@ _ASSIGNED_VALUE = re.compile(f"(?:(?:Bearer|Basic) )?{_VALUE}")
 _URL_PASSWORD = re.compile(r"://(?:[^\s/:@]*:)?([^\s/@]+)@")
 
 
+@functools.lru_cache(maxsize=4096)
 def looks_secret(name: str) -> bool:
     """Whether a name such as API_TOKEN, dbPassword or --client-secret is that of a secret."""
     words = [word.lower() for word in _WORD.findall(name)]
@@ -30,8 +32,11 @@ def looks_secret(name: str) -> bool:
 def secrets_in(text: str) -> Iterator[str]:
     """The passwords in a text's URLs, and the values that it gives to secret-looking names."""
     yield from _URL_PASSWORD.findall(text)
-    for assigned in _ASSIGNED.finditer(text):
-        if looks_secret(assigned["name"] or assigned["flag"]):
-            value = _ASSIGNED_VALUE.match(text, assigned.end())
-            if value:
-                yield value["double"] or value["single"] or value["bare"] or ""
+    position = 0
+    while assigned := _ASSIGNED.search(text, position):
+        position = assigned.end()
+        if not looks_secret(assigned["name"] or assigned["flag"]):
+            continue
+        if value := _ASSIGNED_VALUE.match(text, position):
+            position = value.end()
+            yield value["double"] or value["single"] or value["bare"] or ""

@@ -26,7 +26,7 @@ _ECHOES = re.compile(
         | (?:[\[{&]|map\[|\w+\.\w+\{)(?:.*[\]}](?=:[ ])|.*)  # one as Go or JSON prints it
     )
     | (?<=error[ ]found[ ]in[ ])\#\d+[ ]byte(?s:.*)  # the text around a syntax error
-    | (?<=\n)(?:@@[ ]|[-+\s\xa0]*(?:&?core\.PodSpec)?\{)(?s:.*)  # a diff of two pods
+    | (?<=\n)(?:@@[ ]|[-+ \t\xa0]*(?:&?core\.PodSpec)?\{)(?s:.*)  # a diff of two pods
     """,
     re.VERBOSE,
 )
@@ -54,6 +54,8 @@ class PrivateValues:
         """Takes note of an object or a patch. `is_secret`: it is a Secret, or a patch of one."""
 
         def note(name: str, value: str) -> str:
+            if value in self._filed and not is_secret:
+                return value
             texts = [value]
             if is_secret:
                 with contextlib.suppress(ValueError):  # its `data` is in base64

@@ -7,7 +7,7 @@ import secrets
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -83,10 +83,8 @@ class Launch:
     def environment(self) -> dict[str, str]:
         return dict(self._env)
 
-    def start(self, *, log: Path, log_limit: int, redact: Sequence[str] = ()) -> Child:
-        """Starts a process. `redact` are further tokens to blank out of its log."""
+    def start(self, *, log: Path, log_limit: int) -> Child:
         program, redactor = self._program, self._redactor
-        redactor.add(redact)
         if program.image:
             options = [
                 *("--network=host", "--no-healthcheck"),

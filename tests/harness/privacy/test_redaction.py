@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from schedcheck.clusters.kind import containers
+from schedcheck.options import Options
 from schedcheck.privacy.fields import hidden
 from schedcheck.privacy.names import looks_secret
 from schedcheck.privacy.redaction import (
@@ -15,6 +17,7 @@ from schedcheck.privacy.redaction import (
     without_echoes,
 )
 from schedcheck.processes.log import Log
+from schedcheck.subjects.described import from_command
 
 
 @pytest.mark.parametrize(
@@ -82,6 +85,26 @@ def test_an_inherited_path_is_no_secret(monkeypatch, tmp_path):
 def test_a_command_is_quoted_without_its_secrets(monkeypatch, command, quoted):
     monkeypatch.setenv("CI_JOB_TOKEN", "of-the-job")
     assert quotable(command) == (quoted or command)
+
+
+def test_the_command_to_run_again_and_the_subjects_title_hold_no_secret():
+    command = "sleep --token=abcd1"
+    assert "sleep --token=[hidden]" in Options(scheduler=command).command()
+    assert from_command(command, None).title == "sleep --token=[hidden]"
+
+
+def test_kinds_logs_are_saved_without_private_values(tmp_path, monkeypatch):
+    kind = tmp_path / "kind"
+    kind.write_text(
+        '#!/bin/sh\nmkdir "$3/node"; echo "Env:{Value:in-env-1,}" > "$3/node/kubelet.log"'
+    )
+    kind.chmod(0o700)
+    monkeypatch.setattr(containers, "find_kind", lambda _: kind)
+    values = PrivateValues()
+    values.add({"env": [{"name": "A", "value": "in-env-1"}]})
+    nodes = containers.Containers("docker", tmp_path, "image")
+    nodes.save_logs(tmp_path / "out", Redactor(written=values))
+    assert (tmp_path / "out/node/kubelet.log").read_text() == "Env:{Value:[hidden],}\n"
 
 
 def test_what_the_checks_read_stays_though_it_has_a_private_fields_name():

@@ -8,6 +8,7 @@ from schedcheck.clusters.feed import Feed
 from schedcheck.runner.observer import Observer
 from schedcheck.runner.recorded_kinds import sources
 from tests.flawed.trial import trial
+from tests.harness.runner.test_private_records import start
 
 
 def test_catching_up_waits_for_a_kind_whose_watch_lags(cluster, monkeypatch):
@@ -29,7 +30,7 @@ def test_catching_up_waits_for_a_kind_whose_watch_lags(cluster, monkeypatch):
     observer = Observer(SimpleNamespace(now=lambda: 0.0, emit=records.append))
 
     async def observe():
-        await observer.start(cluster.endpoint, sources(cluster.admin, []))
+        await observer.start(cluster.endpoint, sources(cluster.admin, start(), []))
         try:
             await observer.catch_up()
             listed.clear()
