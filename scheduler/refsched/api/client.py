@@ -24,6 +24,8 @@ LONGEST_RETRY_AFTER = 60.0
 UNCHECKED = {"fieldValidation": "Ignore"}
 """A query that spares the apiserver its search for misspelt fields in a frequent write."""
 _LONGEST_RELOAD_DELAY = 30.0
+_TOO_LARGE = ("etcdserver: request is too large", "trying to send message larger than max")
+"""An object outgrows etcd. That comes as a 500, or a 409 for a bind, but nothing has landed."""
 _BROKEN = (aiohttp.ClientError, OSError)  # TimeoutError is an OSError
 
 
@@ -142,6 +144,11 @@ class Client:
     def _failure(self, response: aiohttp.ClientResponse, status: Status) -> ApiError:
         header = response.headers.get("Retry-After", "")
         wait = min(float(header), LONGEST_RETRY_AFTER) if header.isdecimal() else 0.0
+        if any(words in status.message for words in _TOO_LARGE):
+            return Refused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, status.message)
+        looks_outdated = response.status in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND)
+        if looks_outdated and status.message.startswith("admission webhook "):
+            return Refused(HTTPStatus.UNPROCESSABLE_ENTITY, status.message)
         if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             return Unanswered(f"{response.status}: {status.message}", retry_after=wait)
         if response.status == HTTPStatus.UNAUTHORIZED:

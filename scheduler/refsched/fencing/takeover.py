@@ -30,7 +30,7 @@ async def fenced_list(
 ) -> Listing:
     """Lists a kind so that every earlier leader's write is in the result, or can never land.
 
-    Targets that admission lets no touch change stay on `in_flight`. Raises Withheld if one of
+    Targets that no touch can change stay on `in_flight`. Raises Withheld if one of
     them could take devices.
     """
     unchanged: list[Object] = []
@@ -104,8 +104,8 @@ def _withhold_devices_for(unchanged: list[Object]) -> None:
     for obj in unchanged:
         if could_take_devices(obj):
             raise Withheld(
-                f"an earlier leader may yet allocate to resourceclaim {obj.key}, which admission "
-                "does not let refsched change. Change or delete that claim"
+                f"an earlier leader may yet allocate to resourceclaim {obj.key}, which refsched "
+                "cannot change. Change or delete that claim"
             )
 
 

@@ -22,7 +22,7 @@ ANNOTATION = "refsched/fence"
 async def outdate(client: Client, obj: T, *, may_give_up: bool = False) -> T | None:
     """Returns the object once it has been seen at another version, or None once it is gone.
 
-    An object that admission lets no touch change comes back as it was. If it could take devices
+    An object that no touch can change comes back as it was. If it could take devices
     that happens only with `may_give_up`: they must stay taken for as long as this goes on trying.
     """
     may_give_up = may_give_up or not could_take_devices(obj)
@@ -45,7 +45,7 @@ async def _try_to_outdate(client: Client, obj: T, may_give_up: bool) -> T | None
         if now is not None and now.version == obj.version:
             if outdated or not may_give_up:
                 raise
-            log.error("cannot fence %s, which admission lets no touch change: %s", obj.key, error)
+            log.error("cannot fence %s, which no touch can change: %s", obj.key, error)
         return now
 
 

@@ -9,7 +9,7 @@ from refsched.decide import Placement
 from refsched.objects import Pod
 from refsched.placing.devices import ClaimWriter
 from refsched.placing.mirror import Mirror
-from refsched.placing.outbox import Outbox
+from refsched.placing.outbox import Outbox, is_open
 from refsched.placing.volumes import Withdrawn, bind_claims
 
 
@@ -93,8 +93,12 @@ class Binder:
                 await self._outbox.commit(pod, write)
             else:
                 await self._outbox.send(write)
-        except Unanswered as error:
-            await self._bind_until_seen(pod, node, error)
+        except ApiError as error:
+            may_land = (
+                is_open(error) if self._binds_are_versioned else isinstance(error, Unanswered)
+            )
+            if may_land:
+                await self._bind_until_seen(pod, node, error)
             raise
 
     async def _bind_until_seen(self, pod: Pod, node: str, error: ApiError) -> None:

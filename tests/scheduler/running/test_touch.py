@@ -1,6 +1,7 @@
 """Fencing objects that admission keeps a touch from changing."""
 
 import asyncio
+import bisect
 
 import pytest
 
@@ -8,6 +9,7 @@ from refsched.api.client import Client
 from refsched.api.credentials import load
 from refsched.fencing.touch import outdate
 from refsched.objects import KINDS
+from schedcheck.clusters.api import ApiError
 from tests.scheduler.running.rig import ALONE, NEVER_EXPIRING
 from tests.scheduler.running.test_placing import claim, local_volume
 from tests.scheduler.running.test_verbatim import DRIVER, allocation, apply, configured
@@ -105,6 +107,7 @@ def test_pods_that_cannot_be_changed_are_bound_where_their_late_binds_would_land
 
 def test_with_no_list_such_a_pod_goes_first_and_one_that_fits_nowhere_stops_no_other(rig, webhook):
     rig.node("n1")
+    webhook.code = 409  # a webhook may reject with any status
     webhook.on_update["huge"] = freeze
     rig.pod("huge", cpu="100")
     leader = rig.start(ALONE)
@@ -154,3 +157,28 @@ def test_with_no_list_an_allocated_claim_is_touched_though_its_mark_was_dropped(
     assert "refsched/fence" in rig.admin.get("ResourceClaim", "c")["metadata"].get(
         "annotations", {}
     )
+
+
+@SLOW
+def test_a_pod_too_large_for_etcd_to_store_a_touch_stops_no_other(rig):
+    def pad(size):
+        rig.admin.patch("Pod", "large", {"metadata": {"annotations": {"padding": "x" * size}}})
+
+    def is_too_large(size):
+        try:
+            pad(size)
+        except ApiError:
+            return True
+        return False
+
+    rig.pod("large", containers=[{"name": "c", "image": "i", "args": ["x" * 1_500_000]}])
+    sizes = range(0, 100_000, 16)  # etcd takes 1.5 MiB
+    pad(sizes[bisect.bisect(sizes, False, key=is_too_large) - 1])
+    rig.node("n1")
+    rig.pod("web")
+    try:
+        replica = rig.start(ALONE)
+        assert rig.bound("web") == "n1"
+        assert "cannot fence default/large" in replica.tail(100)
+    finally:
+        pad(0)  # or it could not be deleted

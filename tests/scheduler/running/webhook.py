@@ -45,12 +45,14 @@ class Webhook:
     def __init__(self, rig):
         self.on_update = {}
         """For an object's name: from the request to the object to store, or to None to reject."""
+        self.code = 400
+        """The status with which it rejects."""
         self._rig, self._to_hold, self._held = rig, set(), {}
         self._let_go, self._is_called = threading.Event(), False
         (folder := rig.folder / "webhook").mkdir()
         self._serving = pki.issue(folder)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.review = self._review
+        self._server.review, self._server.webhook = self._review, self
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(self._serving.cert_file, self._serving.key_file)
         self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
@@ -126,7 +128,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = review.pop("request")
         stored = self.server.review(request)
         response = {"uid": request["uid"], "allowed": stored is not None}
-        if stored is not None:
+        if stored is None:
+            response["status"] = {"code": self.server.webhook.code}
+        else:
             patch = [{"op": "add", "path": f"/{key}", "value": stored[key]} for key in stored]
             encoded = base64.b64encode(json.dumps(patch).encode()).decode()
             response |= {"patchType": "JSONPatch", "patch": encoded}
