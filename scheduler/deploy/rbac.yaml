@@ -72,6 +72,7 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [create]
+  # A Lease for each scheduler name: with --config, list every profile's here.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [refsched]

@@ -21,6 +21,7 @@ _UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
 _TERM = r"(\d+(?:\.\d+)?)(ms|s|m|h)"
 _NAME = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
 _LONGEST_NAME = 253
+_STOCK_LEASE = ("kube-system", "kube-scheduler")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -44,7 +45,7 @@ def parse(arguments: Sequence[str]) -> Settings:
     flags = parser.parse_args(arguments)
     profiles = {}
     if flags.config:
-        profiles = _configure(parser, flags)
+        profiles = _configure(parser, arguments)
         flags = parser.parse_args(arguments)
     flags.scheduler_name = next(iter(profiles), flags.scheduler_name or _DEFAULT_NAME)
     lease_names = tuple(map(_lease_name, profiles or [flags.scheduler_name]))
@@ -81,20 +82,21 @@ def _lease_name(scheduler_name: str) -> str:
 
 
 def _configure(
-    parser: argparse.ArgumentParser, flags: argparse.Namespace
+    parser: argparse.ArgumentParser, arguments: Sequence[str]
 ) -> dict[str, tuple["Plugin", ...]]:
     """Reads the configuration, and makes its settings the defaults of their flags."""
     from refsched import configuration
     from refsched.documents import BadInput
     from refsched.plugins.profile import PluginError, with_files
 
+    flags = parser.parse_args(arguments)
     try:
-        found = configuration.read(flags.config, with_files(flags.plugin), flags.scheduler_name)
+        config = configuration.read(flags.config, with_files(flags.plugin), flags.scheduler_name)
     except (BadInput, PluginError) as error:
         raise CannotStart(str(error)) from None
-    election, at = found.file.leader_election, found.place / "leaderElection"
+    election, at = config.file.leader_election, config.place / "leaderElection"
     parser.set_defaults(
-        kubeconfig=found.file.client_connection.kubeconfig or None,
+        kubeconfig=config.file.client_connection.kubeconfig or None,
         leader_elect=election.leader_elect is not False,
     )
     for field, key, convert in (
@@ -109,9 +111,18 @@ def _configure(
                 parser.set_defaults(**{f"leader_elect_{field}": convert(text)})
             except argparse.ArgumentTypeError as error:
                 raise CannotStart(f"{at / key}: {error}") from None
-    for note in found.notes:
+    merged = parser.parse_args(arguments)
+    lease = merged.leader_elect_resource_namespace, merged.leader_elect_resource_name
+    is_from_file = merged.leader_elect and not flags.leader_elect_resource_name
+    if lease == _STOCK_LEASE and is_from_file and "default-scheduler" not in config.profiles:
+        raise CannotStart(
+            f"{at / 'resourceName'}: holding kube-scheduler's Lease would stop the cluster's own "
+            "scheduler, and no profile is default-scheduler. Remove resourceName, or if that is "
+            "meant, give --leader-elect-resource-name=kube-scheduler"
+        )
+    for note in config.notes:
         logging.getLogger(__name__).warning("%s", note)
-    return {name or _DEFAULT_NAME: plugins for name, plugins in found.profiles.items()}
+    return {name or _DEFAULT_NAME: plugins for name, plugins in config.profiles.items()}
 
 
 def _run(settings: Settings) -> None:

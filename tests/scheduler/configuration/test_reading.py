@@ -10,7 +10,7 @@ from refsched import configuration
 from refsched.cli import main, parse
 from refsched.documents import BadInput
 from refsched.plugins.profile import DEFAULT, with_files
-from refsched.settings import LeaseSettings
+from refsched.settings import CannotStart, LeaseSettings
 from tests.scheduler.world import REQUIRED, TAINT, World, claim, node, pod, volume
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -219,3 +219,17 @@ def test_explain_needs_to_know_the_profile(file, capsys):
 def test_the_docs_show_what_the_example_prints(capsys):
     assert main([*EXPLAIN, "--config", str(DOCS / "examples/pack.yaml"), "--node", "node-3"]) == 0
     assert capsys.readouterr().out in (DOCS / "refsched-plugins.md").read_text()
+
+
+def test_a_stock_file_does_not_make_another_scheduler_take_kube_schedulers_lease(file):
+    stock = "leaderElection: {resourceName: kube-scheduler, resourceNamespace: kube-system}\n"
+    config = f"--config={file(stock + 'profiles: [{schedulerName: default-scheduler}]')}"
+    with pytest.raises(CannotStart, match=r":\d+: .*would stop the cluster's own scheduler"):
+        parse([config, "--scheduler-name=mine"])
+    assert parse([config]).lease.names == ("kube-scheduler",)
+    for flag in (
+        "--leader-elect-resource-name=kube-scheduler",
+        "--leader-elect-resource-namespace=other",
+        "--leader-elect=false",
+    ):
+        assert parse([config, "--scheduler-name=mine", flag]).lease.names == ("kube-scheduler",)
