@@ -133,11 +133,11 @@ def _run(settings: Settings) -> None:
     from refsched.api import credentials
     from refsched.service import serve
 
-    found = credentials.load(settings.kubeconfig)
+    loaded = credentials.load(settings.kubeconfig)
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-    uvloop.run(serve(settings, found))
+    uvloop.run(serve(settings, loaded))
 
 
 def _parser() -> argparse.ArgumentParser:

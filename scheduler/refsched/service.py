@@ -37,12 +37,12 @@ from refsched.settings import CannotStart, Settings
 log = logging.getLogger(__name__)
 
 
-async def serve(settings: Settings, found: credentials.Credentials) -> None:
+async def serve(settings: Settings, loaded: credentials.Credentials) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_exception_handler(log_unless_given_up)
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, stop.set)
-    client = Client(found, reload=lambda: credentials.load(settings.kubeconfig))
+    client = Client(loaded, reload=lambda: credentials.load(settings.kubeconfig))
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(client.close)
         replica = Replica(settings, client)

@@ -30,9 +30,16 @@ class _Rule(msgspec.Struct, rename="camel"):
     resource_names: set[str] | None = None
 
     def grants(self, need: Need) -> bool:
-        parts = zip((self.verbs, self.resources, self.api_groups), need, strict=False)
-        named = not self.resource_names or need.name in self.resource_names
-        return named and all(words and not words.isdisjoint((word, "*")) for words, word in parts)
+        return (
+            _covers(self.verbs, need.verb)
+            and _covers(self.resources, need.resource)
+            and _covers(self.api_groups, need.group)
+            and (not self.resource_names or need.name in self.resource_names)
+        )
+
+
+def _covers(listed: set[str] | None, word: str) -> bool:
+    return listed is not None and (word in listed or "*" in listed)
 
 
 class _Status(msgspec.Struct, rename="camel"):
@@ -52,15 +59,18 @@ async def is_allowed(client: Client, need: Need) -> bool:
 
 
 async def unlisted(client: Client, needs: Sequence[Need]) -> list[Need]:
-    """Those that the account's rules do not show, at the cost of one request for each namespace.
+    """The needs that the account's rules do not show, found with one request for each namespace.
 
     Not every authorizer can list its rules, so they may be allowed all the same.
     """
-    rules = {each: await _rules(client, each) for each in sorted({n.namespace for n in needs})}
+    rules = {}
+    for namespace in sorted({need.namespace for need in needs}):
+        rules[namespace] = await _rules(client, namespace)
     return [need for need in needs if not any(r.grants(need) for r in rules[need.namespace])]
 
 
 async def lacking(client: Client, needs: Sequence[Need]) -> list[Need]:
+    """The needs that the account is not allowed."""
     doubted = await unlisted(client, needs)
     allowed = await asyncio.gather(*(is_allowed(client, need) for need in doubted))
     return [need for need, is_had in zip(doubted, allowed, strict=True) if not is_had]

@@ -51,21 +51,21 @@ def load(kubeconfig: str | None) -> Credentials:
         raise BadCredentials("no cluster: give --kubeconfig, set KUBECONFIG, or run in a pod")
     if path and not any(Path(part).expanduser().is_file() for part in path.split(os.pathsep)):
         raise BadCredentials(f"{path}: no such file")
-    found = SimpleNamespace(api_key={}, host=None, verify_ssl=True, impersonation=(), expiry=None)
-    found.ssl_ca_cert = found.cert_file = found.key_file = None
-    found.tls_server_name = found.proxy = None
+    options = SimpleNamespace(api_key={}, host=None, verify_ssl=True, impersonation=(), expiry=None)
+    options.ssl_ca_cert = options.cert_file = options.key_file = None
+    options.tls_server_name = options.proxy = None
     try:
         if path:
-            _read_kubeconfig(path, found)
+            _read_kubeconfig(path, options)
         else:
-            load_incluster_config(client_configuration=found)
-        return _credentials(found)
+            load_incluster_config(client_configuration=options)
+        return _credentials(options)
     except Exception as error:  # the loader lets YAML, OS, type and key errors through
         raise BadCredentials(f"{path or 'service account'}: {_cause(error)}") from error
 
 
-def _read_kubeconfig(path: str, found: SimpleNamespace) -> None:
-    """Fills `found` in. Raises where the library would silently go on as an anonymous user."""
+def _read_kubeconfig(path: str, options: SimpleNamespace) -> None:
+    """Fills `options` in. Raises where the library would silently go on as an anonymous user."""
     config = KubeConfigMerger(path).config
     loader = KubeConfigLoader(config, config_base_path=None)
     context = loader.current_context["context"]
@@ -77,13 +77,13 @@ def _read_kubeconfig(path: str, found: SimpleNamespace) -> None:
     if user.get("exec") and not sources:
         cluster = config["clusters"].get_with_name(context["cluster"])["cluster"]
         issued = _run_plugin(entry["user"]["exec"], cluster)
-        found.expiry = issued.pop("expiry")
+        options.expiry = issued.pop("expiry")
         user |= issued
     user.pop("exec", None)
-    loader.load_and_set(found)
-    if sources and not (_authorization(found) or found.cert_file):
+    loader.load_and_set(options)
+    if sources and not (_authorization(options) or options.cert_file):
         raise ValueError(f"the {sources[0]} of user {context['user']} gave no token")
-    found.impersonation = _impersonation(user)
+    options.impersonation = _impersonation(user)
 
 
 def _run_plugin(plugin: Any, cluster: Any) -> dict[str, str | None]:
@@ -117,28 +117,28 @@ def _impersonation(user: dict[str, Any]) -> tuple[tuple[str, str], ...]:
     return stated
 
 
-def _credentials(found: SimpleNamespace) -> Credentials:
-    if not str(found.host).startswith(("https://", "http://")):
-        raise ValueError(f"the server must be an http(s) URL, not {found.host!r}")
-    tls = ssl.create_default_context(cafile=found.ssl_ca_cert)
+def _credentials(options: SimpleNamespace) -> Credentials:
+    if not str(options.host).startswith(("https://", "http://")):
+        raise ValueError(f"the server must be an http(s) URL, not {options.host!r}")
+    tls = ssl.create_default_context(cafile=options.ssl_ca_cert)
     tls.verify_flags &= ~ssl.VERIFY_X509_STRICT  # many cluster CAs lack a key identifier
-    if not found.verify_ssl:
+    if not options.verify_ssl:
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
-    if found.cert_file:
-        tls.load_cert_chain(found.cert_file, found.key_file)
+    if options.cert_file:
+        tls.load_cert_chain(options.cert_file, options.key_file)
     return Credentials(
-        server=found.host.rstrip("/"),
+        server=options.host.rstrip("/"),
         tls=tls,
-        authorization=_authorization(found),
-        server_name=found.tls_server_name,
-        proxy=proxy_for(found.host, found.proxy),
-        impersonation=found.impersonation,
-        reload_at=_reload_time(found.expiry),
+        authorization=_authorization(options),
+        server_name=options.tls_server_name,
+        proxy=proxy_for(options.host, options.proxy),
+        impersonation=options.impersonation,
+        reload_at=_reload_time(options.expiry),
     )
 
 
-def _authorization(found: SimpleNamespace) -> str | None:
-    scheme, _, token = found.api_key.get("BearerToken", "").partition(" ")
+def _authorization(options: SimpleNamespace) -> str | None:
+    scheme, _, token = options.api_key.get("BearerToken", "").partition(" ")
     return f"{scheme} {token.strip()}" if token.strip() else None
 
 

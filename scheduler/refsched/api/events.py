@@ -69,7 +69,8 @@ class Events:
         """Waits until all are sent, or none has been for `patience` seconds."""
         self.resume()
         waiting = None
-        while waiting != (waiting := self._backlog.qsize()):
+        while waiting != self._backlog.qsize():
+            waiting = self._backlog.qsize()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._backlog.join(), patience)
                 return

@@ -20,8 +20,10 @@ class OptionalApi(NamedTuple):
     """Each verb and resource that it takes besides listing and watching."""
 
     def needs(self, *, to_write: bool = True) -> list[Need]:
-        writes = (Need(*each, self.kinds[0].group) for each in self.writes if to_write)
-        return [*reading(*self.kinds), *writes]
+        needed = reading(*self.kinds)
+        if to_write:
+            needed += [Need(verb, resource, self.kinds[0].group) for verb, resource in self.writes]
+        return needed
 
 
 OPTIONAL_APIS = (
@@ -49,23 +51,25 @@ class _Discovery(msgspec.Struct):
 
 
 async def why_unavailable(client: Client, api: OptionalApi, *, to_write: bool = True) -> str:
-    """Why the API cannot be used, or "". It finds out with no request that roles could refuse."""
+    """Why the API cannot be used, or "". Sends no request that roles could refuse."""
     group, root = api.kinds[0].group, api.kinds[0].path.rpartition("/")[0]
     served = await _served(client, root)
     if absent := [kind.plural for kind in api.kinds if kind.plural not in served]:
         return f"the cluster serves no {absent[0]} in {root.removeprefix('/apis/')}"
     lacks = await lacking(client, api.needs(to_write=to_write))
+    if not lacks:
+        return ""
     named = ", ".join(f"{need.verb} {need.resource}" for need in lacks)
-    return named and f"refsched's roles do not let it {named} in {group}"
+    return f"refsched's roles do not let it {named} in {group}"
 
 
 async def _served(client: Client, root: str) -> set[str]:
     try:
-        found = msgspec.json.decode(await client.request("GET", root), type=_Discovery)
+        discovery = msgspec.json.decode(await client.request("GET", root), type=_Discovery)
     except msgspec.DecodeError as error:
         raise Unanswered(f"unreadable discovery document: {error}") from error
     except Refused as error:
         if error.status not in (HTTPStatus.NOT_FOUND, HTTPStatus.FORBIDDEN):
             raise
         return set()
-    return {each.name for each in found.resources}
+    return {resource.name for resource in discovery.resources}

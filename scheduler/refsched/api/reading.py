@@ -68,7 +68,7 @@ async def list_kind(client: Client, kind: Kind) -> Listing:
 
 
 async def _page(client: Client, kind: Kind, query: dict[str, str]) -> bytes:
-    """Reads a page. It waits long only for a server that can list a single object in time.
+    """Reads a page, waiting long only for a server that can list a single object in time.
 
     One that is cut off from etcd answers neither, and the next attempt may reach another.
     """

@@ -17,15 +17,18 @@ def list_all(kubeconfig: str | None) -> list[Object]:
     return asyncio.run(_list_all(credentials.load(kubeconfig)))
 
 
-async def _list_all(found: credentials.Credentials) -> list[Object]:
-    client = Client(found, reload=lambda: found)
+async def _list_all(loaded: credentials.Credentials) -> list[Object]:
+    client = Client(loaded, reload=lambda: loaded)
     try:
         kinds = await readable_kinds(client, await minor_version(client))
         for api in OPTIONAL_APIS:
             if not await why_unavailable(client, api, to_write=False):
                 kinds += api.kinds
-        return [obj for kind in kinds for obj in (await list_kind(client, kind)).objects]
+        objects: list[Object] = []
+        for kind in kinds:
+            objects += (await list_kind(client, kind)).objects
+        return objects
     except ApiError as error:
-        raise CannotStart(f"cannot read {found.server}: {error}") from error
+        raise CannotStart(f"cannot read {loaded.server}: {error}") from error
     finally:
         await client.close()

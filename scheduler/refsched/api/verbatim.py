@@ -86,7 +86,10 @@ def _within(fields: Fields, number: int) -> Fields:
 
 
 def _replaced(fields: Fields, number: int, inner: Fields) -> Fields:
-    return [_sized(number, _encode(inner)) if each[0] >> 3 == number else each for each in fields]
+    replaced = []
+    for tag, value in fields:
+        replaced.append(_sized(number, _encode(inner)) if tag >> 3 == number else (tag, value))
+    return replaced
 
 
 def _decode(data: bytes) -> Fields:
@@ -95,8 +98,10 @@ def _decode(data: bytes) -> Fields:
         tag, at = _read_number(data, at)
         if tag & 7 == _SIZED:
             size, at = _read_number(data, at)
+        elif tag & 7 == _VARINT:
+            size = _read_number(data, at)[1] - at
         else:
-            size = _read_number(data, at)[1] - at if tag & 7 == _VARINT else _WIDTHS[tag & 7]
+            size = _WIDTHS[tag & 7]
         fields.append((tag, data[at : at + size]))
         at += size
     if at > len(data):
@@ -105,10 +110,13 @@ def _decode(data: bytes) -> Fields:
 
 
 def _encode(fields: Fields) -> bytes:
-    return b"".join(
-        _number(tag) + (_number(len(value)) if tag & 7 == _SIZED else b"") + value
-        for tag, value in fields
-    )
+    parts = []
+    for tag, value in fields:
+        parts.append(_number(tag))
+        if tag & 7 == _SIZED:
+            parts.append(_number(len(value)))
+        parts.append(value)
+    return b"".join(parts)
 
 
 def _read_number(data: bytes, start: int) -> tuple[int, int]:

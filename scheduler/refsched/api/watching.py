@@ -43,7 +43,7 @@ class Watch:
     def __init__(
         self, client: Client, kind: Kind, sink: Sink, version: str, on_error: OnError = go_on
     ) -> None:
-        """`version` is that of the list which the sink holds. `on_error` may raise, to stop."""
+        """Follows on from `version`, that of the sink's list. `on_error` may raise, to stop."""
         self._client = client
         self._kind = kind
         self._sink = sink
@@ -52,7 +52,7 @@ class Watch:
         self._backoff = Backoff(f"watch {kind.plural}")
 
     async def run(self, listed_at: float = -math.inf) -> None:
-        """`listed_at` is when that list was asked for, by the monotonic clock."""
+        """Watches for ever. `listed_at` is the monotonic time of the request for that list."""
         while True:
             try:
                 await self._follow(self._version or await self._relist(), listed_at)
@@ -88,7 +88,8 @@ class Watch:
                         self._take(line)
             finally:
                 timer.cancel()
-                if lasted := time.monotonic() - opened > _HEALTHY_STREAM:
+                lasted = time.monotonic() - opened > _HEALTHY_STREAM
+                if lasted:
                     self._backoff.reset()
         if not lasted:
             raise Unanswered("the stream ended at once")

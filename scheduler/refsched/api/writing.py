@@ -70,7 +70,7 @@ async def reserve(
 
 async def unreserve(client: Client, claim: ResourceClaim, pod: Pod) -> None:
     """Takes the pod off the claim, and frees the devices if no other consumer is left."""
-    if all(each.uid == pod.uid for each in claim.status.reserved_for):
+    if all(consumer.uid == pod.uid for consumer in claim.status.reserved_for):
         await _claim_status(client, claim, dict.fromkeys(("allocation", "reservedFor", "devices")))
     elif _is_allocated_with_config(claim):
         await verbatim.remove_consumer(client, claim, pod)
@@ -122,7 +122,9 @@ async def patch(
 
 def condition(pod: Pod, type: str, status: str, reason: str, message: str) -> dict[str, str]:
     old = pod.condition(type)
-    since = (old.last_transition_time if old and old.status == status else None) or timestamp()
+    since = timestamp()
+    if old and old.status == status and old.last_transition_time:
+        since = old.last_transition_time
     state = {"status": status, "reason": reason, "message": message}
     return {"type": type, **state, "lastTransitionTime": since}
 

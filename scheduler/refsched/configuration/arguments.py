@@ -30,22 +30,24 @@ _VALUES = {
 
 
 def settings_of(profile: schema.Profile, place: Place, notes: list[str]) -> dict[str, Settings]:
-    found: dict[str, Settings] = {}
+    settings: dict[str, Settings] = {}
     for number, entry in enumerate(profile.plugin_config):
         name, at = entry.name, place / number / "args"
-        if name in found:
+        if name in settings:
             raise (place / number).error(f"{name} is configured twice")
-        found[name] = {}
+        settings[name] = {}
         if name in _READERS:
             struct, reader = _READERS[name]
-            found[name] = reader(schema.convert(entry.args, struct, at), at)
+            settings[name] = reader(schema.convert(entry.args, struct, at), at)
         elif name in _TUNING:
-            for key in (key for key in entry.args if key not in ("apiVersion", "kind")):
+            for key in entry.args:
+                if key in ("apiVersion", "kind"):
+                    continue
                 require_among("key", key, _TUNING[name], at / key)
                 notes.append(f"{at / key}: {key} has no effect")
         else:
             require_among("pluginConfig for", name, [*_READERS, *_TUNING], place / number)
-    return found
+    return settings
 
 
 def _fit(args: schema.FitArgs, place: Place) -> Settings:
@@ -54,13 +56,15 @@ def _fit(args: schema.FitArgs, place: Place) -> Settings:
             raise (place / "ignoredResourceGroups" / number).error("a group has no / in its name")
     given, at = args.scoring_strategy, place / "scoringStrategy"
     require_among("scoring strategy", given.type, strategies.TYPES, at / "type")
-    shape = [(each.utilization, each.score) for each in given.requested_to_capacity_ratio.shape]
+    points = given.requested_to_capacity_ratio.shape
+    shape = [(point.utilization, point.score) for point in points]
     if bool(shape) != (given.type == strategies.RATIO):
         message = f"requestedToCapacityRatio.shape and the type {strategies.RATIO} go together"
         raise (at / "requestedToCapacityRatio").error(message)
     if any(left[0] >= right[0] for left, right in pairwise(shape)):
         raise (at / "requestedToCapacityRatio" / "shape").error("utilization must keep rising")
-    weights = tuple((each.name, each.weight or 1) for each in given.resources) or _CPU_AND_MEMORY
+    weights = tuple((resource.name, resource.weight or 1) for resource in given.resources)
+    weights = weights or _CPU_AND_MEMORY
     settings: Settings = {
         "ignored": frozenset(args.ignored_resources),
         "ignored_groups": frozenset(args.ignored_resource_groups),
@@ -72,9 +76,9 @@ def _fit(args: schema.FitArgs, place: Place) -> Settings:
 
 
 def _balanced(args: schema.BalancedArgs, place: Place) -> Settings:
-    names = [each.name for each in args.resources]
-    for number, each in enumerate(args.resources):
-        if each.weight > 1 or names.index(each.name) < number:
+    names = [resource.name for resource in args.resources]
+    for number, resource in enumerate(args.resources):
+        if resource.weight > 1 or names.index(resource.name) < number:
             raise (place / "resources" / number).error("each resource comes once, with weight 1")
     if names in ([], ["cpu", "memory"]):
         return {}
@@ -83,26 +87,28 @@ def _balanced(args: schema.BalancedArgs, place: Place) -> Settings:
 
 def _node_affinity(args: schema.NodeAffinityArgs, place: Place) -> Settings:
     added, place = args.added_affinity, place / "addedAffinity"
-    for number, term in enumerate((added.required and added.required.node_selector_terms) or ()):
+    terms = added.required.node_selector_terms if added.required else None
+    for number, term in enumerate(terms or ()):
         _check_term(term, place / _REQUIRED / "nodeSelectorTerms" / number)
-    for number, each in enumerate(added.preferred):
-        if not 0 <= each.weight <= 100:
+    for number, preferred in enumerate(added.preferred):
+        if not 0 <= preferred.weight <= 100:
             raise (place / _PREFERRED / number / "weight").error("a weight is from 0 to 100")
-        _check_term(each.preference, place / _PREFERRED / number / "preference")
+        _check_term(preferred.preference, place / _PREFERRED / number / "preference")
     return {"added": added}
 
 
 def _check_term(term: NodeSelectorTerm, place: Place) -> None:
-    for number, each in enumerate(term.match_expressions):
+    for number, requirement in enumerate(term.match_expressions):
         at = place / "matchExpressions" / number
-        require_among("operator", each.operator, _VALUES, at / "operator")
-        wanted, pattern = _VALUES[each.operator]
-        if not (each.key and re.fullmatch(pattern, "".join(f"{v}," for v in each.values))):
-            raise at.error(f"{each.operator} takes a key and {wanted}")
-    for number, each in enumerate(term.match_fields):
+        require_among("operator", requirement.operator, _VALUES, at / "operator")
+        wanted, pattern = _VALUES[requirement.operator]
+        values = "".join(f"{value}," for value in requirement.values)
+        if not (requirement.key and re.fullmatch(pattern, values)):
+            raise at.error(f"{requirement.operator} takes a key and {wanted}")
+    for number, requirement in enumerate(term.match_fields):
         at = place / "matchFields" / number
-        require_among("field", each.key, ["metadata.name"], at / "key")
-        require_among("operator", each.operator, ["In", "NotIn"], at / "operator")
+        require_among("field", requirement.key, ["metadata.name"], at / "key")
+        require_among("operator", requirement.operator, ["In", "NotIn"], at / "operator")
 
 
 def _spread(args: schema.SpreadArgs, place: Place) -> Settings:

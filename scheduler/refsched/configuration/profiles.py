@@ -1,6 +1,7 @@
 """Which plugins a profile runs at each extension point, and with what weights."""
 
 import copy
+import itertools
 from collections.abc import Sequence
 
 from refsched.configuration import arguments, schema
@@ -57,10 +58,12 @@ def plugins_of(
     for name, point in _NEEDED.items():
         if point not in switches.points_on(name):
             raise switches.turned_off(name, point).error(f"{name} must be on at {point}")
-    chosen = [] if "postFilter" in switches.points_on("DefaultPreemption") else [PreemptionOff()]
-    in_order = sorted(plugins, key=lambda each: switches.rank(_FOLLOWS.get(each.name, each.name)))
-    configured = (_configured(p, settings.get(p.name, {}), switches, notes) for p in in_order)
-    return (*configured, *chosen)
+    configured = []
+    for plugin in sorted(plugins, key=lambda p: switches.rank(_FOLLOWS.get(p.name, p.name))):
+        configured.append(_configured(plugin, settings.get(plugin.name, {}), switches, notes))
+    if "postFilter" not in switches.points_on("DefaultPreemption"):
+        configured.append(PreemptionOff())
+    return tuple(configured)
 
 
 def _configured(
@@ -91,7 +94,8 @@ def _configured(
     elif (weight := switches.weight(name)) is not None:
         changes["weight"] = weight
     if changes:
-        vars(plugin := copy.copy(plugin)).update(changes)
+        plugin = copy.copy(plugin)
+        vars(plugin).update(changes)
     return plugin
 
 
@@ -101,7 +105,7 @@ class _Switches:
     def __init__(
         self, profile: schema.Profile, place: Place, plugins: Sequence[Plugin], notes: list[str]
     ) -> None:
-        own = {each.name for each in plugins} - {_ALWAYS_ON, *_FOLLOWS}
+        own = {plugin.name for plugin in plugins} - {_ALWAYS_ON, *_FOLLOWS}
         self.points_of = {name: {"filter", "score"} for name in sorted(own)} | _POINTS_OF
         self._enabled: dict[tuple[str, str], int] = {}  # the weight, by point and plugin
         self._disabled: dict[tuple[str, str], Place] = {}
@@ -109,12 +113,12 @@ class _Switches:
         for point, written in profile.plugins.items():
             schema.require_among("extension point", point, _POINTS, place / point)
             lists = schema.convert(written or {}, schema.PluginSet, place / point)
-            for number, each in enumerate(lists.enabled):
-                self._enable(point, each, place / point / "enabled" / number)
-            for number, each in enumerate(lists.disabled):
-                at = self._disabled[point, each.name] = place / point / "disabled" / number
-                if each.name != "*" and each.name not in self.points_of:
-                    notes.append(f"{at}: disabling {each.name[:100]!r} has no effect")
+            for number, named in enumerate(lists.enabled):
+                self._enable(point, named, place / point / "enabled" / number)
+            for number, named in enumerate(lists.disabled):
+                at = self._disabled[point, named.name] = place / point / "disabled" / number
+                if named.name != "*" and named.name not in self.points_of:
+                    notes.append(f"{at}: disabling {named.name[:100]!r} has no effect")
 
     def points_on(self, name: str) -> set[str]:
         return {point for point in self.points_of[name] if self._is_on(name, point)}
@@ -129,12 +133,15 @@ class _Switches:
         return 1, 0
 
     def weight(self, name: str) -> int | None:
-        """None for the default. A plugin that is enabled again with no weight gets 1."""
+        """The weight that the file gives, if any. A plugin enabled again with none gets 1."""
         return self._enabled.get(("score", name)) or self._enabled.get(("multiPoint", name))
 
     def turned_off(self, name: str, point: str) -> Place:
-        keys = ((at, who) for at in (point, "multiPoint") for who in (name, "*"))
-        return next((self._disabled[key] for key in keys if key in self._disabled), self._place)
+        """Where the file turns the plugin off at that point."""
+        for key in itertools.product((point, "multiPoint"), (name, "*")):
+            if key in self._disabled:
+                return self._disabled[key]
+        return self._place
 
     def _is_on(self, name: str, point: str) -> bool:
         inherited = point == "multiPoint" or self._is_on(name, "multiPoint")

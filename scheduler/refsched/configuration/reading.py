@@ -34,8 +34,10 @@ class Configuration:
 
 def read(path: str | Path, plugins: Sequence[Plugin], name: str | None = None) -> Configuration:
     """Configures `plugins` for each profile. `name` renames an only profile, or picks one."""
-    found = documents.read(path, MAX_BYTES)
-    ours = [(d, at) for d, at in found if isinstance(d, dict) and d.get("kind") == _KIND]
+    ours = []
+    for document, place in documents.read(path, MAX_BYTES):
+        if isinstance(document, dict) and document.get("kind") == _KIND:
+            ours.append((document, place))
     if len(ours) != 1:
         raise BadInput(f"{path}: expected one object of kind {_KIND}, and found {len(ours)}")
     ((document, place),) = ours

@@ -132,18 +132,20 @@ def require_among(what: str, name: str, choices: Iterable[str], place: Place) ->
     by_lower_case = {choice.lower(): choice for choice in choices}
     if name not in by_lower_case.values():
         near = difflib.get_close_matches(name[:100].lower(), by_lower_case, n=1, cutoff=0.8)
-        hint = f"did you mean {by_lower_case[near[0]]}?" if near else None
-        hint = hint or f"there are {', '.join(by_lower_case.values())}"
+        if near:
+            hint = f"did you mean {by_lower_case[near[0]]}?"
+        else:
+            hint = f"there are {', '.join(by_lower_case.values())}"
         raise place.error(f"the {what} {name[:100]!r} is not supported; {hint}")
 
 
 def _known(value: Any, annotation: Any, place: Place) -> Any:
     """The value without its nulls. A key that its struct lacks is refused."""
-    for each in (annotation, *get_args(annotation)):
-        if isinstance(value, list) and get_origin(each) is tuple:
-            return [_known(item, get_args(each)[0], place / n) for n, item in enumerate(value)]
-        if isinstance(value, dict) and hasattr(each, "__struct_fields__"):
-            types = {field.encode_name: field.type for field in msgspec.structs.fields(each)}
+    for option in (annotation, *get_args(annotation)):
+        if isinstance(value, list) and get_origin(option) is tuple:
+            return [_known(item, get_args(option)[0], place / n) for n, item in enumerate(value)]
+        if isinstance(value, dict) and hasattr(option, "__struct_fields__"):
+            types = {field.encode_name: field.type for field in msgspec.structs.fields(option)}
             for key in value:
                 require_among("key", key, types, place / key)
             return {k: _known(v, types[k], place / k) for k, v in value.items() if v is not None}

@@ -44,7 +44,8 @@ class Election:
                 if left <= 0:
                     return await self._take(records)
                 self.trouble = ""
-                if any(r and LeaseTerm.of(r).holder == self.identity for r in records):
+                holders = {LeaseTerm.of(record).holder for record in records if record}
+                if self.identity in holders:
                     await self.release()  # or they would keep out a replica that needs only those
                 await asyncio.sleep(min(self._settings.retry_period, left))
             except ApiError as error:

@@ -53,9 +53,10 @@ async def fenced_list(
     _withhold_devices_for(unchanged)
     listing = await listed()
     names |= in_flight.earlier_names()
-    if in_flight.is_unknown(kind) and (
-        targets := [obj for obj in listing.objects if could_be_hit(obj, names)]
-    ):
+    targets = []
+    if in_flight.is_unknown(kind):
+        targets = [obj for obj in listing.objects if could_be_hit(obj, names)]
+    if targets:
         log.info("fencing %d %s: there is no list of those in flight", len(targets), kind.plural)
         shared = iter(targets)
         del listing, targets  # or two versions of every object would be in memory at once
@@ -82,7 +83,7 @@ def could_be_hit(obj: Object, names: frozenset[str]) -> bool:
 
 
 def is_marked_claim(claim: ResourceClaim) -> bool:
-    """An unallocated claim's mark is the finalizer, which it needs anyway."""
+    """Whether the claim is marked: if unallocated, by the finalizer that it needs anyway."""
     if claim.status.allocation:
         return ANNOTATION in claim.metadata.annotations
     return DELETE_PROTECTION in claim.metadata.finalizers

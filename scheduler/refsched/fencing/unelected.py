@@ -43,7 +43,8 @@ class Unelected:
     async def _readable(self) -> list[Lease]:
         """The Leases that the account may read. Raises if another one is known to exist."""
         create = self._leases[0].need("create")
-        lacks = await lacking(self._client, [create, *(one.need("get") for one in self._leases)])
+        reads = [lease.need("get") for lease in self._leases]
+        lacks = await lacking(self._client, [create, *reads])
         readable = []
         for lease in self._leases:
             if lease.need("get") not in lacks:

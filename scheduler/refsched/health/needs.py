@@ -20,10 +20,10 @@ def needs(minor: int) -> list[Need]:
 
 def describe(missing: Iterable[Need]) -> list[str]:
     """One line for each rule to add."""
-    verbs: dict[Need, list[str]] = {}
+    verbs_by_target: dict[Need, list[str]] = {}
     for need in missing:
-        verbs.setdefault(need._replace(verb=""), []).append(need.verb)
-    return [_line(target, each) for target, each in verbs.items()]
+        verbs_by_target.setdefault(need._replace(verb=""), []).append(need.verb)
+    return [_line(target, verbs) for target, verbs in verbs_by_target.items()]
 
 
 def _line(target: Need, verbs: list[str]) -> str:

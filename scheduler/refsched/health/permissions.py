@@ -36,8 +36,10 @@ class Permissions:
         while True:
             asked, self._doubted = {*self._doubted, *missing}, set()
             self._in_doubt.clear()
-            before = missing
-            missing = [need for need in self._needs if need in asked and not await self._has(need)]
+            before, missing = missing, []
+            for need in self._needs:
+                if need in asked and not await self._has(need):
+                    missing.append(need)
             self.problems = describe(missing)
             if missing != before:
                 self._report()
