@@ -1,6 +1,8 @@
 """The pytest plugin. It only adds options, until a project sets `schedcheck_paths` or a test
 asks for the fixture."""
 
+import contextlib
+import os
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 PREFIX = "schedcheck-"
 RUN = "schedcheck-run"
 FIXTURE = "schedcheck"
+STDERR = pytest.StashKey[int]()  # the terminal's, which workers share with their controller
 
 # The attributes of test reports by which a worker's news reaches the controlling process.
 SELECTED = "schedcheck_selected"  # a blank result for each selected test, in its first report
@@ -36,6 +39,9 @@ def pytest_configure(config: pytest.Config) -> None:
     except InputError as error:
         raise pytest.UsageError(printable(str(error))) from None
     options.run_id = getattr(config, "workerinput", {}).get(RUN, options.run_id)
+    with contextlib.suppress(OSError):  # later, pytest's capture will have taken its place
+        config.stash[STDERR] = descriptor = os.dup(2)
+        config.add_cleanup(lambda: os.close(descriptor))
     config.pluginmanager.register(_Controller(config))
     if config.option.schedcheck_strict:
         _run(config)

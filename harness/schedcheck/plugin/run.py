@@ -4,6 +4,7 @@ Under pytest-xdist each worker has a session, and so clusters, of its own. Resul
 controlling process inside the test reports.
 """
 
+import contextlib
 import functools
 import os
 from collections.abc import Collection, Generator, Sequence
@@ -16,7 +17,7 @@ import pytest
 from schedcheck import options
 from schedcheck.documents import shipped
 from schedcheck.errors import InputError, cause, one_line, printable
-from schedcheck.plugin import FALLBACK, FIRST_POD, RESULTS, SELECTED, uses_fixture
+from schedcheck.plugin import FALLBACK, FIRST_POD, RESULTS, SELECTED, STDERR, uses_fixture
 from schedcheck.plugin.outcomes import Outcomes, decoded, encoded
 from schedcheck.report import page, terminal
 from schedcheck.report.results import Result
@@ -108,6 +109,7 @@ class Run:
     def prepared(self, scenarios: Collection[Scenario]) -> Session:
         self.session = self.session or Session(self.options._replace(out=self._out))
         if not self._is_prepared:
+            self.session.say = self._say_at_once
             if worker := getattr(self._config, "workerinput", None):
                 self.session.backends.worker = worker["workerid"]
                 first = worker["workerid"] == KIND_WORKER
@@ -227,6 +229,11 @@ class Run:
             self.session.close()
         if self.outcomes and self.outcomes.has_begun and not self.outcomes.fatal:
             self._say(self.heading)
+
+    def _say_at_once(self, text: str) -> None:
+        """Writes past pytest's capture, below the line that names the running test."""
+        with contextlib.suppress(OSError, KeyError):
+            os.write(self._config.stash[STDERR], f"\n{one_line(text)}\n".encode(errors="replace"))
 
     def _say(self, line: str, **markup: bool) -> None:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from schedcheck.history.calls import Call
 from schedcheck.history.policy import NO_POLICY
-from schedcheck.history.records import Change, Expectation, Outcome, Record, Request
+from schedcheck.history.records import Change, Expectation, Outcome, Process, Record, Request, Step
 from schedcheck.history.replicas import component
+from schedcheck.model.process import ProcessState
+from schedcheck.model.refusals import refused_by_rbac
 from schedcheck.model.relevance import differs
 from schedcheck.model.replay import Replay
 from schedcheck.objects import Obj
@@ -19,6 +22,7 @@ class Refusal:
     request: Request
     first: float
     last: float
+    previous: float | None = None  # the time before the last
 
 
 class Activity:
@@ -37,11 +41,15 @@ class Activity:
         self._used: set[tuple[str, str]] = set()
         self.watched: set[str] = set()  # each resource that the subject has asked to watch
         self.pods: dict[tuple[str, str], Obj] = {}  # every pod there has been, as last seen
-        self.refusals: dict[tuple[str, ...], Refusal] = {}  # those no fault explains
+        self.refusals: dict[tuple[str, ...], Refusal] = {}  # by RBAC, which no fault explains
         self.refused = False
         self.allocated: set[str] = set()  # each ResourceClaim that it has tried to allocate
         self.leases: set[str] = set()  # "namespace/name" of each that the subject tried to create
         self.expectation_failed = False  # an expectation has failed
+        self.ways_to_bind: set[tuple[str, str]] = set()  # each component and endpoint seen to
+        self.exited_as_leader: set[ProcessState] = set()  # with no reason to doubt their lease
+        self._renewed: dict[str, Request] = {}  # each process's last lease call, if it renewed
+        self._states: set[int] = set()  # that objects have had since a step began or a pod moved
 
     @property
     def has_policy(self) -> bool:
@@ -58,6 +66,10 @@ class Activity:
                 self._outcome(call.request, record)
             case Expectation(held=False):
                 self.expectation_failed = True
+            case Step():
+                self._states.clear()
+            case Process(event="exited") if self._surely_leads(record):
+                self.exited_as_leader.add(self._replay.processes[record.process])
 
     def _change(self, change: Change) -> None:
         self.versions += change.kind in ("Pod", "Node")
@@ -67,7 +79,7 @@ class Activity:
             now = None if change.event == "deleted" else change.object
             if change.kind == CLAIM and known and now and self._is_another_try(known, now):
                 return
-            if not kind.is_custom or differs(kind, known, now):
+            if (not kind.is_custom or differs(kind, known, now)) and self._is_new(change):
                 self.changed_at = change.t
             if change.kind == VETO:  # so that a change after a settle surely ends it
                 self.pods_moved_at = change.t
@@ -77,10 +89,34 @@ class Activity:
         self.pods[meta["namespace"], meta["name"]] = pod
         if before is None or change.event == "deleted":
             self.pods_moved_at = self.changed_at = change.t
+            self._states.clear()
         elif before["spec"].get("nodeName") != pod["spec"].get("nodeName"):
             self.bound_at = self.pods_moved_at = self.changed_at = change.t
-        elif differs(kind, before, pod) or _phase(before) != _phase(pod):  # `expect` reads phases
-            self.changed_at = change.t
+            self._states.clear()
+        elif _phase(before) != _phase(pod) or (differs(kind, before, pod) and self._is_new(change)):
+            self.changed_at = change.t  # `expect` reads phases
+
+    def _is_new(self, change: Change) -> bool:
+        """False if the change only brings back an earlier state of the object.
+
+        A subject that fails and tries again may nominate or allocate, and undo that, without end.
+        """
+        kind = self._replay.kinds[change.kind]
+        if change.event != "modified" or change.kind == VETO or kind.facts is None:
+            return True
+        meta = change.object["metadata"] | {"resourceVersion": "", "managedFields": None}
+        state = hash((uid(change.object), repr(kind.facts(change.object | {"metadata": meta}))))
+        is_new = state not in self._states
+        self._states.add(state)
+        return is_new
+
+    def _surely_leads(self, exited: Process) -> bool:
+        """Whether the process had just renewed its lease, and so had no reason to step down."""
+        if not (renewal := self._renewed.get(exited.process)):
+            return False
+        lease = self._replay.cluster.get("Lease", renewal.name, renewal.namespace) or {}
+        duration: int = lease.get("spec", {}).get("leaseDurationSeconds", 0)
+        return exited.t - renewal.t < duration / 2
 
     def _is_another_try(self, before: Obj, after: Obj) -> bool:
         """Whether a claim has only gained or lost the reservations of pods that still wait.
@@ -99,6 +135,8 @@ class Activity:
         if (request.process, request.resource) not in self._used:
             self._used.add((request.process, request.resource))
             self.widened_at = request.t
+        if request.is_bind:
+            self.ways_to_bind.add((component(request.replica), request.resource))
         if request.verb == "watch":
             self.watched.add(request.resource)
         if request.write and request.write.devices:
@@ -111,6 +149,11 @@ class Activity:
     def _outcome(self, request: Request, outcome: Outcome) -> None:
         if request.resource == "pods" and request.verb in ("list", "watch"):
             self.saw_pods |= outcome.told == 200
+        call = Call(request, outcome)
+        if request.resource == "leases" and (call.is_write or not call.served):
+            self._renewed.pop(request.process, None)
+            if call.served and not call.faulted and call.write.holder != "":
+                self._renewed[request.process] = request
         asked = (
             component(request.replica),
             request.verb,
@@ -120,10 +163,15 @@ class Activity:
         )
         if outcome.status == 403:
             self.refused = True
-            if not self._replay.faults.causing(
+            faults = self._replay.faults.causing(
                 403, request.replica, request.resource, request.t, outcome.t
-            ):
-                self.refusals.setdefault(asked, Refusal(request, outcome.t, 0)).last = outcome.t
+            )
+            if faults or not refused_by_rbac(call):
+                return
+            if refusal := self.refusals.get(asked):
+                refusal.previous, refusal.last = refusal.last, outcome.t
+            else:
+                self.refusals[asked] = Refusal(request, outcome.t, outcome.t)
         elif outcome.status and outcome.status < 300:
             self.refusals.pop(asked, None)
 

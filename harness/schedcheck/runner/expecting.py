@@ -6,9 +6,10 @@ from typing import NamedTuple
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
 from schedcheck.history.records import Expectation
 from schedcheck.objects import Obj
-from schedcheck.objects.meta import key
+from schedcheck.objects.meta import key, name
 from schedcheck.runner import ruled_out
 from schedcheck.runner.context import RunContext
+from schedcheck.runner.hopeless import bind_barred_by
 from schedcheck.runner.not_owed import why_not_owed
 from schedcheck.runner.waits import Waits
 from schedcheck.runner.world import Mistake
@@ -42,12 +43,12 @@ class _Pod(NamedTuple):
         return str(self.object.get("status", {}).get("phase", "Pending"))
 
     def __str__(self) -> str:
-        name = self.object["metadata"]["name"]
+        pod = name(self.object)
         if self.gone:
-            return f"{name} is gone"
+            return f"{pod} is gone"
         if not self.bound_to:
-            return f"{name} is pending"
-        return f"{name} is on {self.bound_to} ({'terminating' if self.terminating else self.phase})"
+            return f"{pod} is pending"
+        return f"{pod} is on {self.bound_to} ({'terminating' if self.terminating else self.phase})"
 
 
 _STATES: dict[str, Callable[[_Pod], object]] = {
@@ -81,11 +82,33 @@ class Expecting:
         if why := look(self._ruled_out):
             self._recorder.trouble(f"{ruled_out.RULED_OUT} {step.text}: {why}", ruled_out=True)
             return False
-        if why := look(self._why_not_owed):
+        if why := look(lambda: self._barred() or self._why_not_owed()):
             self._recorder.trouble(f"{step.text} did not hold, but {why}")
             return False
         self._recorder.emit(result := look(lambda: self._result(step)))
         return decided or result.held
+
+    def state(self) -> str:
+        """Says how the pods differ from what is expected."""
+        return self._recorder.look(lambda: self._shortfall()[1])
+
+    def _barred(self) -> str | None:
+        """Why too few pods can be bound, if that is so until a fault is healed."""
+        expect, faults = self._expect, self._waits.faults
+        if expect.state not in ("bound", "running") or not any(f.in_force for f in faults):
+            return None
+        pods = self._pods()
+        spare = 0 if expect.count is None else len(pods) - expect.count
+        if spare < 0 or self._holds():  # more pods may yet be made
+            return None
+        for pod in pods:
+            if pod.bound_to or pod.gone:
+                continue
+            if fault := bind_barred_by(pod.object, faults, self._context):
+                spare -= 1
+                if spare < 0:
+                    return f"no scheduler can bind {name(pod.object)} until this is healed: {fault}"
+        return None
 
     def _ruled_out(self) -> str | None:
         if not self._recorder.activity.has_policy or self._holds():
@@ -103,12 +126,12 @@ class Expecting:
         if self._holds() or (count is not None and meeting > count):
             return None
         odd, made = [pod.object for pod in self._others()], len(self._pods(past=True))
-        cluster, name = self._recorder.replay.cluster, self._context.subject.scheduler_name
-        return why_not_owed(self._expect, odd, made, cluster, name)
+        cluster, scheduler = self._recorder.replay.cluster, self._context.subject.scheduler_name
+        return why_not_owed(self._expect, odd, made, cluster, scheduler)
 
     def _wait(self) -> bool:
         def decided() -> bool:
-            return self._holds() or self._hopeless()
+            return self._holds() or self._hopeless() or bool(self._barred())
 
         if self._expect.within is not None:
             return self._waits.until(decided, seconds(self._expect.within))
@@ -121,9 +144,9 @@ class Expecting:
         """Pods that are gone count for `gone`, and otherwise only if there is no other."""
         state = self._recorder.replay.cluster
         pods = [
-            _Pod(pod, gone=state.get("Pod", name, namespace) is None)
-            for (namespace, name), pod in self._recorder.activity.pods.items()
-            if names_pod(self._expect.pods, namespace, name)
+            _Pod(pod, gone=state.get("Pod", called, namespace) is None)
+            for (namespace, called), pod in self._recorder.activity.pods.items()
+            if names_pod(self._expect.pods, namespace, called)
             and (namespace not in SYSTEM_NAMESPACES or self._is_ours(pod))
         ]
         if past or self._expect.state == "gone":
@@ -151,8 +174,10 @@ class Expecting:
         return bool(pods) and sum(map(self._meets, pods)) == wanted
 
     def _hopeless(self) -> bool:
-        """Whether it can never come true, since a bind is for good."""
+        """Whether it can never come true, since a bind is for good, and so is a pod's end."""
         expect = self._expect
+        if expect.count is None and any(map(self._has_ended_for_good, self._others())):
+            return True
         if expect.count is not None:
             return expect.state == "bound" and sum(map(self._meets, self._pods())) > expect.count
         placed = [pod for pod in self._others() if pod.bound_to and not pod.gone]
@@ -163,11 +188,25 @@ class Expecting:
             pod.bound_to not in expect.node_names and not pod.terminating for pod in placed
         )
 
+    def _has_ended_for_good(self, pod: _Pod) -> bool:
+        """Whether the pod is gone or has finished, and no controller will make another."""
+        if pod.object["metadata"].get("ownerReferences"):
+            return False
+        if pod.gone:  # a glob may yet match another
+            return self._expect.pods in (name(pod.object), key(pod.object))
+        return self._expect.state == "running" and pod.phase in ("Succeeded", "Failed")
+
     def _result(self, step: Step) -> Expectation:
         now, line = self._recorder.now(), step.where.line
         if self._holds():
             waiting = tuple(key(pod.object) for pod in self._pods() if not pod.bound_to)
             return Expectation(t=now, text=step.text, held=True, line=line, left_waiting=waiting)
+        odd, found = self._shortfall()
+        pods = tuple(key(pod.object) for pod in odd)
+        return Expectation(t=now, text=step.text, held=False, message=found, pods=pods, line=line)
+
+    def _shortfall(self) -> tuple[list[_Pod], str]:
+        """The pods that are at fault, and their states in words."""
         meeting = [pod for pod in self._pods() if self._meets(pod)]
         count = self._expect.count
         odd = meeting if count is not None and len(meeting) > count else self._others()
@@ -176,5 +215,4 @@ class Expecting:
             found += f", and {len(odd) - _NAMED} more"
         if count is not None:
             found = f"the count is {len(meeting)}" + (f": {found}" if found else "")
-        pods = tuple(key(pod.object) for pod in odd)
-        return Expectation(t=now, text=step.text, held=False, message=found, pods=pods, line=line)
+        return odd, found

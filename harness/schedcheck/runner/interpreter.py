@@ -11,8 +11,10 @@ from schedcheck.runner.context import RunContext
 from schedcheck.runner.expecting import Expecting
 from schedcheck.runner.installation import CRD, is_mistake
 from schedcheck.runner.later_steps import LaterSteps
+from schedcheck.runner.narrator import Narrator
 from schedcheck.runner.nemesis import Nemesis, StartedFault
 from schedcheck.runner.ruled_out import RULED_OUT, for_any_pod
+from schedcheck.runner.user import User
 from schedcheck.runner.waits import GiveUp, Waits
 from schedcheck.runner.workloads import await_controllers
 from schedcheck.runner.world import Mistake, World
@@ -21,25 +23,25 @@ from schedcheck.scenario.values import seconds
 
 
 class Interpreter:
-    def __init__(self, context: RunContext, scenario: model.Scenario) -> None:
+    def __init__(self, context: RunContext, scenario: model.Scenario, user: User) -> None:
         self._scenario = scenario
         self._context = context
         self._recorder = context.recorder
         self._world = World(context, scenario)
-        self._waits = Waits(context)
         self._nemesis = Nemesis(context)
+        self._waits = Waits(context, self._nemesis.started)
+        self._narrator = Narrator(
+            lambda text: user.say(f"{scenario.id}: {self._recorder.redactor.text(text)}"),
+            self._waits.excuse,
+        )
 
     def run(self) -> None:
-        subject, scenario = self._context.subject, self._scenario
         try:
-            self._start_servers({program.name for program in subject.programs if program.webhooks})
-            self._world.change(
-                steps.Apply(manifests=[m for m in subject.setup if m[0]["kind"] != CRD])
-            )
-            if not any(scenario.actions(steps.StartSubject)):
-                self._start_subject()
-            self._take_all(scenario)
-            self._wind_down()
+            with self._narrator.during("waiting for the subject to start"):
+                self._set_up()
+            self._take_all(self._scenario)
+            with self._narrator.during("waiting after the last step", self._waits.owed_pods):
+                self._wind_down()
         except GiveUp as reason:
             self._recorder.trouble(str(reason), hopeless=True)
         self._ask_after_refusals()
@@ -48,11 +50,18 @@ class Interpreter:
         self._context.loop.run(self._context.links.close())
         self._context.loop.run(self._context.observer.catch_up())
 
+    def _set_up(self) -> None:
+        subject = self._context.subject
+        self._start_servers({program.name for program in subject.programs if program.webhooks})
+        self._world.change(steps.Apply(manifests=[m for m in subject.setup if m[0]["kind"] != CRD]))
+        if not any(self._scenario.actions(steps.StartSubject)):
+            self._start_subject()
+
     def _take_all(self, scenario: model.Scenario) -> None:
         for step in chain(scenario.steps, LaterSteps(scenario, self._context, self._waits)):
             self._recorder.emit(Step(t=self._recorder.now(), text=step.text, line=step.where.line))
             try:
-                if not self._take(step):
+                if not self._take_aloud(step):
                     if not self._recorder.activity.expectation_failed:
                         self._recorder.trouble(f"the steps ended early, at {step.text}", early=True)
                     return
@@ -65,11 +74,18 @@ class Interpreter:
                     raise
                 raise step.where.error(str(error)) from None
 
+    def _take_aloud(self, step: model.Step) -> bool:
+        """Takes one step, and tells the user if it is long. False if the later ones are moot."""
+        what = f"at {step.text}" + (f" (line {step.where.line})" if step.where.line else "")
+        if isinstance(step.action, steps.Expect):
+            expecting = Expecting(step.action, self._context, self._waits)
+            with self._narrator.during(what, expecting.state):
+                return expecting.run(step)
+        with self._narrator.during(what):
+            return self._take(step)
+
     def _take(self, step: model.Step) -> bool:
-        """Takes one step. False if the later ones are moot."""
         match action := step.action:
-            case steps.Expect():
-                return Expecting(action, self._context, self._waits).run(step)
             case steps.Await(event="new-leader"):
                 return self._await_leader(step, action)
             case steps.Await():

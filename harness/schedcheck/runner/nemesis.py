@@ -23,6 +23,7 @@ class StartedFault:
     replica: str | None = None  # whom it aims at
     disarm: Callable[[], None] | None = None
     in_force: bool = False
+    began: float = 0.0  # when it came into force
 
 
 class Nemesis:
@@ -76,6 +77,7 @@ class Nemesis:
 
     async def _fire(self, fault: StartedFault, *, sender: str | None) -> None:
         step = fault.step
+        fault.began = self._recorder.now()
         self.resolver.note_fault()
         if isinstance(step, faults.OnReplica):
             if sender and step.replica is None and step.process in (None, component(sender)):

@@ -16,12 +16,19 @@ from schedcheck.runner.installation import note_what_it_made
 from schedcheck.runner.interpreter import Interpreter
 from schedcheck.runner.recorded_kinds import device_api, plurals
 from schedcheck.runner.recorder import Recorder
+from schedcheck.runner.user import NOBODY, User
 from schedcheck.scenario import needs
 from schedcheck.scenario.model import Scenario
 from schedcheck.subjects.subject import Subject
 
 
-def play(scenario: Scenario, cluster: Cluster, subject: Subject, history: Path) -> None:
+def play(
+    scenario: Scenario,
+    cluster: Cluster,
+    subject: Subject,
+    history: Path,
+    user: User = NOBODY,
+) -> None:
     """Writes the history, with whatever ended it early. InputError: a step cannot be taken."""
     start = _start(scenario, cluster, subject)
     redactor = Redactor([cluster.endpoint.token], written=cluster.admin.api.written)
@@ -35,7 +42,7 @@ def play(scenario: Scenario, cluster: Cluster, subject: Subject, history: Path) 
                 _drop_lease(cluster, followed.name)
             try:
                 with run_context(cluster, subject, recorder, history) as context:
-                    Interpreter(context, scenario).run()
+                    Interpreter(context, scenario, user).run()
             finally:
                 for lease in recorder.activity.leases:  # it need not have declared them
                     _drop_lease(cluster, lease)

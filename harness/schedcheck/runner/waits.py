@@ -1,6 +1,8 @@
 """How long the runner waits for the subject, and when it gives up."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from schedcheck import rules
 from schedcheck.history.replicas import called
@@ -12,11 +14,14 @@ from schedcheck.processes.waiting import eventually
 from schedcheck.rules.filters import devices
 from schedcheck.rules.owed import owed
 from schedcheck.runner.context import RunContext
+from schedcheck.runner.hopeless import why_stuck
+from schedcheck.runner.nemesis import StartedFault
 from schedcheck.runner.replica import Replica
+from schedcheck.scenario.faults import OnRequests
 
 _MARGIN = 1.0  # a wait outlasts the deadline that a check will apply by this much
 _SETTLE_MARGIN = 0.5
-_REFUSED_FOR = 3.0
+_NAMED = 5
 _LULL = 0.3
 _CLAIMS_SECONDS = 5.0
 _STARTING_SECONDS = 3.0  # a subject that asks for no new resource for this long has started
@@ -28,8 +33,9 @@ class GiveUp(Exception):
 
 
 class Waits:
-    def __init__(self, context: RunContext) -> None:
+    def __init__(self, context: RunContext, faults: Sequence[StartedFault]) -> None:
         self._context = context
+        self.faults = faults
         self._recorder = context.recorder
         self._now = context.recorder.now
         self._replay = context.recorder.replay
@@ -51,7 +57,8 @@ class Waits:
             self._context.policy_function.ask()
             if self._recorder.look(condition):
                 return True
-            self._recorder.look(lambda: self._give_up_if_stuck(began))
+            if why := self._recorder.look(lambda: why_stuck(self._context, began)):
+                raise GiveUp(f"the steps were cut short, as {why}")
             return False
 
         return eventually(met, within=within, every=0.04)
@@ -121,8 +128,11 @@ class Waits:
         began, deadlines = self._now(), self._deadlines
 
         def overdue() -> bool:
+            since = self._changed(began)
+            if self._has_endless_fault() and self._now() > since + deadlines.recovery + _MARGIN:
+                return True  # each request that it hits would start the clock anew
             allowed = deadlines.recovery if self._replay.faulted else deadlines.progress
-            return self._clear_for(allowed + _MARGIN, since=self._changed(began))
+            return self._clear_for(allowed + _MARGIN, since=since)
 
         self.until(lambda: condition() or overdue(), self._longest())
         self._context.loop.run(self._context.observer.catch_up("Pod"))
@@ -166,6 +176,39 @@ class Waits:
         self.until(lambda: self._now() > self._activity.wrote_at + _LULL, self._deadlines.grace)
         self.until(self._claims_had_their_time, _CLAIMS_SECONDS + _MARGIN)
 
+    def owed_pods(self) -> str:
+        """Names the pods that the end of a scenario waits for."""
+        pods = self._recorder.look(lambda: list(islice(self._owed(), _NAMED)))
+        names = ", ".join(pod["metadata"]["name"] for pod in pods)
+        return f"there is a place for {names}" if pods else ""
+
+    def excuse(self) -> str:
+        """Says what holds the subject up just now, as far as that is known."""
+        return self._recorder.look(self._excuse)
+
+    def _excuse(self) -> str:
+        replay = self._replay
+        for refusal in self._activity.refusals.values():
+            return f"the subject may not {refusal.request.verb} {refusal.request.resource}"
+        if standing := [fault.text for fault in self.faults if self._stands(fault)]:
+            return f"not yet healed: {', '.join(standing)}"
+        if not self.started:
+            return ""
+        if not self._activity.saw_pods:
+            return "the subject has not read the pods yet"
+        for lease in replay.leases.values():
+            holder = replay.processes.get(lease.holder or "")
+            if lease.name and not (holder and holder.ended == math.inf):
+                return f"no running process holds the lease {lease.name}"
+        return "the subject still has time to recover" if replay.behind(self._now()) else ""
+
+    def _stands(self, fault: StartedFault) -> bool:
+        interval = self._replay.faults.intervals.get(fault.id)
+        return _is_endless(fault) or bool(interval and interval.until == math.inf)
+
+    def _has_endless_fault(self) -> bool:
+        return any(map(_is_endless, self.faults))
+
     def _longest(self) -> float:
         return self._deadlines.recovery + 10 * self._deadlines.progress
 
@@ -186,12 +229,14 @@ class Waits:
         return [pod for pod in self._replay.cluster.all("Pod") if waiting(pod, name)]
 
     def _one_fits(self) -> bool:
+        return any(self._owed())
+
+    def _owed(self) -> Iterator[Obj]:
         cluster = self._replay.cluster
         preempts = "preemption" in self._replay.start.features
         for pod in self._waiting():
             if any(owed(pod, cluster)) or (preempts and any(owed(pod, cluster, by_eviction=True))):
-                return True
-        return False
+                yield pod
 
     def _one_is_abandoned(self) -> bool:
         """Whether a claim that the subject allocated has outlived its pods."""
@@ -212,17 +257,7 @@ class Waits:
         bound = all(claim is None or claim["spec"].get("volumeName") for claim in claims)
         return bound or self._now() > self._activity.bound_at + _CLAIMS_SECONDS + _SETTLE_MARGIN
 
-    def _give_up_if_stuck(self, began: float) -> None:
-        # One that has led may have lost its lease to a slow machine.
-        loops = self._replay.crash_loops.values()
-        crashing = any(all(process.identity is None for process in loop) for loop in loops)
-        faults = (fault.behaviour for fault in self._replay.faults.in_force())
-        if crashing and not any(fault.disconnects or fault.errors for fault in faults):
-            raise GiveUp("the steps were cut short, as the subject keeps exiting")
-        now = self._now()
-        for refusal in self._activity.refusals.values():
-            request = refusal.request
-            vital = request.verb == "list" or request.is_bind
-            repeated = refusal.last > refusal.first
-            if vital and repeated and now > max(refusal.first, began) + _REFUSED_FOR:
-                raise GiveUp(f"the steps were cut short, as {request.resource} is being refused")
+
+def _is_endless(fault: StartedFault) -> bool:
+    """Whether it goes on catching requests until a step heals it."""
+    return fault.in_force and isinstance(fault.step, OnRequests) and fault.step.times == "all"

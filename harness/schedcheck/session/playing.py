@@ -4,7 +4,7 @@ import contextlib
 import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from schedcheck.report.placements import placements
 from schedcheck.report.results import Result
 from schedcheck.runner.context import log_path
 from schedcheck.runner.play import play
+from schedcheck.runner.user import User
 from schedcheck.scenario.faults import REPLICAS
 from schedcheck.scenario.model import Scenario
 from schedcheck.session.backends import Backends
@@ -43,6 +44,7 @@ def play_and_judge(
     backends: Backends,
     out: Path,
     checks: Sequence[Check] = (),
+    say: Callable[[str], None],
 ) -> Result:
     """Fills in `result`, whose id names the files. The verdict comes from the history alone."""
     history = history_path(out, result.id)
@@ -57,7 +59,7 @@ def play_and_judge(
         return replace(result, verdict="inconclusive", reasons=reasons, bad_input=True)
     # The history has the error. It may be the subject's doing, as when it evicts a step's pod.
     with contextlib.suppress(InputError):
-        play(scenario, cluster, subject, history)
+        play(scenario, cluster, subject, history, User(say))
     records = read(history)
     result = explained(result.with_judgement(judge_with(checks, records)), records)
     if result.verdict in ("fail", "inconclusive") and not result.bad_input:

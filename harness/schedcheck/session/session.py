@@ -2,13 +2,14 @@
 
 import dataclasses
 import shutil
-from collections.abc import Collection, Sequence
+import sys
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from schedcheck.clusters.binaries import Unavailable
-from schedcheck.errors import HarnessError, InputError, cause
+from schedcheck.errors import HarnessError, InputError, cause, one_line
 from schedcheck.history.file import read
 from schedcheck.options import Options
 from schedcheck.processes.output_lock import claim
@@ -37,6 +38,7 @@ class Session:
             own_binaries=options.binaries,
         )
         self.backends = Backends(options)
+        self.say: Callable[[str], None] = _to_stderr  # how a scenario that is under way speaks
         self._known = Known.read(options.known)
         self._checks = user_checks.read(options.checks)
         self._watched: dict[str, set[str]] = {}  # by backend, once the first pod was tried
@@ -162,7 +164,13 @@ class Session:
         checks: Sequence[user_checks.Check],
     ) -> Result:
         return play_and_judge(
-            scenario, subject, result, backends=self.backends, out=self.out, checks=checks
+            scenario,
+            subject,
+            result,
+            backends=self.backends,
+            out=self.out,
+            checks=checks,
+            say=self.say,
         )
 
 
@@ -177,6 +185,10 @@ def not_run(scenario: Scenario, backend: str) -> Result:
         faults=sorted({fault.kind for fault in scenario.actions(FaultStep)}),
         steps=len(scenario.steps),
     )
+
+
+def _to_stderr(text: str) -> None:
+    print(one_line(text), file=sys.stderr, flush=True)
 
 
 def _claims(subject: Subject) -> Claims | None:

@@ -3,6 +3,7 @@
 from schedcheck.checks import judge
 from schedcheck.history.file import read
 from schedcheck.runner.play import play
+from schedcheck.runner.user import User
 from schedcheck.scenario.load import load
 from schedcheck.subjects import builtin
 
@@ -13,7 +14,9 @@ class Played:
         path.write_text(f"about: A test.\nsteps:\n{steps.strip(chr(10))}\n{head}")
         (scenario,) = load(path)
         self.history = folder / "history.jsonl"
-        play(scenario, cluster, subject or builtin.reference("schedcheck", 34), self.history)
+        self.said = []
+        subject = subject or builtin.reference("schedcheck", 34)
+        play(scenario, cluster, subject, self.history, User(say=self.said.append))
         self.records = read(self.history)
         self.judgement = judge(self.records)
 
