@@ -11,7 +11,10 @@ HISTORY = Run().node("n1").pod("p").bind("p", "n1").records()
 
 def judged(tmp_path, text):
     (tmp_path / "mine.py").write_text(text)
-    return user_checks.judge_with(user_checks.read(tmp_path / "mine.py"), HISTORY)
+    try:
+        return user_checks.judge_with(user_checks.read(tmp_path / "mine.py"), HISTORY)
+    except (pytest.skip.Exception, pytest.xfail.Exception) as error:  # it would skip this test
+        raise AssertionError("it got out of the check") from error
 
 
 @pytest.mark.parametrize("body", ["yield 'no'", "return ['no']", "return 'no'", "assert 0, 'no'"])
@@ -47,7 +50,7 @@ def test_only_a_check_that_ends_well_passes(tmp_path, body, verdict, said):
 
 
 def test_a_check_cannot_hide_the_history_from_the_next():
-    assert user_checks.judge_with([list.clear, bool], HISTORY).verdict == "pass"
+    assert user_checks.judge_with([list.clear, bool], list(HISTORY)).verdict == "pass"
 
 
 def test_a_check_that_breaks_is_not_taken_for_a_missed_fault():
