@@ -31,7 +31,7 @@ class Options(NamedTuple):
     node_image: str | None = None
     pod_image: str | None = None
     keep: bool = False
-    known: Path | None = None
+    known: tuple[Path, ...] = ()
     checks: Path | None = None
     repeat: int = 1
     out: Path = Path("out")
@@ -46,7 +46,9 @@ class Options(NamedTuple):
     def given(self, prefix: str = "") -> Iterator[str]:
         """The flags that would give these options again."""
         for name, value in self._asdict().items():
-            if value != self._field_defaults[name]:
+            if isinstance(value, tuple):
+                yield from (f"{_flag(name, prefix)}={item}" for item in value)
+            elif value != self._field_defaults[name]:
                 yield _flag(name, prefix) + ("" if value is True else f"={value}")
 
     @property
@@ -159,7 +161,9 @@ _DECLARED: dict[str, dict[str, Any]] = {
     "known": {
         "metavar": "FILE",
         "type": Path,
-        "help": "known failures, so that only news fails the run; kube-scheduler names its own",
+        "action": "append",
+        "help": "known failures, so that only news fails the run; kube-scheduler names its own."
+        " It may be given several times",
     },
     "checks": {
         "metavar": "FILE",
@@ -186,6 +190,8 @@ def declare(add: Callable[..., object], prefix: str = "", without: Collection[st
         default = os.environ.get(f"SCHEDCHECK_{name.upper()}") or Options._field_defaults[name]
         if name == "scheduler":
             default = default or None  # so that `parsed` can tell it from an empty value
+        if details.get("action") == "append":
+            default = None  # the flags replace the variable, where argparse would add to it
         if details.get("action") == "store_true":
             default = str(default).lower() not in ("0", "false", "no")
         add(_flag(name, prefix), dest=f"schedcheck_{name}", default=default, **details)
@@ -203,6 +209,8 @@ def refuse_repeats(words: Iterable[str], prefix: str) -> None:
 
 def parsed(arguments: argparse.Namespace) -> Options:
     given = {name: getattr(arguments, f"schedcheck_{name}", None) for name in _DECLARED}
+    if hasattr(arguments, "schedcheck_known"):
+        given["known"] = _known_files(arguments.schedcheck_known)
     if given["scheduler"] == "":
         raise InputError("--scheduler is empty; name a subject, or leave the option out")
     options = Options()._replace(**{k: value for k, value in given.items() if value is not None})
@@ -211,6 +219,11 @@ def parsed(arguments: argparse.Namespace) -> Options:
     if not 1 <= options.repeat <= MAX_REPEAT:
         raise InputError(f"--repeat must be between 1 and {MAX_REPEAT}")
     return options
+
+
+def _known_files(flags: list[Path] | None) -> tuple[Path, ...]:
+    variable = os.environ.get("SCHEDCHECK_KNOWN")
+    return tuple(dict.fromkeys(flags or ([Path(variable)] if variable else [])))
 
 
 def _flag(name: str, prefix: str) -> str:

@@ -43,6 +43,18 @@ class Finding:
     objects: tuple[Ref, ...] = ()  # the one that it is about, then others that play a part
     more: int = 0  # if not 0, this only sums up so many further findings
 
+    @property
+    def rules(self) -> set[str]:
+        """The names by which a known failure tells this from others of its check.
+
+        An expectation goes by its step, and a finding with no rule by its check.
+        """
+        if self.more:
+            return set()
+        if self.check == "expectation" and self.about:
+            return {self.about}
+        return set(self.rule.split()) or {self.check}
+
 
 class Note(Finding):
     """A finding that fails no run. A check's other findings are violations."""

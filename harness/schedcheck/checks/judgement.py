@@ -104,12 +104,18 @@ def _run(
 
 
 def _summarised(findings: list[Finding]) -> list[Finding]:
-    """The first few in full, and one finding that names the rest."""
-    rest = findings[_IN_FULL:]
+    """The first few in full, as is the first of each rule, and one finding that names the rest."""
+    in_full: list[Finding] = []
+    rest: list[Finding] = []
+    rules: set[str] = set()
+    for finding in findings:
+        is_shown = len(in_full) < _IN_FULL or not finding.rules <= rules
+        (in_full if is_shown else rest).append(finding)
+        rules |= finding.rules
     if len(rest) < 2:
         return findings
     names = list(dict.fromkeys(finding.about for finding in rest if finding.about))
     listed = ", ".join(names[:_BY_NAME]) + (", ..." if len(names) > _BY_NAME else "")
     count = f"at least {len(rest)}" if len(findings) == ENOUGH else str(len(rest))
     message = f"and {count} more: {listed}".removesuffix(": ")
-    return [*findings[:_IN_FULL], Finding(rest[0].check, message, more=len(rest))]
+    return [*in_full, Finding(rest[0].check, message, more=len(rest))]

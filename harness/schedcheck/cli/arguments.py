@@ -49,16 +49,18 @@ def parser() -> argparse.ArgumentParser:
     add("--budget", metavar="SECONDS", type=float, default=600, help="how long (default: 600)")
     _workers(add)
     add("--shard", metavar="I/N", help="only the Ith of N parts of the search; it needs --seed")
-    options.declare(add, without=("known", "repeat", "strict"))
+    options.declare(add, without=("repeat", "strict"))
 
     add = command("merge", "put the shards of a run or a search together, in one report")
     add("shards", nargs="+", metavar="SHARD", type=Path, help="its --out, or a folder of those")
     add("--out", metavar="DIR", type=Path, default=Path("out"), help="default: out")
     add("--strict", action="store_true", help="as for `run`; implied if the shards had it")
+    _known(add, "known failures, beside those that the shards were given")
 
     add = command("check", "judge saved histories again, with no cluster")
     add("histories", nargs="+", metavar="HISTORY", type=Path)
     add("--checks", metavar="FILE", type=Path, help="a Python file of check_* functions")
+    _known(add, "known failures, as for `run`")
 
     _diagnose(command("diagnose", "find what is wrong in a dump of a cluster, or in a live one"))
 
@@ -72,6 +74,7 @@ def parser() -> argparse.ArgumentParser:
     add(
         "results", nargs="*", metavar="RESULTS", type=Path, default=last, help=f"default: {last[0]}"
     )
+    _known(add, "other known failures, which are not to be added")
 
     add = command("rbac", "find the permissions that a scheduler lacks, and never uses")
     _running(add, without=["strict"])
@@ -93,6 +96,10 @@ def parser() -> argparse.ArgumentParser:
 
 def _paths(add: _Add) -> None:
     add("paths", nargs="*", metavar="PATH", type=Path, help="default: the shipped catalogue")
+
+
+def _known(add: _Add, meaning: str) -> None:
+    add("--known", metavar="FILE", type=Path, action="append", default=[], help=meaning)
 
 
 def _running(add: _Add, without: Collection[str] = ()) -> None:

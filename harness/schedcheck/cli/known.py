@@ -14,7 +14,7 @@ def main(arguments: argparse.Namespace) -> int:
     if not any(result.verdict in ("pass", "fail") or result.violations for result in saved):
         print(f"no scenario was judged in these results, so {arguments.file} is left as it is")
         return 3
-    changes = known.update(arguments.file, saved)
+    changes = known.update(arguments.file, saved, known.Known.read(*arguments.known).entries)
     print("\n".join(changes) or "nothing has changed")
     if unfinished := sum(result.unfinished for result in saved):
         print(f"the run did not finish {counted(unfinished, 'scenario')}, so more may fail")

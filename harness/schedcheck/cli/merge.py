@@ -7,6 +7,7 @@ from pathlib import Path
 from schedcheck.errors import InputError, one_line
 from schedcheck.processes.output_lock import claim
 from schedcheck.report import merging, page, results, terminal
+from schedcheck.report.known import Known
 from schedcheck.report.results import Result
 
 
@@ -14,12 +15,13 @@ def main(arguments: argparse.Namespace) -> int:
     out: Path = arguments.out.absolute()
     claim(out)
     _remove_earlier_results(out, arguments.shards)
+    known = Known.read(*arguments.known)
     files = []
     for path in arguments.shards:
         files += merging.files_in(path)
     saved = list(map(merging.Saved.read, files))
     merging.check_alike(saved)
-    merged = [*merging.gathered(saved, out), *merging.gaps(saved)]
+    merged = [*map(known.compare, merging.gathered(saved, out)), *merging.gaps(saved)]
     results.write(merged, out / results.NAME)
     page.write(merged, out / page.NAME)
     strict = arguments.strict or "--strict" in saved[0].shard.common

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from schedcheck.checks.findings import Finding
 from schedcheck.errors import InputError
 from schedcheck.explore.draft import Draft
-from schedcheck.report.results import Result
+from schedcheck.explore.known_bugs import KnownBugs
+from schedcheck.report.known import Entry
+from schedcheck.report.results import FOUND, Result
 from schedcheck.session.playing import file_name
 
 
@@ -47,7 +49,7 @@ class Found:
     def reported(self) -> Result:
         """Its latest failure, under the name of its file."""
         own = [each for each in self.result.violations if Symptom.of(each) == self.symptom]
-        named = replace(self.result, id=self.path.stem, file=str(self.path), theme="found")
+        named = replace(self.result, id=self.path.stem, file=str(self.path), theme=FOUND)
         return replace(named, violations=own[:1], notes=[])
 
     @property
@@ -77,17 +79,33 @@ class Findings:
     def __init__(self, folder: Path, origin: str) -> None:
         self._folder, self._origin = folder, origin
         self.all: list[Found] = []
+        self.known_bugs = KnownBugs()
+        self.known: dict[tuple[str, Symptom], Entry] = {}  # by the id of the run that showed it
 
     def take(self, draft: Draft, result: Result) -> Found | None:
         """Saves the first thing that is new in a run. Causes come before their effects."""
+        for violation in _causes(result):
+            if entry := self.known_bugs.entry_for(violation, result):
+                self.known[result.id, Symptom.of(violation)] = entry
         for symptom in map(Symptom.of, _causes(result)):
-            if not any(found.covers(symptom, draft) for found in self.all):
+            is_known = (result.id, symptom) in self.known
+            if not (is_known or any(found.covers(symptom, draft) for found in self.all)):
                 origin = f"Found by {self._origin}, in {result.id}."
                 found = Found(self._free_path(symptom.check), symptom, origin, draft, result)
                 found.save()
                 self.all.append(found)
                 return found
         return None
+
+    def drop_if_known(self, found: Found, first: Result) -> Entry | None:
+        """Drops a finding that has shrunk to a known bug. `first` is the run that showed it."""
+        violation = found.violation(found.result)
+        entry = self.known_bugs.entry_for(violation, found.result) if violation else None
+        if entry:
+            self.known[first.id, found.symptom] = entry
+            self.all.remove(found)
+            found.path.unlink(missing_ok=True)
+        return entry
 
     def drop_duplicates(self, found: Found) -> list[tuple[Found, Found]]:
         """Drops findings that shrinking has shown to be one. Returns each with the one kept."""

@@ -9,11 +9,12 @@ from functools import partial
 from schedcheck.checks.judgement import TIMED
 from schedcheck.clusters.backends import BACKENDS
 from schedcheck.clusters.cache import numbers
-from schedcheck.errors import HarnessError, InputError
+from schedcheck.errors import HarnessError, InputError, one_line
 from schedcheck.explore import survey, trials, workloads
 from schedcheck.explore.budget import Budget
 from schedcheck.explore.draft import Draft, lines
 from schedcheck.explore.found import Findings, Found
+from schedcheck.explore.known_bugs import KnownBugs
 from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.planner import Planner
 from schedcheck.explore.sequence import FIRST_NUMBER, SURVEY_NUMBER, Numbered, sequence
@@ -104,6 +105,8 @@ class Search:
         self.results.append(result)
         outcome = "missed" if result.fault_missed else result.verdict
         self._say(f"{result.id}  {outcome:<12} {new.draft.about}")
+        if new.number == FIRST_NUMBER and result.kubernetes:
+            self._read_known(result)
         self._start_shrinking(new.draft, result)
         self._credit = self._credit + _SHRINKING_SHARE * result.seconds if self._shrinking else 0
         if self.planner and new.pair and result.verdict in ("pass", "fail") and not result.reasons:
@@ -114,6 +117,14 @@ class Search:
         elif new.number == SURVEY_NUMBER:
             targets = survey.targets(self._scope, trials.records(result))
             self.planner = Planner(self._seed, self._scope, targets)
+
+    def _read_known(self, first: Result) -> None:
+        known = self._session.known(self._session.subject_for(first.kubernetes))
+        self.findings.known_bugs = bugs = KnownBugs(known.entries)
+        if names := ", ".join(dict.fromkeys(entry.scenario for entry in bugs.unusable)):
+            self._say(
+                one_line(f"not used, as they give no `faults`: the known failures of {names}")
+            )
 
     def _scope_after(self, first: Result) -> Scope:
         if first.verdict == "skipped":
@@ -168,6 +179,12 @@ class Search:
             try:
                 job.version = job.runs.send(result)
             except StopIteration:
+                job.version = None
+            if entry := self.findings.drop_if_known(found, job.first_result):
+                del self._shrinking[found]
+                self._say(one_line(f"removed {found.path.name}, which is known: {entry.scenario}"))
+                self._start_shrinking(job.first_draft, job.first_result)
+            elif job.version is None:
                 self._finish(found)
 
     def _finish(self, found: Found) -> None:

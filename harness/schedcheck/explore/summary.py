@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from schedcheck.errors import one_line
 from schedcheck.explore.planner import Planner
 from schedcheck.explore.search import Search
 from schedcheck.options import Options
@@ -24,6 +25,7 @@ def summary(search: Search, options: Options) -> Iterator[str]:
         yield terminal.describe(
             result, timeline=timeline, again=_again(options, result, found.path)
         )
+    yield from _known(search, options)
     counts = {
         "scenarios": len(search.results),
         "failed": sum(result.verdict == "fail" for result in search.results),
@@ -31,6 +33,17 @@ def summary(search: Search, options: Options) -> Iterator[str]:
         "distinct findings": len(search.findings.all),
     }
     yield "\n" + ", ".join(f"{what}: {count}" for what, count in counts.items())
+
+
+def _known(search: Search, options: Options) -> Iterator[str]:
+    """Names the runs that were taken for known bugs, so that the user can look for themselves."""
+    runs: dict[str, list[str]] = {}
+    for (name, _), entry in search.findings.known.items():
+        runs.setdefault(f"{entry.check} in {entry.scenario}", []).append(name)
+    if runs:
+        yield f"\nTaken for known failures, and left in {terminal.short(options.out / 'tried')}:"
+    for bug, names in runs.items():
+        yield one_line(f"  {bug}: {', '.join(names)}")
 
 
 def _again(options: Options, result: Result, file: Path) -> str:

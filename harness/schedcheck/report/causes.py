@@ -92,7 +92,7 @@ def skipping(causes: Sequence[Cause]) -> Skipping | None:
 
 def _roots(result: Result) -> Iterator[Finding]:
     """The violations that are news, less those that another one of the scenario accounts for."""
-    news = [finding for finding in result.violations if finding.check not in result.known]
+    news = result.new_violations
     for finding in news:
         if not (finding.more or any(_leads_to(other, finding) for other in news)):
             yield finding

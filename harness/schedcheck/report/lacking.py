@@ -94,4 +94,4 @@ def _shows_lack(result: Result, plainest: Plainest) -> bool:
         others = (v for v in result.violations if v.check not in _LEAD_TO_NOTHING)
         if not all(map(plainest.is_shown_by, others)):
             return False
-    return plainest.check not in result.known and any(map(plainest.is_shown_by, result.violations))
+    return any(map(plainest.is_shown_by, result.new_violations))

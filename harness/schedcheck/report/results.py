@@ -13,6 +13,7 @@ from schedcheck.errors import InputError, writing
 
 FORMAT = 1
 NAME = "results.json"
+FOUND = "found"  # the theme of what `explore` finds
 
 
 class Claims(msgspec.Struct, frozen=True, kw_only=True):
@@ -52,6 +53,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     theme: str = ""  # the folder of its file
     bad_input: bool = False  # a step could not be carried out as written
     known: dict[str, str] = {}  # the reason for each failed check that is a known failure
+    known_rules: dict[str, list[str]] = {}  # of a check that also failed in a new way
     fault_missed: bool = False  # it is inconclusive only because a fault never fired
     fixed: list[str] = []  # the checks that were known to fail, and did not
     needs: list[str] = []  # the features that the scenario needs
@@ -91,6 +93,21 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def failed_checks(self) -> set[str]:
         return {violation.check for violation in self.violations}
+
+    @property
+    def new_violations(self) -> list[Finding]:
+        return [violation for violation in self.violations if not self.is_known(violation)]
+
+    def is_known(self, violation: Finding) -> bool:
+        if violation.check in self.known:
+            return True
+        return bool(violation.rules) and violation.rules <= {
+            *self.known_rules.get(violation.check, ())
+        }
+
+    def broken_rules(self, check: str) -> set[str]:
+        violations = (violation for violation in self.violations if violation.check == check)
+        return {rule for violation in violations for rule in violation.rules}
 
     @property
     def has_unjudged_pod(self) -> bool:

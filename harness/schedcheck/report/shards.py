@@ -73,6 +73,8 @@ def digest(value: object) -> str:
 def _described(value: object) -> str:
     if value is True:
         return "given"
+    if isinstance(value, tuple):
+        return " and ".join(sorted(map(_described, value)))
     if os.path.isfile(str(value)) and os.access(str(value), os.R_OK):  # noqa: PTH113 (any text)
         return f"a file with the digest {digest(Path(str(value)).read_bytes().splitlines())}"
     return f"a value with the digest {digest(value)}" if " " in str(value) else str(value)

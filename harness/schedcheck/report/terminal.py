@@ -21,7 +21,7 @@ def describe(result: Result, *, timeline: str = "", again: str = "") -> str:
     lines: list[str] = []
     slow = {(why.check, why.rule): why for why in result.explanations if why.deadlines}
     for finding in result.violations:
-        lines += _finding("KNOWN" if finding.check in result.known else "FAIL", finding)
+        lines += _finding("KNOWN" if result.is_known(finding) else "FAIL", finding)
         if why := slow.pop((finding.check, finding.rule), None):
             lines.append(f"    {remedies.for_deadlines([why])}")
     for check in result.fixed:

@@ -39,7 +39,8 @@ class Session:
         )
         self.backends = Backends(options)
         self.say: Callable[[str], None] = _to_stderr  # how a scenario that is under way speaks
-        self._known = Known.read(options.known)
+        is_changed = bool(options.binaries or options.feature_gates or options.runtime_config)
+        self._known = Known.read(*options.known, own_build=is_changed)
         self._checks = user_checks.read(options.checks)
         self._watched: dict[str, set[str]] = {}  # by backend, once the first pod was tried
         self._dead_ends: dict[str, str] = {}  # by backend: why nothing more is run there
@@ -71,6 +72,10 @@ class Session:
     def subject(self, backend: str) -> Subject:
         return self.subject_for(self.backends.version(backend))
 
+    def known(self, subject: Subject) -> Known:
+        """The failures that the options name, and those that come with the subject."""
+        return self._known.with_shipped(None)
+
     def can_run_side_by_side(self) -> bool:
         """Whether the subject is known to have no extender at an address that runs would share."""
         try:
@@ -100,9 +105,8 @@ class Session:
             reason = self._why_skipped(scenario, subject, backend)
         if reason:
             return replace(result, reasons=[reason])
-        if scenario.later:
-            return self._known.compare(self._play_growing(scenario, subject, result, checks))
-        return self._known.compare(self._play(scenario, subject, result, checks))
+        play = self._play_growing if scenario.later else self._play
+        return self.known(subject).compare(play(scenario, subject, result, checks))
 
     def _why_skipped(self, scenario: Scenario, subject: Subject, backend: str) -> str | None:
         """The reason to skip it, if any. Watches count once the first pod has shown them."""

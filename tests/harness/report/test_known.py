@@ -19,6 +19,15 @@ def result(name, *checks, verdict=None, **more):
     return Result(id=name, backend="local", verdict=verdict, violations=violations, **more)
 
 
+def written(name, check, **more):
+    return Entry(scenario=name, check=check, reason=f"{check} broke", faults=[], **more)
+
+
+def broke(check, *rules):
+    violations = [Finding(check, f"{check} broke", rule=rule, about=rule) for rule in rules]
+    return Result(id="s", backend="local", verdict="fail", violations=violations)
+
+
 @pytest.mark.parametrize(
     ("flaky", "outcome", "status"),
     [
@@ -54,8 +63,8 @@ def test_an_update_follows_the_run_and_keeps_what_people_wrote(tmp_path):
     assert Known.read(path).entries == [
         Entry(scenario="not-run", check="rbac", reason="My words."),
         Entry(scenario="wavers", check="rbac", reason="r", flaky=True),
-        Entry(scenario="new", check="progress", reason="progress broke"),
-        Entry(scenario="new", check="rbac", reason="rbac broke", flaky=True),
+        written("new", "progress", rules=["progress"]),
+        written("new", "rbac", rules=["rbac"], flaky=True),
     ]
     assert "# Ours." in path.read_text()
     assert "# see the tracker" in path.read_text()
@@ -116,3 +125,61 @@ def test_files_of_the_first_format_still_open():
     (stored,) = results.read(STORED / "results.json")
     assert stored.violations[0].evidence[0].text == "bound web to node-1"
     assert not Known.read(STORED / "known.yaml").compare(stored).is_news
+
+
+@pytest.mark.parametrize(
+    ("check", "rules", "broken", "is_news"),
+    [
+        ("legal-placement", [], ["cordon", "taints"], False),
+        ("legal-placement", ["cordon"], ["cordon"], False),
+        ("legal-placement", ["cordon", "taints"], ["cordon"], False),
+        ("legal-placement", ["cordon"], ["cordon", "taints"], True),
+        ("progress", ["progress"], [""], False),
+        ("progress", ["progress"], ["", "preemption"], True),
+        ("rbac", ["leases"], ["leases nodes"], True),
+        ("expectation", ["expect: {pods: a}"], ["expect: {pods: a}"], False),
+        ("expectation", ["expect: {pods: a}"], ["expect: {pods: a}", "expect: {pods: b}"], True),
+    ],
+)
+def test_an_entry_with_rules_hides_no_other(check, rules, broken, is_news):
+    entries = Known([Entry(scenario="s", check=check, rules=rules, reason="why")])
+    assert entries.compare(broke(check, *broken)).is_news == is_news
+
+
+def test_an_update_adds_a_new_rule_beside_the_known_ones(tmp_path):
+    path, check = tmp_path / "known.yaml", "legal-placement"
+    known.update(path, [broke(check, "cordon")], [written("s", check, rules=["other"])])
+    both = Known.read(path).compare(broke(check, "cordon", "taints", "other"))
+    known.update(path, [both], [written("s", check, rules=["other"])])
+    assert [entry.rules for entry in Known.read(path).entries] == [["cordon"], ["taints"]]
+    known.update(path, [broke(check, "taints")])
+    assert [entry.rules for entry in Known.read(path).entries] == [["taints"]]
+
+
+@pytest.mark.parametrize(
+    ("subject", "cluster", "own_build", "is_news"),
+    [
+        ("kube-scheduler@1.34.3", "1.34.3", False, True),
+        ("kube-scheduler@1.34.3", "1.34.3", True, False),
+        ("kube-scheduler@1.33.4", "1.34.3", False, False),
+        ("fork.yaml", "1.34.3", False, False),
+    ],
+)
+def test_a_shipped_entry_must_fail_only_where_it_was_seen(subject, cluster, own_build, is_news):
+    passed = result("spread-empty-selector", subject=subject, kubernetes=cluster)
+    entries = Known.read(Path("kube-scheduler"), own_build=own_build)
+    assert entries.compare(passed).is_news == is_news
+
+
+def test_an_entry_that_comes_with_a_subject_may_pass(tmp_path):
+    (tmp_path / "k.yaml").write_text("known: [{scenario: s, check: rbac, reason: r}]")
+    entries = Known([]).with_shipped(tmp_path / "k.yaml")
+    assert exit_status(map(entries.compare, [result("s"), result("s", "rbac")])) == 0
+
+
+def test_the_shipped_file_names_only_steps_that_its_scenarios_have():
+    files = {file.stem: file for file in shipped.folder("suites").rglob("*.yaml")}
+    for entry in Known.read(Path("kube-scheduler")).entries:
+        if entry.check == "expectation":
+            steps = {step.text for one in load(files[entry.scenario]) for step in one.steps}
+            assert set(entry.rules) <= steps
