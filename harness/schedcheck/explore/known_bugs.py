@@ -12,7 +12,8 @@ from schedcheck.scenario.load import load
 from schedcheck.session.session import not_run
 
 _EXPECTATION = "expectation"
-_NEVER_INFERRED = {"resources", "scoring"}
+_NEVER_INFERRED = {"resources", "scoring", "preemption"}  # a draft keeps them as it shrinks
+_FOR_STAGING = {"cordon", "taints", "node-selection", "gates"}  # these steer pods into a race
 
 
 class KnownBugs:
@@ -57,10 +58,13 @@ def _same_rule(entry: Entry, violation: Finding) -> bool:
 
 
 def _same_conditions(entry: Entry, result: Result) -> bool:
-    """A bug that needs no fault is not taken to explain a run that has one."""
-    needed, present = set(entry.faults or ()), set(result.faults)
-    if "hold" in present and present & {"kill", "partition"}:
-        present |= {"kill", "partition"}  # either one deposes the sender of the held write
-    has_faults = needed <= present if needed else not present
-    has_features = set(entry.needs) - _NEVER_INFERRED <= set(result.needs)
-    return has_faults and has_features and entry.holds_for_release_of(result)
+    """A bug that needs no fault has little to be known by, so the run must have nothing more."""
+    if not entry.holds_for_release_of(result):
+        return False
+    faults, features = set(result.faults), set(result.needs) - _NEVER_INFERRED
+    needed = set(entry.needs) - _NEVER_INFERRED
+    if not entry.faults:
+        return not faults and features == needed
+    if "hold" in faults and faults & {"kill", "partition"}:
+        faults |= {"kill", "partition"}  # either one deposes the sender of the held write
+    return set(entry.faults) <= faults and needed - _FOR_STAGING <= features
