@@ -71,6 +71,11 @@ def test_a_scenario_passes_with_refsched(text, cluster, tmp_path):
 def test_a_subject_file_parses(text, tmp_path):
     """The programs and images that it names are the reader's, so they are not looked for."""
     document, where = read_one(saved(tmp_path, text))
+    if "from" in document:
+        charts.saved(tmp_path, charts.volcano())
+        charts.programs(tmp_path / "bin", "my-scheduler")
+        assert described.from_file(where.path, None).programs
+        return
     file = convert(document, described._File, where)
     for keys in [convert(each, ProcessKeys, where) for each in file.processes.values()] or [file]:
         assert keys.command or keys.image

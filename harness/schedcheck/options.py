@@ -38,6 +38,7 @@ class Options(NamedTuple):
     strict: bool = False
     feature_gates: str | None = None
     runtime_config: str | None = None
+    programs: str | None = None
 
     @property
     def subject(self) -> str:
@@ -115,13 +116,19 @@ class Once(argparse.Action):
 _DECLARED: dict[str, dict[str, Any]] = {
     "scheduler": {
         "metavar": "SUBJECT",
-        "help": "reference, kube-scheduler, kube-scheduler@VERSION, a subject file, or a command"
+        "help": "reference, kube-scheduler, kube-scheduler@VERSION, a subject file, an install"
+        " manifest, or a command"
         " line in which {kubeconfig}, {name} and {replica} are filled in (default: the"
         " subject.yaml beside the scenarios or in this folder, or else reference)",
     },
     "scheduler_name": {
         "metavar": "NAME",
         "help": "the schedulerName that the subject answers to (default: schedcheck)",
+    },
+    "programs": {
+        "metavar": "BUILDS",
+        "help": "your own builds of an install manifest's programs, with commas between: a folder"
+        " of them, or PROCESS=FILE (default: those on PATH, or else the manifest's images)",
     },
     "rbac": {
         "metavar": "FILE",

@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import sys
 
 import msgspec
 
@@ -28,6 +29,9 @@ def main(arguments: argparse.Namespace) -> int:
         scheduler = permissions.scheduler_of(
             arguments.account, arguments.scheduler, arguments.lease
         )
+        if scheduler is None:
+            why = "has no workload that places pods, so no roles are judged; --account names some"
+            print(f"{arguments.scheduler} {why}", file=sys.stderr)
     snapshot = _read(arguments, with_roles=scheduler is not None)
     if arguments.reproduce:
         pod = _pod(arguments.reproduce, snapshot)

@@ -7,13 +7,14 @@ import shlex
 from importlib import resources
 from pathlib import Path
 
-from schedcheck.documents import read_all
+from schedcheck.documents import Where, read_all
 from schedcheck.errors import InputError
-from schedcheck.subjects import drafting
+from schedcheck.subjects import descriptions, drafting
 from schedcheck.subjects.choice import names_a_file
 from schedcheck.subjects.configuration import is_configuration
 from schedcheck.subjects.described import holds_manifests, install_in
 from schedcheck.subjects.subject import DEFAULT_NAME
+from schedcheck.subjects.workload import kube_scheduler_in
 
 _FILES = {
     "subject.yaml": "subject.yaml",
@@ -63,4 +64,7 @@ def _drafted(scheduler: str, folder: Path, name: str | None) -> str | None:
         return drafting.for_configuration(path, name)
     if not (install := install_in(documents)).containers:
         raise InputError(f"{scheduler} holds no Deployment, StatefulSet or Pod to draft from")
+    description = descriptions.recognised(install, Where(Path(scheduler)))
+    if description and not kube_scheduler_in(install, folder, name):
+        return drafting.for_description(description, path, name)
     return drafting.draft(install, path, name)

@@ -125,7 +125,11 @@ def _compare(holders: _Holders, used: Mapping[str, set[Use]]) -> bool:
 def _users_roles(given: Options) -> _Holders:
     """Each program's rules and account. Starts a cluster to read built-in roles."""
     subject_for = choose(
-        given.subject, name=given.scheduler_name, rbac=given.rbac, own_binaries=given.binaries
+        given.subject,
+        name=given.scheduler_name,
+        rbac=given.rbac,
+        own_binaries=given.binaries,
+        programs=given.programs,
     )
     single = with_one_backend(given)._replace(keep=False)
     with contextlib.closing(Backends(single)) as backends:

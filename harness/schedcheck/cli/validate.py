@@ -34,6 +34,6 @@ def _read(file: Path) -> object:
         return from_file(file, None)
     document, _ = read_one(file)
     keys = set(document) if isinstance(document, dict) else set()
-    if keys & {"command", "image", "processes", "manifests"}:
+    if keys & {"command", "image", "processes", "manifests", "from"}:
         return from_file(file, None)
     return Known.read(file) if "known" in keys else load(file)

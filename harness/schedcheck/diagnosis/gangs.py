@@ -1,4 +1,4 @@
-"""The gangs in a state, known by the marks of the common gang schedulers."""
+"""The gangs in a state, known by the marks of the schedulers whose descriptions ship."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from schedcheck.objects.meta import deleting
 from schedcheck.objects.pods import finished, node_of
 from schedcheck.rules.gangs.fit import fits
 from schedcheck.rules.gangs.membership import gang_of, members, minimum
+from schedcheck.subjects import descriptions
 
 
 def marked_by(name: str, size: str | None = None) -> Gangs:
@@ -21,19 +22,11 @@ def marked_by(name: str, size: str | None = None) -> Gangs:
     return Gangs(name=name, size=size, group={"kind": "PodGroup", "spec": {"minMember": SIZE}})
 
 
-USUAL_MARKS = (
-    marked_by("scheduling.x-k8s.io/pod-group"),
-    marked_by("scheduling.k8s.io/group-name"),
-    marked_by("scheduling.volcano.sh/group-name"),
-    marked_by("pod-group.scheduling.sigs.k8s.io"),
-    marked_by("pod-group-name"),
-    marked_by(
-        "pod-group.scheduling.sigs.k8s.io/name", "pod-group.scheduling.sigs.k8s.io/min-available"
-    ),
-    marked_by(
-        "gang.scheduling.koordinator.sh/name", "gang.scheduling.koordinator.sh/min-available"
-    ),
-)
+def shipped_marks() -> Iterator[Gangs]:
+    """The marks of each scheduler whose description ships."""
+    for description in descriptions.shipped().values():
+        for gangs in description.gang_marks():
+            yield marked_by(gangs.name, gangs.size)
 
 
 @dataclass(eq=False)

@@ -15,11 +15,13 @@ from schedcheck.documents import Where, manifests_in, read_embedded
 from schedcheck.errors import InputError
 from schedcheck.objects import Obj
 from schedcheck.objects.meta import key
-from schedcheck.subjects.configuration import Configuration, flag_value, is_configuration
+from schedcheck.subjects import descriptions
+from schedcheck.subjects.configuration import Configuration, is_configuration
+from schedcheck.subjects.containers import arguments_of
+from schedcheck.subjects.flags import flag_value
 from schedcheck.subjects.install import Container, Install
 from schedcheck.subjects.permissions import Rules, Use, least_privilege, missing
 from schedcheck.subjects.roles import Account, RoleBook
-from schedcheck.subjects.workload import arguments_of
 
 _STORAGE, _DEVICES, _LEASES = "storage.k8s.io", "resource.k8s.io", "coordination.k8s.io"
 _Need = tuple[Use, ...]
@@ -94,7 +96,8 @@ class Scheduler(NamedTuple):
     is_stock: bool  # whether it is known to run kube-scheduler
 
 
-def scheduler_of(account: str | None, manifest: Path | None, lease: str | None) -> Scheduler:
+def scheduler_of(account: str | None, manifest: Path | None, lease: str | None) -> Scheduler | None:
+    """The scheduler whose roles are judged. None if the manifest is known to run none itself."""
     given = (account.partition("/")[0], account.partition("/")[2]) if account else None
     if manifest is None:
         assert given
@@ -103,6 +106,12 @@ def scheduler_of(account: str | None, manifest: Path | None, lease: str | None) 
     install = Install(manifests_in(manifest.name, where))
     stock = [c for c in install.containers if c.program == "kube-scheduler"]
     accounts = {c.account for c in stock or install.containers}
+    if not (given or stock) and (description := descriptions.recognised(install, where)):
+        finder = description.finders().get("scheduler")
+        container = finder.find(install.containers, where) if finder else None
+        if container is None:
+            return None
+        accounts = {container.account}
     holder = given or (min(accounts) if len(accounts) == 1 else None)
     with contextlib.suppress(InputError):
         holder = holder or install.roles.scheduler_account()

@@ -11,6 +11,7 @@ from schedcheck.history.replicas import letter
 from schedcheck.link import Links
 from schedcheck.processes import private_folder, reserved_port
 from schedcheck.processes.background import BackgroundLoop
+from schedcheck.processes.ports import closed_port
 from schedcheck.runner import webhooks
 from schedcheck.runner.installation import install
 from schedcheck.runner.lag_monitor import LagMonitor
@@ -79,6 +80,8 @@ def run_context(
             replicas={},
         )
         ports = {replica: stack.enter_context(reserved_port()) for replica in tokens}
+        for port in {port for program in subject.programs for port in program.closed_ports}:
+            stack.enter_context(closed_port(port))
         stack.callback(lambda: [loop.run(replica.stop()) for replica in context.replicas.values()])
         for program in subject.programs:
             serving = pki.issue(folder) if subject.needs_certificate(program) else None
@@ -97,7 +100,8 @@ def run_context(
                 port = loop.run(service.open())
                 stack.callback(lambda done: loop.run(done.close()), service)
                 for configuration in program.webhooks:
-                    cluster.admin.apply(webhooks.pointed(configuration, port, serving.ca_file))
+                    pointed = webhooks.pointed(configuration, port, serving.ca_file)
+                    cluster.admin.apply(webhooks.sparing_placed_pods(pointed, cluster.version))
         yield context
 
 

@@ -9,7 +9,6 @@ from schedcheck.history.records import Access, Expectation, Request, Step
 from schedcheck.history.replicas import aims_at, component
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.expecting import Expecting
-from schedcheck.runner.installation import CRD, is_mistake
 from schedcheck.runner.later_steps import LaterSteps
 from schedcheck.runner.narrator import Narrator
 from schedcheck.runner.nemesis import Nemesis, StartedFault
@@ -20,6 +19,7 @@ from schedcheck.runner.workloads import await_controllers
 from schedcheck.runner.world import Mistake, World
 from schedcheck.scenario import faults, model, steps
 from schedcheck.scenario.values import seconds
+from schedcheck.subjects.applying import CRD, is_mistake
 
 
 class Interpreter:

@@ -8,7 +8,7 @@ from schedcheck.errors import InputError
 from schedcheck.history.records import Start
 from schedcheck.history.subject import custom_kinds
 from schedcheck.objects.kinds import DEVICE_APIS, RECORDED, Kind
-from schedcheck.runner.installation import CRD
+from schedcheck.subjects.applying import CRD
 from schedcheck.subjects.subject import Subject
 
 _EVENTS = "metadata.namespace!=kube-system,involvedObject.kind!=Node"

@@ -6,10 +6,17 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from schedcheck.clusters.cache import numbers
 from schedcheck.objects import Obj
 from schedcheck.runner.replica import Replica
 
 _POLL = 0.05
+_NOT_PLACED_BY_A_SCENARIO = {
+    "name": "schedcheck-not-placed",
+    "expression": "request.operation != 'CREATE' || request.kind.kind != 'Pod'"
+    " || request.userInfo.username.startsWith('system:serviceaccount:')"
+    " || !has(object.spec.nodeName)",
+}
 
 
 def pointed(configuration: Obj, port: int, ca_file: Path) -> Obj:
@@ -19,6 +26,22 @@ def pointed(configuration: Obj, port: int, ca_file: Path) -> Obj:
     for hook in configuration["webhooks"]:
         url = f"https://127.0.0.1:{port}{hook['clientConfig']['service'].get('path') or ''}"
         hooks.append(hook | {"clientConfig": {"url": url, "caBundle": bundle}})
+    return configuration | {"webhooks": hooks}
+
+
+def sparing_placed_pods(configuration: Obj, version: str) -> Obj:
+    """The configuration, with no webhook called for a pod that a scenario creates on a node.
+
+    Such a pod stands for one that was admitted and bound long ago.
+    """
+    if numbers(version) < (1, 28):  # which is the first to have matchConditions on by default
+        return configuration
+    hooks = []
+    for hook in configuration["webhooks"]:
+        resources = [name for rule in hook.get("rules") or () for name in rule.get("resources", ())]
+        conditions = [*(hook.get("matchConditions") or ()), _NOT_PLACED_BY_A_SCENARIO]
+        sees_pods = not {"pods", "*", "*/*"}.isdisjoint(resources)
+        hooks.append(hook | {"matchConditions": conditions} if sees_pods else hook)
     return configuration | {"webhooks": hooks}
 
 

@@ -16,12 +16,12 @@ from schedcheck.runner import marks
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.drain import cordon, drain
 from schedcheck.runner.dumps import await_volume_controller
-from schedcheck.runner.installation import refusal
 from schedcheck.scenario import devices, needs, objects, steps
 from schedcheck.scenario.model import Scenario
 from schedcheck.scenario.templates import pod_in
 from schedcheck.scenario.updates import as_update
 from schedcheck.scenario.values import share
+from schedcheck.subjects.applying import refusal
 
 
 class Mistake(Exception):

@@ -36,6 +36,7 @@ class Session:
             name=options.scheduler_name,
             rbac=options.rbac,
             own_binaries=options.binaries,
+            programs=options.programs,
         )
         self.backends = Backends(options)
         self.say: Callable[[str], None] = _to_stderr  # how a scenario that is under way speaks

@@ -42,7 +42,7 @@ def reference(name: str, cluster_minor: int, settings: Settings = FOR_SCENARIOS)
             f"--leader-elect-retry-period={settings.retry_period}",
         ),
         lease=_LEASE,
-        roles=(*stock_roles(_LEASE.replace("{name}", name)), coscheduling.GRANT),
+        roles=(*stock_roles(_LEASE.replace("{name}", name)), coscheduling.grant()),
     )
     features = EVERYTHING
     if cluster_minor < 25:  # its fencing rests on a bind's precondition, which these ignore
@@ -51,8 +51,8 @@ def reference(name: str, cluster_minor: int, settings: Settings = FOR_SCENARIOS)
         features -= {"devices"}
     return Subject(
         title="reference",
-        setup=coscheduling.SETUP,
-        gangs=coscheduling.GANGS,
+        setup=coscheduling.setup(),
+        gangs=coscheduling.gangs(),
         scheduler_name=name,
         programs=(program,),
         features=features,

@@ -11,6 +11,7 @@ from schedcheck.clusters import binaries, cache, releases
 from schedcheck.documents import read_all
 from schedcheck.errors import InputError
 from schedcheck.subjects import builtin, described
+from schedcheck.subjects.builds import Builds
 from schedcheck.subjects.builtin import FOR_SCENARIOS, Settings
 from schedcheck.subjects.processes import Stock
 from schedcheck.subjects.roles import RoleBook, read_roles
@@ -26,12 +27,16 @@ def choose(
     name: str | None,
     rbac: Path | None,
     own_binaries: Path | None,
+    programs: str | None = None,
     settings: Settings = FOR_SCENARIOS,
 ) -> SubjectFor:
     """Resolves --scheduler, raising InputError for all that is wrong before a cluster runs."""
     if name is not None and not described.is_scheduler_name(name):
         raise InputError(f"--scheduler-name: {name!r} is not a lower-case DNS name")
-    subject_for = _named(scheduler, name, own_binaries, settings)
+    builds = Builds.named(programs)
+    if not names_a_file(scheduler):
+        builds.refuse_unused({})
+    subject_for = _named(scheduler, name, own_binaries, settings, builds)
     if rbac is None:
         return subject_for
     book = read_roles(rbac)
@@ -51,7 +56,7 @@ def _with_roles(subject: Subject, book: RoleBook) -> Subject:
 
 
 def _named(
-    scheduler: str, name: str | None, own_binaries: Path | None, settings: Settings
+    scheduler: str, name: str | None, own_binaries: Path | None, settings: Settings, builds: Builds
 ) -> SubjectFor:
     word, pinned, wanted = scheduler.partition("@")
     if scheduler == "reference":
@@ -69,13 +74,14 @@ def _named(
     elif word == "kube-scheduler":
         return lambda version: _kube_scheduler(name, settings, binaries.nearest(version, ()))
     elif names_a_file(scheduler):
-        subject = described.from_file(Path(scheduler), name, Stock(settings=settings))
-        if any(program.takes_gates for program in subject.programs):
+        subject = described.from_file(Path(scheduler), name, Stock(settings=settings), builds)
+        if subject.needs_cluster:
             return functools.cache(
                 lambda version: described.from_file(
                     Path(scheduler),
                     name,
                     Stock(functools.partial(_release, version, own_binaries), settings),
+                    builds,
                 )
             )
     else:

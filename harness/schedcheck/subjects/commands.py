@@ -12,6 +12,8 @@ from schedcheck.documents import Where
 from schedcheck.errors import InputError
 from schedcheck.subjects.program import Image
 
+IMAGE_NAME = r"^\w\S*$"
+
 
 def pulled(name: str, where: Where) -> Image:
     """Pulls the image if need be, so that the pull does not count against the subject's start."""
@@ -19,11 +21,18 @@ def pulled(name: str, where: Where) -> Image:
         client = engine.find()
     except engine.NoEngine as why:
         raise where.error(f"an image needs a container engine, but {why}") from None
+    if why_not := why_not_pulled(client, name):
+        raise where.error(why_not)
+    return Image(name, client)
+
+
+def why_not_pulled(client: str, name: str) -> str | None:
+    """Pulls an image unless the engine has it. Returns the cause if that fails."""
     for words in (["image", "inspect"], ["pull"]):
         done = subprocess.run([client, *words, name], capture_output=True, text=True)
         if done.returncode == 0:
-            return Image(name, client)
-    raise where.error(f"{client} cannot get {name}: {' '.join(done.stderr.split())}")
+            return None
+    return f"{client} cannot get {name}: {' '.join(done.stderr.split())}"
 
 
 def argv(command: str | Sequence[str], error: Callable[[str], InputError]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -11,6 +11,7 @@ from schedcheck.documents import Where, convert
 from schedcheck.history.features import Feature
 from schedcheck.objects import Obj
 from schedcheck.subjects.builtin import Settings
+from schedcheck.subjects.flags import flags_in
 from schedcheck.subjects.subject import DEFAULT_NAME
 
 KIND = "KubeSchedulerConfiguration"
@@ -103,22 +104,6 @@ class _File(_Part):
 
 def is_configuration(document: Any) -> bool:
     return isinstance(document, dict) and document.get("kind") == KIND
-
-
-def flags_in(words: Sequence[str]) -> Iterator[tuple[str, str, Sequence[str]]]:
-    """Each flag's name, value and words. Only --leader-elect never takes the next word."""
-    rest = list(words)
-    while rest:
-        taken = [rest.pop(0)]
-        name, equals, value = taken[0].lstrip("-").partition("=")
-        if not equals and name != "leader-elect" and rest and not rest[0].startswith("-"):
-            taken.append(value := rest.pop(0))
-        yield name if taken[0].startswith("-") else "", value, taken
-
-
-def flag_value(words: Sequence[str], name: str) -> str | None:
-    """The value that a flag is first given, if any."""
-    return next((value for flag, value, _ in flags_in(words) if flag == name), None)
 
 
 class Configuration:

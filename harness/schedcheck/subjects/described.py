@@ -1,13 +1,14 @@
 """Subjects that the user describes: by a command line, or by a file that is told by its content."""
 
+import functools
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from msgspec import field
+from msgspec import field, structs
 
 from schedcheck.documents import Where, convert, manifests_in, read_all, read_one
 from schedcheck.errors import InputError
@@ -16,24 +17,37 @@ from schedcheck.history.policy import NO_POLICY, Marks, Policy
 from schedcheck.history.records import Gangs, Harm
 from schedcheck.objects import Obj
 from schedcheck.privacy.redaction import quotable
-from schedcheck.subjects import builtin, commands, drafting, policy
+from schedcheck.subjects import builtin, commands, descriptions, drafting, operators, policy
+from schedcheck.subjects.builds import Builds
 from schedcheck.subjects.configuration import Configuration, is_configuration
+from schedcheck.subjects.containers import arguments_of, merged
+from schedcheck.subjects.descriptions import Description
+from schedcheck.subjects.flags import flag_value
 from schedcheck.subjects.install import Install
 from schedcheck.subjects.processes import Draft, Processes, ProcessKeys, ProgramKeys, Stock
 from schedcheck.subjects.program import Program
 from schedcheck.subjects.subject import DEFAULT_NAME, Deadlines, Subject
 from schedcheck.subjects.workload import kube_scheduler_in
 
-_OF_ONE_PROCESS = ("command", "image", "in-cluster", "lease", "account", "serves")
+_OF_ONE_PROCESS = (
+    *("command", "image", "in-cluster", "lease", "account", "serves"),
+    *("files-at", "closed-ports"),
+)
 _NO_CLUSTER_YET = Stock()
 _NEWEST = 1000  # a build of the user's own is taken to do all that any release does
 
 
+class _Operator(ProcessKeys, frozen=True, kw_only=True):
+    given: list[str] = []  # the keys of ConfigMaps that hold manifests for it
+
+
 class _File(ProgramKeys, frozen=True, kw_only=True):
+    base: str | None = field(default=None, name="from")
     scheduler_name: str | None = None
     manifests: Any = []
     processes: dict[str, Any] = {}
-    features: list[Feature] | None = None
+    operator: _Operator | None = None
+    features: list[Feature] | dict[Feature, bool] | None = None  # a mapping changes the default
     setup: Any = []
     pods: Marks = field(default_factory=Marks)
     namespaces: list[str] | None = None
@@ -41,6 +55,31 @@ class _File(ProgramKeys, frozen=True, kw_only=True):
     policy: Policy = NO_POLICY
     harmless: tuple[Harm, ...] = ()
     deadlines: Deadlines = field(default_factory=Deadlines)
+
+
+class _Source(NamedTuple):
+    """The keys that the user gave, and the description that they change."""
+
+    keys: Obj
+    description: Description | None
+    where: Where
+
+    @property
+    def known(self) -> Path | None:
+        return self.description.known if self.description else None
+
+    def file(self, install: Install) -> _File:
+        document = self.keys
+        if self.description:
+            document = merged(self.description.subject_file(install, self.where), document)
+        file = convert(document, _File, self.where)
+        if file.scheduler_name is not None and not is_scheduler_name(file.scheduler_name):
+            cause = "a scheduler name is lower-case, as a DNS name is"
+            raise (self.where / "scheduler-name").error(cause)
+        for key in _OF_ONE_PROCESS:
+            if file.processes and key in document:
+                raise (self.where / key).error(f"with `processes`, {key} belongs to one of them")
+        return file
 
 
 def from_command(line: str, name: str | None) -> Subject:
@@ -57,12 +96,25 @@ def from_command(line: str, name: str | None) -> Subject:
     )
 
 
-def from_file(path: Path, name: str | None, stock: Stock = _NO_CLUSTER_YET) -> Subject:
-    """Reads a subject file, a KubeSchedulerConfiguration, or the manifest of a kube-scheduler."""
+def from_file(
+    path: Path, name: str | None, stock: Stock = _NO_CLUSTER_YET, builds: Builds | None = None
+) -> Subject:
+    """Reads a subject file, a KubeSchedulerConfiguration, or a scheduler's install manifest.
+
+    With no `builds`, no program is sought for a container, and the subject is only to be read.
+    """
     documents = read_all(path)
     if holds_manifests(documents):
-        return _from_manifests(path, documents, name, stock)
-    return _from_subject_file(path, name, stock)
+        return _from_manifests(path, documents, name, stock, builds)
+    document, where = read_one(path)
+    given = convert(document, Obj, where)
+    description = descriptions.called(given["from"], where / "from") if "from" in given else None
+    if description and not given.get("manifests"):
+        raise (where / "from").error(
+            f"give the rendered chart of {description.title} as `manifests`"
+        )
+    install = Install(manifests_in(given.get("manifests", []), where / "manifests"))
+    return _from_keys(_Source(given, description, where), install, name, stock, builds)
 
 
 def holds_manifests(documents: Sequence[tuple[Any, Where]]) -> bool:
@@ -87,7 +139,11 @@ def is_scheduler_name(name: str) -> bool:
 
 
 def _from_manifests(
-    path: Path, documents: Sequence[tuple[Any, Where]], name: str | None, stock: Stock
+    path: Path,
+    documents: Sequence[tuple[Any, Where]],
+    name: str | None,
+    stock: Stock,
+    builds: Builds | None,
 ) -> Subject:
     install, folder = install_in(documents), path.resolve().parent
     processes = Processes(install, folder, name, stock)
@@ -99,6 +155,8 @@ def _from_manifests(
         draft = processes.as_stock(Draft(program, given[1], (), Configuration(*given, name)))
     elif deployed := kube_scheduler_in(install, folder, name):
         draft = processes.as_stock(deployed)
+    elif description := descriptions.recognised(install, Where(path)):
+        return _from_keys(_Source({}, description, Where(path)), install, name, stock, builds)
     elif install.containers:
         images = ", ".join(dict.fromkeys(container.image for container in install.containers))
         raise Where(path).error(
@@ -111,44 +169,90 @@ def _from_manifests(
             "holds no KubeSchedulerConfiguration, and no Deployment, StatefulSet or Pod that runs"
             " a scheduler; a file of roles goes with --rbac"
         )
-    subject = _subject(path, _File(), Where(path), install, processes, [draft], name)
+    if builds:
+        builds.refuse_unused({})
+    subject = _subject(_File(), Where(path), install, processes, [draft], name)
     return replace(subject, described_by=None)
 
 
-def _from_subject_file(path: Path, name: str | None, stock: Stock) -> Subject:
-    document, where = read_one(path)
-    file = convert(document, _File, where)
-    if file.scheduler_name is not None and not is_scheduler_name(file.scheduler_name):
-        raise (where / "scheduler-name").error("a scheduler name is lower-case, as a DNS name is")
+def _from_keys(
+    source: _Source, install: Install, name: str | None, stock: Stock, builds: Builds | None
+) -> Subject:
+    file, where = source.file(install), source.where
+    folder = where.path.resolve().parent
+    if builds:
+        builds.refuse_unused(_all_processes(file, install, where), install.containers)
+    if file.operator:
+        keys = _all_processes(file, install, where)
+        keys = builds.provide(keys, install.containers, where) if builds else keys
+        processes = Processes(install, folder, name, stock)
+        operator = processes.draft("operator", keys.pop("operator"), where / "operator")
+        if not stock.release:
+            subject = _subject(file, where, install, processes, [operator], name)
+            return replace(subject, known=source.known, needs_cluster=True)
+        install = operators.operated(
+            install,
+            operator.program,
+            given=file.operator.given,
+            lacking=functools.partial(_lacking, keys.values()),
+            release=stock.release(""),
+            where=where / "operator",
+        )
+        file = source.file(install)
+    keys = _all_processes(structs.replace(file, operator=None), install, where)
+    keys = builds.provide(keys, install.containers, where) if builds else keys
+    name = name or source.keys.get("scheduler-name") or _name_given_to(keys.values(), install)
     name = name or file.scheduler_name
-    install = Install(manifests_in(file.manifests, where / "manifests"))
-    processes = Processes(install, path.resolve().parent, name, stock)
+    processes = Processes(install, folder, name, stock)
+    drafts = [processes.draft(key, keys[key], where / "processes" / key) for key in keys]
     if not file.processes:
         drafts = [processes.draft("", file, where)]
-    elif misplaced := next((key for key in _OF_ONE_PROCESS if key in document), None):
-        raise (where / misplaced).error(f"with `processes`, {misplaced} belongs to one of them")
-    else:
-        drafts = [
-            _process(processes, file, key, where / "processes" / key) for key in file.processes
-        ]
     if all(draft.program.companion for draft in drafts):
         raise (where / "processes").error("one process at least must not be a companion")
-    return _subject(path, file, where, install, processes, drafts, name)
+    subject = _subject(file, where, install, processes, drafts, name)
+    return replace(subject, known=source.known)
 
 
-def _process(processes: Processes, file: _File, name: str, where: Where) -> Draft:
-    """Drafts one of `processes`. The file's own `env`, `files` and `rbac` hold for each."""
+def _all_processes(file: _File, install: Install, where: Where) -> dict[str, ProcessKeys]:
+    """The keys of any operator, and of each process but an optional one that has no container."""
+    processes: dict[str, ProcessKeys] = {"operator": file.operator} if file.operator else {}
+    for name in file.processes:
+        at = where / "processes" / name
+        if name in processes:
+            raise at.error("this name is taken by the `operator`")
+        keys = _process(file, name, at)
+        is_absent = keys.container and not keys.container.matches(install.containers)
+        if not (keys.optional and is_absent and not file.operator):
+            processes[name] = keys
+    return processes
+
+
+def _process(file: _File, name: str, where: Where) -> ProcessKeys:
+    """Reads one of `processes`. The file's own `env`, `files` and `rbac` hold for each."""
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,38}[a-z0-9]", name):
         raise where.error("a process's name has 2 to 40 lower-case letters, digits and dashes")
-    given = file.processes[name]
-    keys = convert(given, ProcessKeys, where)
-    shared = {"env": file.env | keys.env, "files": file.files | keys.files}
-    keys = convert(given | shared | {"rbac": keys.rbac or file.rbac}, ProcessKeys, where)
-    return processes.draft(name, keys, where)
+    keys = convert(file.processes[name], ProcessKeys, where)
+    env, files = file.env | keys.env, file.files | keys.files
+    return structs.replace(keys, env=env, files=files, rbac=keys.rbac or file.rbac)
+
+
+def _lacking(processes: Iterable[ProcessKeys], install: Install) -> list[str]:
+    """The programs that the processes need, and that no container runs."""
+    finders = [keys.container for keys in processes if keys.container and not keys.optional]
+    return [finder.program for finder in finders if not finder.matches(install.containers)]
+
+
+def _name_given_to(processes: Iterable[ProcessKeys], install: Install) -> str | None:
+    """The `--scheduler-name` that the manifests give one of the processes."""
+    for keys in processes:
+        for container in keys.container.matches(install.containers) if keys.container else ():
+            name = flag_value(arguments_of(container), "scheduler-name")
+            if name and is_scheduler_name(name):
+                return name
+    return None
 
 
 def _subject(
-    path: Path,
     file: _File,
     where: Where,
     install: Install,
@@ -172,7 +276,10 @@ def _subject(
     gangs = file.gangs
     if gangs and (gangs.group or gangs.labels or gangs.annotations):
         features |= {"gangs"}
-    features = features if file.features is None else frozenset(file.features)
+    if isinstance(file.features, list):
+        features = frozenset(file.features)
+    elif changes := file.features:
+        features = frozenset(f for f in {*features, *changes} if changes.get(f, True))
     if "gangs" in features and not (gangs and (gangs.size or gangs.group)):
         raise (where / ("gangs" if gangs else "features")).error(
             "to be given gangs, it needs `gangs` with a `name`, and a `size` or a `group`"
@@ -181,7 +288,7 @@ def _subject(
     if "leader-election" in features and not elects:
         raise (where / "features").error("leader-election needs `lease: NAMESPACE/NAME`")
     return Subject(
-        title=str(path),
+        title=str(where.path),
         described_by="file",
         scheduler_name=name or DEFAULT_NAME,
         programs=programs,
@@ -196,4 +303,5 @@ def _subject(
         harmless=file.harmless,
         features=features | {"leader-election"} if elects else features,
         deadlines=file.deadlines,
+        needs_cluster=any(program.takes_gates for program in programs),
     )

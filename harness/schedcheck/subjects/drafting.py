@@ -4,18 +4,16 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from pathlib import PurePosixPath
 
-from schedcheck.subjects.configuration import flags_in
+from schedcheck.subjects.containers import arguments_of, local_variables, local_word
+from schedcheck.subjects.descriptions import Description
+from schedcheck.subjects.flags import flags_in
 from schedcheck.subjects.install import Container, Install
 from schedcheck.subjects.workload import (
-    arguments_of,
     configuration_of,
     portable_arguments,
     runs_kube_scheduler,
 )
-
-_SECRET_FILES = ("tls.crt", "tls.key", "ca.crt")
 
 
 def draft(install: Install, manifest: str, name: str | None) -> str:
@@ -35,6 +33,22 @@ def draft(install: Install, manifest: str, name: str | None) -> str:
     places = [c for c in containers if _places(install, c)] or containers[:1]
     for key, container in sorted(_named(containers), key=lambda pair: pair[1] not in places):
         lines += [f"  {key}:", *(f"    {line}" for line in _process(install, container, places))]
+    return "\n".join(lines) + "\n"
+
+
+def for_description(description: Description, manifest: str, name: str | None) -> str:
+    """The subject file for the manifest of a scheduler whose description ships."""
+    lines = [
+        f"# {description.title}. Any key that you add here changes the shipped description.",
+        f"from: {description.name}",
+        f"manifests: {_quoted(manifest)}",
+        *([f"scheduler-name: {_quoted(name)}"] if name else []),
+        "# To run builds of your own that are not on PATH, in the place of the manifest's images:",
+        "# processes:",
+    ]
+    for process, finder in description.finders().items():
+        if process != "operator":
+            lines.append(f"#   {process}: {{command: bin/{finder.program}}}")
     return "\n".join(lines) + "\n"
 
 
@@ -62,7 +76,7 @@ def _process(install: Install, container: Container, places: list[Container]) ->
                 ports.add(str(container.ports.get(str(port), port)))
     stock = runs_kube_scheduler(container)
     given = portable_arguments(container) if stock else arguments_of(container)
-    words = [_local(word, container, ports) for word in given if word != "2>&1"]
+    words = [local_word(word, container, ports) for word in given]
     program = container.program
     if stock:
         own_build = configuration_of(container, None).foreign_plugins()
@@ -70,7 +84,7 @@ def _process(install: Install, container: Container, places: list[Container]) ->
     text = " ".join(w if re.fullmatch(r"[\w{}=:,./@-]+", w) else shlex.quote(w) for w in words)
     yield f"command: {_quoted(f'{program} {text}'.strip())}"
     yield f"account: {_quoted('/'.join(container.account))}"
-    if env := dict(_variables(container)):
+    if env := local_variables(container):
         yield f"env: {json.dumps(env, ensure_ascii=False)}"
     if (
         services
@@ -107,28 +121,6 @@ def _scheduler_names(containers: list[Container]) -> Iterator[str]:
         for flag, value, _ in flags_in(arguments_of(container)):
             if flag == "scheduler-name" and value:
                 yield value
-
-
-def _local(word: str, container: Container, ports: set[str]) -> str:
-    """An argument, with {files} for what was mounted and {port} for where webhooks arrive."""
-    flag, equals, value = word.rpartition("=")
-    path = PurePosixPath(value)
-    folders = {*container.secrets, *(str(PurePosixPath(file).parent) for file in container.files)}
-    if value in container.files or (str(path.parent) in folders and path.name in _SECRET_FILES):
-        value = f"{{files}}/{path.name}"
-    elif str(path) in folders:
-        value = "{files}"
-    elif value.rpartition(":")[2] in ports:
-        value = "127.0.0.1:{port}" if ":" in value else "{port}"
-    return flag + equals + value
-
-
-def _variables(container: Container) -> Iterator[tuple[str, str]]:
-    known = {"metadata.namespace": container.account[0], "metadata.name": "{name}-{replica}"}
-    for variable in container.env:
-        field = variable.value_from.field_ref if variable.value_from else None
-        if (value := known.get(field.field_path) if field else variable.value) is not None:
-            yield variable.name, str(value)
 
 
 def _quoted(text: str) -> str:

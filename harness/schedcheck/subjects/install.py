@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import msgspec
 
-from schedcheck.documents import Where, convert
+from schedcheck.documents import Where, convert, manifests_in, read_embedded
 from schedcheck.objects import Obj
 from schedcheck.subjects.roles import Account, RoleBook, home_of
 
@@ -78,6 +78,7 @@ class _Volume(_Part):
     name: str
     config_map: _Source | None = None
     secret: Obj | None = None
+    empty_dir: Obj | None = None
 
 
 class _PodSpec(_Part):
@@ -125,6 +126,7 @@ class Container:
     labels: Obj  # its pod's
     files: dict[str, tuple[str, Where]]  # from ConfigMaps, by their path in the container
     secrets: list[str]  # the folders where Secrets are mounted
+    scratch: list[str]  # the folders that start empty
     where: Where
 
     @property
@@ -132,6 +134,11 @@ class Container:
         """The name of what it runs: by its command, or else by its image."""
         image = self.image.partition("@")[0].rpartition("/")[2].partition(":")[0]
         return PurePosixPath(self.command[0]).name if self.command else image
+
+    @property
+    def mounted(self) -> dict[str, str]:
+        """The text of its ConfigMap files, by file name."""
+        return {PurePosixPath(path).name: text for path, (text, _) in self.files.items()}
 
 
 class Install:
@@ -154,6 +161,28 @@ class Install:
             if manifest["kind"] not in _NOT_APPLIED
         ]
 
+    def with_more(self, manifests: Iterable[tuple[Obj, Where]]) -> "Install":
+        return Install([*self._manifests, *manifests])
+
+    def definitions(self) -> set[str]:
+        """The names of its CRDs."""
+        return {m["metadata"].get("name", "") for m, _ in self._of("CustomResourceDefinition")}
+
+    def api_groups(self) -> set[str]:
+        """The groups that it defines kinds in, or that its roles name."""
+        groups = {name.partition(".")[2] for name in self.definitions()}
+        for role, _ in self._of("Role", "ClusterRole"):
+            for rule in role.get("rules") or ():
+                groups.update(rule.get("apiGroups") or ())
+        return groups
+
+    def objects_under(self, key: str) -> Iterator[tuple[Obj, Where]]:
+        """The manifests that any of its ConfigMaps holds as text under a key."""
+        for manifest, where in self._of("ConfigMap"):
+            text = (convert(manifest, _ConfigMap, where).data or {}).get(key, "")
+            for document, at in read_embedded(text, where / "data" / key):
+                yield from manifests_in(document, at)
+
     def accounts(self) -> set[Account]:
         declared = {(self._in(m), m["metadata"]["name"]) for m, _ in self._of("ServiceAccount")}
         return declared | self.roles.accounts | {container.account for container in self.containers}
@@ -172,8 +201,7 @@ class Install:
         files = {}
         for container in self.containers:
             if container.account == account:
-                for path, (text, _) in container.files.items():
-                    files[PurePosixPath(path).name] = text
+                files.update(container.mounted)
         return files
 
     def behind(self, namespace: str, service: str) -> list[Container]:
@@ -245,6 +273,7 @@ class Install:
                 labels=(pod.metadata or _Meta()).labels or {},
                 files=files,
                 secrets=[mount.mount_path for mount, volume in mounts if volume.secret],
+                scratch=[m.mount_path for m, volume in mounts if volume.empty_dir is not None],
                 where=where / "spec" / "containers" / number,
             )
 

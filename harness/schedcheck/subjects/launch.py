@@ -7,7 +7,7 @@ import secrets
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -48,6 +48,8 @@ class Launch:
         self._program = program
         self._folder = folder
         self._account = folder / "serviceaccount"
+        self._scratch = folder.with_name(f"{folder.name}.scratch")
+        self._scratch.mkdir(parents=True)
         self._kubeconfig = self._write_credentials(url, ca_file, token, serving)
         values = {
             **(values or {}),
@@ -57,6 +59,7 @@ class Launch:
             "elect": "true" if replicas > 1 else "false",
             "port": str(port),
             "files": str(folder),
+            "scratch": str(self._scratch),
         }
         redirection = home.Redirection(self._kubeconfig, program.cwd or Path.cwd())
         for file, text in program.mounted.items():
@@ -90,9 +93,12 @@ class Launch:
                 *("--network=host", "--no-healthcheck"),
                 f"--volume={self._folder}:{self._folder}:ro,z",
                 f"--volume={self._account}:{mounts.ACCOUNT_FOLDER}:ro,z",
+                *(f"--volume={self._folder}:{path}:ro,z" for path in program.files_at),
+                *([f"--tmpfs={self._scratch}:mode=1777"] if program.uses("{scratch}") else []),
                 *(f"--env={key}={value}" for key, value in self._env.items()),
-                *(f"--entrypoint={word}" for word in self.command[:1]),
             ]
+            if self.command and not program.image.own_entrypoint:
+                options.append(f"--entrypoint={self.command[0]}")
             arguments = [*options, "--", program.image.name, *self.command[1:]]
             return _Container(program.image.engine, arguments, log, redactor, log_limit)
         return Child(
@@ -124,6 +130,8 @@ class Launch:
     def _mounting(self, users_kubeconfigs: Iterable[Path]) -> list[str]:
         """The words to put before the command, if it needs mounts of its own."""
         covers = mounts.covers(users_kubeconfigs, by=self._kubeconfig)
+        work = self._folder.with_name(f"{self._folder.name}.mounts")
+        covers += mounts.showing(self._folder, self._program.files_at, work)
         if self._program.in_cluster:
             wrapper = mounts.as_in_a_pod(self._account, covers)
         else:
@@ -133,7 +141,23 @@ class Launch:
 
 def why_not_as_in_a_pod() -> str | None:
     """Why `in-cluster` cannot work here. Some systems forbid the user namespaces that it needs."""
-    cause = mounts.why_not(*mounts.as_in_a_pod(Path("/")))
+    return _with_remedy(mounts.why_not(*mounts.as_in_a_pod(Path("/"))))
+
+
+def why_no_files_at(paths: Sequence[str]) -> str | None:
+    """Why a command cannot be shown its files at these paths, as a clause after its name."""
+    for path in paths:
+        if mounts.nearest_folder(path) == Path("/"):
+            return f"needs files at {path}, which a command can have only below an existing folder"
+    if paths and not mounts.as_the_same_user(["true"]):
+        cause = why_not_as_in_a_pod() or "unshare cannot map the user"
+        return (
+            f"needs files at {paths[0]}, so give it an image. A command cannot have them: {cause}"
+        )
+    return None
+
+
+def _with_remedy(cause: str | None) -> str | None:
     if cause and _APPARMOR.exists() and _APPARMOR.read_text().strip() != "0":
         return f"{cause}; `sudo sysctl kernel.{_APPARMOR.name}=0` allows it"
     return cause

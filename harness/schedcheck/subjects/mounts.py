@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import subprocess
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -26,6 +27,39 @@ def covers(paths: Iterable[Path], by: Path) -> list[str]:
     """The shell commands that put one file in the place of each of these that exists."""
     existing = {os.path.realpath(path) for path in paths if os.path.isfile(path)}  # noqa: PTH113
     return [shlex.join(["mount", "--bind", str(by), path]) for path in sorted(existing)]
+
+
+def showing(folder: Path, paths: Iterable[str], work: Path) -> list[str]:
+    """The shell commands that show a folder at each path, and write nothing outside `work`.
+
+    A path that does not exist is added to a copy of the nearest folder above it. That copy is made
+    of links, which lead to the original's entries at another place.
+    """
+    commands = []
+    added: dict[Path, list[Path]] = defaultdict(list)
+    for given in paths:
+        added[nearest_folder(given)].append(Path(given))
+    for number, above in enumerate(sorted(added, reverse=True)):  # the deepest first
+        if above in added[above]:
+            commands.append(shlex.join(["mount", "--bind", str(folder), str(above)]))
+            continue
+        original, copy = work / f"original-{number}", work / f"copy-{number}"
+        original.mkdir(parents=True)
+        for path in added[above]:
+            link = copy / path.relative_to(above)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(folder)
+        for entry in above.iterdir():
+            if not os.path.lexists(link := copy / entry.name):
+                link.symlink_to(entry.readlink() if entry.is_symlink() else original / entry.name)
+        commands.append(shlex.join(["mount", "--rbind", str(above), str(original)]))
+        commands.append(shlex.join(["mount", "--bind", str(copy), str(above)]))
+    return commands
+
+
+def nearest_folder(path: str) -> Path:
+    """The path itself if it is a folder, and otherwise the nearest one above it."""
+    return next(folder for folder in (Path(path), *Path(path).parents) if os.path.isdir(folder))  # noqa: PTH112
 
 
 def as_the_same_user(mounts: Collection[str]) -> list[str]:

@@ -1,28 +1,30 @@
 """The programs of a subject file, from the keys that describe each."""
 
+import json
 import os
 import re
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from schedcheck.clusters.binaries import Binaries
 from schedcheck.documents import Where, Words, read_all, read_embedded, read_text, unknown
 from schedcheck.errors import InputError
-from schedcheck.subjects import builtin, commands
+from schedcheck.objects import Obj
+from schedcheck.subjects import builtin, commands, containers
 from schedcheck.subjects.configuration import (
     TAKEN_FLAGS,
     Configuration,
-    flag_value,
-    flags_in,
     is_configuration,
 )
-from schedcheck.subjects.install import Install
-from schedcheck.subjects.launch import why_not_as_in_a_pod
+from schedcheck.subjects.containers import Finder
+from schedcheck.subjects.flags import flag_value, flags_in, with_flags
+from schedcheck.subjects.install import Container, Install
+from schedcheck.subjects.launch import why_no_files_at, why_not_as_in_a_pod
 from schedcheck.subjects.program import Program
 from schedcheck.subjects.roles import Account, RoleBook, read_roles
 from schedcheck.subjects.serving import Servers
@@ -34,7 +36,7 @@ _Qualified = Annotated[str, Meta(pattern="^[^/]+/[^/]+$")]
 
 class ProgramKeys(Words, frozen=True, kw_only=True):
     command: str | list[str] | None = None
-    image: Annotated[str, Meta(pattern=r"^\w\S*$")] | None = None
+    image: Annotated[str, Meta(pattern=commands.IMAGE_NAME)] | None = None
     in_cluster: bool = False
     env: dict[str, str] = {}
     files: dict[Annotated[str, Meta(pattern=r"^\w[\w.-]*$")], str] = {}
@@ -42,10 +44,16 @@ class ProgramKeys(Words, frozen=True, kw_only=True):
     rbac: str | None = None
     account: _Qualified | None = None
     serves: list[str] = []
+    files_at: list[Annotated[str, Meta(pattern=r"^(/\w[\w.-]*)+$")]] = []
+    closed_ports: list[Annotated[int, Meta(ge=1024, le=65535)]] = []
 
 
 class ProcessKeys(ProgramKeys, frozen=True, kw_only=True):
     companion: bool = False
+    container: Finder | None = None  # the manifests' container that gives its arguments and more
+    flags: dict[Annotated[str, Meta(pattern=r"^\w[\w.-]*$")], str | int | float | bool] = {}
+    config: Obj = {}  # merged into the file that its container's `--config` names
+    optional: bool = False  # left out if the manifests lack its container, or it has no program
 
 
 @dataclass(frozen=True)
@@ -72,29 +80,45 @@ class Processes:
         self._install, self._folder, self._name, self._stock = install, folder, name, stock
 
     def draft(self, name: str, keys: ProgramKeys, where: Where) -> Draft:
-        if not keys.command and not keys.image:
+        container = self.container(name, keys, where)
+        if not (keys.command or keys.image or container):
             what = f"the process {name}" if name else "a subject"
             raise where.error(f"{what} needs a `command` or an `image`")
         if keys.in_cluster and not keys.image and (why := why_not_as_in_a_pod()):
             cause = f"this machine cannot offer that to a command: {why}"
             raise (where / "in-cluster").error(cause)
+        if keys.command and not keys.image and (why := why_no_files_at(keys.files_at)):
+            raise (where / "files-at").error(f"{name or 'the subject'} {why}")
         at, env = where / "command", os.environ | keys.env
         words = commands.argv(keys.command or [], at.error)
-        stock = not keys.image and _is_stock(words, on_path=None if name else env.get("PATH", ""))
-        if not (stock or keys.image):
+        on_path = None if name else env.get("PATH", "")
+        stock = not (keys.image or container) and _is_stock(words, on_path)
+        if keys.command and not (stock or keys.image):
             words = commands.runnable(words, self._folder, env, at.error)
+        image = commands.pulled(keys.image, where / "image") if keys.image else None
+        if isinstance(keys, ProcessKeys):
+            if container:
+                image = image and image._replace(own_entrypoint=not (words or container.command))
+                words = words or tuple(container.command[:1]) or (container.program,)
+                words = (*words, *containers.local_arguments(container))
+                keys = _as_in(container, keys, where)
+            elif keys.config:
+                raise (where / "config").error("`config` changes a file of the `container`")
+            words = (*words[:1], *with_flags(words[1:], keys.flags))
         book = read_roles(self._folder / keys.rbac) if keys.rbac else self._install.roles
         account = self._account(name, keys, book, where / "account")
         granted = keys.rbac or (account and not book.is_empty)
         program = Program(
             name=name,
             command=words,
-            image=commands.pulled(keys.image, where / "image") if keys.image else None,
+            image=image,
             in_cluster=keys.in_cluster,
             env=keys.env,
             secret_variables=self._install.secret_variables(),
             files=keys.files,
-            mounted=self._install.mounted_by(account),
+            mounted=container.mounted if container else self._install.mounted_by(account),
+            files_at=keys.files_at,
+            closed_ports=keys.closed_ports,
             cwd=self._folder,
             lease=keys.lease,
             account=account,
@@ -104,6 +128,17 @@ class Processes:
         configuration = self._configuration(program, at, stock=stock) if name or stock else None
         draft = Draft(program, where, tuple(keys.serves), configuration)
         return self.as_stock(draft) if stock else draft
+
+    def container(self, name: str, keys: ProgramKeys, where: Where) -> Container | None:
+        """The container that a process names. Raises InputError if the manifests lack it."""
+        if not isinstance(keys, ProcessKeys) or not keys.container:
+            return None
+        if container := keys.container.find(self._install.containers, where / "container"):
+            return container
+        cause = (
+            f"no container in the manifests runs {keys.container.program}, for the process {name}"
+        )
+        raise (where / "container").error(cause)
 
     def as_stock(self, draft: Draft) -> Draft:
         """Makes a draft run the release of kube-scheduler that its first word names."""
@@ -200,6 +235,26 @@ class Processes:
         if stock:
             raise where.error(f"{path} is not a KubeSchedulerConfiguration")
         return None
+
+
+def _as_in(container: Container, keys: ProcessKeys, where: Where) -> ProcessKeys:
+    """The keys, with the container's account, variables and configuration beneath them."""
+
+    def filled(value: Any) -> Any:
+        namespace = json.dumps(container.account[0])[1:-1]
+        return json.loads(json.dumps(value).replace("{namespace}", namespace))
+
+    files = keys.files
+    if changes := filled(keys.config):
+        files = containers.changed_configuration(container, changes, where / "config") | files
+    return structs.replace(
+        keys,
+        account=keys.account or "/".join(container.account),
+        env=containers.local_variables(container) | keys.env,
+        files=files,
+        flags=filled(keys.flags),
+        lease=filled(keys.lease),
+    )
 
 
 def _is_stock(words: tuple[str, ...], on_path: str | None) -> bool:

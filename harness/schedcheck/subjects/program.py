@@ -13,6 +13,7 @@ from schedcheck.subjects.roles import Account, Roles
 class Image(NamedTuple):
     name: str
     engine: str
+    own_entrypoint: bool = False  # the command's first word only names the program
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,8 @@ class Program:
     secret_variables: frozenset[str] = frozenset()  # secret, whatever their names look like
     files: Mapping[str, str] = field(default_factory=dict)  # filled in, and written into {files}
     mounted: Mapping[str, str] = field(default_factory=dict)  # written there as they are
+    files_at: Sequence[str] = ()  # further paths at which it finds {files}
+    closed_ports: Sequence[int] = ()  # kept from it, since it would open them to the network
     cwd: Path | None = None
     lease: str | None = None  # "namespace/name"
     account: Account | None = None  # None: the harness makes one

@@ -112,6 +112,9 @@ def home_of(manifests: Sequence[tuple[Obj, Where]]) -> str:
         for m, _ in manifests
         if m["kind"] == "ServiceAccount" and not m["metadata"].get("namespace")
     }
+    for manifest, _ in manifests:
+        if manifest["kind"] == "Deployment" and not manifest["metadata"].get("namespace"):
+            homeless.add(_account_of(manifest))
     for manifest, where in manifests:
         if manifest["kind"] not in _BINDINGS:
             continue
@@ -119,6 +122,13 @@ def home_of(manifests: Sequence[tuple[Obj, Where]]) -> str:
             if holder.kind == "ServiceAccount" and holder.name in homeless and holder.namespace:
                 return holder.namespace
     return "kube-system"
+
+
+def _account_of(deployment: Obj) -> str | None:
+    match deployment:
+        case {"spec": {"template": {"spec": {"serviceAccountName": str(name)}}}}:
+            return name
+    return None
 
 
 class RoleBook:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from schedcheck.documents import Where, Words
@@ -46,6 +47,8 @@ class Subject:
     allows: Allows | None = None  # its policy's function
     harmless: tuple[Harm, ...] = ()
     deadlines: Deadlines = field(default_factory=Deadlines)
+    known: Path | None = None  # the known failures that ship with its description
+    needs_cluster: bool = False  # its programs are settled only once a release has been chosen
 
     @property
     def extenders(self) -> list[Extender]:

@@ -7,10 +7,10 @@ from schedcheck.documents import read_embedded
 from schedcheck.subjects.configuration import (
     TAKEN_FLAGS,
     Configuration,
-    flag_value,
-    flags_in,
     is_configuration,
 )
+from schedcheck.subjects.containers import arguments_of
+from schedcheck.subjects.flags import flag_value, flags_in
 from schedcheck.subjects.install import Container, Install
 from schedcheck.subjects.processes import Draft
 from schedcheck.subjects.program import Program
@@ -42,12 +42,6 @@ def kube_scheduler_in(install: Install, folder: Path, name: str | None) -> Draft
 
 def runs_kube_scheduler(container: Container) -> bool:
     return re.fullmatch("kube-scheduler(-(amd64|arm64))?", container.program) is not None
-
-
-def arguments_of(container: Container) -> list[str]:
-    """A container's arguments. An image with no entrypoint has the program's name among them."""
-    words = [*container.command[1:], *container.args]
-    return words[1:] if not container.command and words[:1] == [container.program] else words
 
 
 def portable_arguments(container: Container) -> list[str]:

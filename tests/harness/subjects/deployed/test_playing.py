@@ -201,3 +201,15 @@ def test_each_process_has_a_lease_of_its_own_in_a_namespace_that_is_made(cluster
     assert played.judgement.verdict == "pass", played.judgement
     lanes = Timeline(played.records, []).lanes
     assert (len(lanes["first lease"]), len(lanes["second lease"])) == (2, 1)
+
+
+def test_a_pod_that_a_scenario_puts_on_a_node_gets_past_the_subjects_webhook(cluster, tmp_path):
+    subject = of_parts(cluster, tmp_path, decider=DECIDER, binder=BINDER, gate=GATE)
+    steps = (
+        "- nodes: node-1\n- pods: {name: old, node: node-1}\n- pods: {name: new, labels: {go: now}}"
+    )
+    played = Played(
+        cluster, tmp_path, f"{steps}\n- expect: {{pods: new, state: bound}}", subject=subject
+    )
+    assert played.judgement.verdict == "pass", played.judgement
+    assert [r.name for r in played.of(Request) if r.verb == "patch"] == ["new"]

@@ -1,0 +1,46 @@
+title: KAI Scheduler
+release: v0.17.0
+api-group: kai.scheduler
+crds: [configs.kai.scheduler, podgroups.scheduling.run.ai, bindrequests.scheduling.run.ai]
+subject:
+  scheduler-name: kai-scheduler
+  operator:
+    container: {program: operator, name: operator, built-from: KAI-scheduler/pkg/operator}
+    flags: {metrics-bind-address: 0, health-probe-bind-address: "127.0.0.1:{port}", leader-elect: false}
+    given: [kai-config.yaml]  # which a Job of the chart applies
+  # The admission server, and the controllers that write only status, are not run.
+  processes:
+    scheduler:
+      container: {program: scheduler, flag: scheduler-conf, built-from: KAI-scheduler/pkg/scheduler}
+      flags: {scheduler-name: "{name}", listen-address: "127.0.0.1:{port}", plugin-server-port: 0}
+    binder:
+      container: {program: binder, name: binder, built-from: KAI-scheduler/pkg/binder}
+      flags:
+        scheduler-name: "{name}"
+        metrics-bind-address: 0
+        health-probe-bind-address: "127.0.0.1:{port}"
+        leader-elect: false
+      companion: true
+    podgrouper:  # makes a group for each pod that has none
+      container: {program: podgrouper, name: pod-grouper, built-from: KAI-scheduler/pkg/podgrouper}
+      flags:
+        scheduler-name: "{name}"
+        metrics-bind-address: 0
+        health-probe-bind-address: "127.0.0.1:{port}"
+        leader-elect: false
+      companion: true
+  gangs:
+    name: pod-group-name
+    group:
+      apiVersion: scheduling.run.ai/v2alpha2
+      kind: PodGroup
+      spec: {minMember: "{size}", queue: default-queue}
+  features: {spread: false, scoring: false, devices: true}  # it packs pods, and has no spread filter
+when:
+  - flag: leader-elect
+    has: "true"
+    then:
+      processes:
+        scheduler: {lease: "{namespace}/{name}", flags: {leader-elect: "{elect}"}}
+  - {field: actions, has: preempt, then: {features: {preemption: true}}}
+  - {field: actions, has: consolidation, then: {policy: {evicts-for: [consolidation]}}}

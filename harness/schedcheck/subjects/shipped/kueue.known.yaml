@@ -1,0 +1,3 @@
+# The failures that were seen on Kueue v0.19.2.
+format: 1
+known: []

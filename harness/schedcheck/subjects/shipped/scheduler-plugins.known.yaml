@@ -1,0 +1,3 @@
+# The failures that were seen on scheduler-plugins v0.34.7.
+format: 1
+known: []
