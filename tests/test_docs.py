@@ -23,6 +23,7 @@ from schedcheck.runner.play import play
 from schedcheck.scenario.load import load
 from schedcheck.subjects import builtin, described
 from schedcheck.subjects.processes import ProcessKeys
+from tests.harness.subjects.shipped import charts
 
 ROOT = Path(__file__).parent.parent
 MANUAL = sorted((ROOT / "docs").glob("*.md"))

@@ -75,7 +75,7 @@ class Session:
 
     def known(self, subject: Subject) -> Known:
         """The failures that the options name, and those that come with the subject."""
-        return self._known.with_shipped(None)
+        return self._known.with_shipped(subject.known)
 
     def can_run_side_by_side(self) -> bool:
         """Whether the subject is known to have no extender at an address that runs would share."""
