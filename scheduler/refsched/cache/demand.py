@@ -89,38 +89,39 @@ def _demand(
     held: _Requests,
     only_held: bool,
 ) -> Demand:
-    def total(unstated: Amounts, pod_level: _Requests = whole_pod) -> Amounts:
-        peak = _peak(containers, inits, unstated) | _parse(pod_level)
-        peak = peak | _parse(held) if only_held else _max(peak, _parse(held))
-        return {name: in_units(name, n) for name, n in _sum(peak, _parse(overhead)).items()}
+    parsed = [_parse(requests) for requests in containers]
+    parsed_inits = [(_parse(requests), is_sidecar) for requests, is_sidecar in inits]
 
-    stated = total({})
+    def total(unstated: Amounts, pod_level: _Requests = whole_pod) -> Amounts:
+        peak = _peak(parsed, parsed_inits, unstated) | _parse(pod_level)
+        peak = peak | _parse(held) if only_held else _max(peak, _parse(held))
+        return _sum(peak, _parse(overhead))
+
+    stated = {name: in_units(name, amount) for name, amount in total({}).items()}
     nominal = total({k: v for k, v in _UNSTATED.items() if not (whole_pod and k in stated)})
     arriving = total(_UNSTATED, pod_level=())
     return Demand(
         requests={"pods": 1} | {name: n for name, n in stated.items() if n > 0},
-        nominal={name: nominal.get(name, 0) for name in _UNSTATED},
-        nominal_on_arrival={name: arriving.get(name, 0) for name in _UNSTATED},
+        nominal={name: in_units(name, nominal.get(name, 0)) for name in _UNSTATED},
+        nominal_on_arrival={name: in_units(name, arriving.get(name, 0)) for name in _UNSTATED},
     )
 
 
 _remembered_demand = lru_cache(maxsize=4096)(_demand)
 
 
-def _peak(
-    containers: tuple[_Requests, ...], inits: tuple[tuple[_Requests, bool], ...], unstated: Amounts
-) -> Amounts:
+def _peak(containers: list[Amounts], inits: list[tuple[Amounts, bool]], unstated: Amounts) -> Amounts:
     """Init containers run one at a time, beside the sidecars that started before them."""
     running: Amounts = {}
     peak: Amounts = {}
     for requests, is_sidecar in inits:
-        for name, amount in (unstated | _parse(requests)).items():
+        for name, amount in (unstated | requests).items():
             now = running.get(name, 0) + amount
             peak[name] = max(peak.get(name, 0), now)
             if is_sidecar:
                 running[name] = now
     for requests in containers:
-        for name, amount in (unstated | _parse(requests)).items():
+        for name, amount in (unstated | requests).items():
             running[name] = running.get(name, 0) + amount
     return _max(peak, running)
 

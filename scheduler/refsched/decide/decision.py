@@ -11,7 +11,7 @@ from refsched.cache.placement import Placement
 from refsched.cache.pod_info import PodInfo
 from refsched.cache.work import TooCostly
 from refsched.decide.filtering import Filtering, unavailable
-from refsched.decide.limits import limited
+from refsched.decide.limits import limited, spend_on_reading
 from refsched.decide.outcome import Preemption, Unschedulable
 from refsched.decide.preemption import WAITING, has_lower_pods, preempt
 from refsched.decide.scoring import Scoring
@@ -36,6 +36,7 @@ def decide(
         return Unschedulable(NO_NODES, frozenset(), Change.NODE_ADDED)
     try:
         with limited([info.pod], cluster), kept_for_nominees(info, cluster):
+            spend_on_reading(info, cluster)
             filtering = Filtering(info, cluster, plugins)
             if not filtering.feasible.any():
                 return refuse(filtering, ties)

@@ -12,7 +12,7 @@ from refsched.cache.work import TooCostly
 from refsched.decide.decision import outranks_a_reservation
 from refsched.decide.filtering import unavailable
 from refsched.decide.gang_search import GangSearch
-from refsched.decide.limits import limited
+from refsched.decide.limits import limited, spend_on_reading
 from refsched.decide.outcome import Preemption, Unschedulable
 from refsched.objects import Pod, PodGroup
 from refsched.plugins.devices.claims import claims_to_give_up
@@ -37,19 +37,24 @@ def decide_gang(key: str, cluster: Cluster, plugins: Sequence[Plugin]) -> Outcom
     waiting = cluster.gangs.waiting(key)
     needs = f"pod group {key} needs {minimum} pods placed together"
     ties = random.Random(key)  # so that every member's turn gives the same answer
-    members = [PodInfo(pod) for pod in waiting]
-    with limited(waiting, cluster), GangSearch(members, missing, cluster, plugins, ties) as search:
-        try:
-            if search.place():
-                return [(info.pod, placement) for info, placement in search.placed.values()]
-            fit = minimum - missing + search.most
-            message = unavailable(cluster, f"{needs}, and only {fit} fit{search.obstacle}")
-            if plans := search.preempt():
-                return [_preempting(pod, plans.get(pod.uid), message) for pod in waiting]
-        except TooCostly as error:
-            message = unavailable(cluster, f"{needs}, and {error}{search.obstacle}")
-    wakes_on = search.helped_by | (Change.ANY & ~Change.POD_PLACED)
-    if outranks_a_reservation(max(members, key=lambda each: each.priority), cluster):
+    members, obstacle = [], ""
+    try:
+        with limited(waiting, cluster):
+            for pod in waiting:
+                members.append(info := PodInfo(pod))
+                spend_on_reading(info, cluster)
+            with GangSearch(members, missing, cluster, plugins, ties) as search:
+                if search.place():
+                    return [(info.pod, placement) for info, placement in search.placed.values()]
+                fit, obstacle = minimum - missing + search.most, search.obstacle
+                message = unavailable(cluster, f"{needs}, and only {fit} fit{obstacle}")
+                if plans := search.preempt():
+                    return [_preempting(pod, plans.get(pod.uid), message) for pod in waiting]
+        helped_by = search.helped_by
+    except TooCostly as error:
+        message, helped_by = unavailable(cluster, f"{needs}, and {error}{obstacle}"), Change.NONE
+    wakes_on = helped_by | (Change.ANY & ~Change.POD_PLACED)
+    if outranks_a_reservation(max(members, key=lambda member: member.priority), cluster):
         wakes_on |= Change.POD_PLACED
     refusal = Unschedulable(message, _REFUSED_BY, wakes_on, clear_nomination=True)
     return [

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from refsched.cache.cluster import Cluster
+from refsched.cache.pod_info import PodInfo
 from refsched.objects import Pod
 
 _BASE = 500_000
@@ -19,6 +20,11 @@ def limited(pods: Sequence[Pod], cluster: Cluster) -> AbstractContextManager[Non
     if any(pod.spec.resource_claims for pod in pods):
         units += _PER_DEVICE * cluster.devices.count
     return cluster.work.limited(min(units, _MOST))
+
+
+def spend_on_reading(info: PodInfo, cluster: Cluster) -> None:
+    """Counts the work that went into `info`, which for a pod of a megabyte is much."""
+    cluster.work.spend(info.bulk // 10, "reading its spec")
 
 
 def ordinary_work(cluster: Cluster, placed: int = 0) -> int:

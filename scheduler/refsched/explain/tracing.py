@@ -11,7 +11,7 @@ from refsched.cache.work import TooCostly
 from refsched.decide.decision import kept_for_nominees, nominated_row, refuse
 from refsched.decide.filtering import Filtering, unavailable
 from refsched.decide.gang import decide_gang
-from refsched.decide.limits import limited
+from refsched.decide.limits import limited, spend_on_reading
 from refsched.decide.outcome import Unschedulable
 from refsched.decide.scoring import Scoring
 from refsched.explain import sentences
@@ -39,6 +39,7 @@ def explain(
     cluster.residents.remove(pod.uid)
     try:
         with limited([pod], cluster), kept_for_nominees(info := PodInfo(pod), cluster):
+            spend_on_reading(info, cluster)
             filtering = Filtering(info, cluster, plugins)
             scoring = Scoring(filtering, plugins) if filtering.feasible.any() else None
             refusal = None if scoring else refuse(filtering, random.Random(0))

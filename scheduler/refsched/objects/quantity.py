@@ -1,6 +1,5 @@
 """Kubernetes quantities: `250m`, `1.5Gi`, `1e3`."""
 
-import math
 import re
 from fractions import Fraction
 from functools import lru_cache
@@ -21,18 +20,39 @@ Quantity: TypeAlias = (
 
 
 def exactly(quantity: Quantity) -> Fraction:
-    match = re.match(_PATTERN, str(quantity))
-    if match is None:
-        raise ValueError(f"{quantity!r} is not a quantity")
-    number, exponent, unit = match.groups()
-    scale = _SCALES[unit] if unit else Fraction(10) ** int(exponent or 0)
-    return Fraction(number) * scale
+    return Fraction(*_ratio(quantity))
 
 
 @lru_cache(maxsize=4096)
 def thousandths(quantity: Quantity) -> int:
     """The quantity times 1000, rounded up."""
-    return math.ceil(exactly(quantity) * 1000)
+    numerator, denominator = _ratio(quantity)
+    return -(-numerator * 1000 // denominator)
+
+
+def _ratio(quantity: Quantity) -> tuple[int, int]:
+    """A numerator and a denominator. They are not reduced, which is slow for `1e9999`."""
+    match = re.match(_PATTERN, str(quantity))
+    if match is None:
+        raise ValueError(f"{quantity!r} is not a quantity")
+    number, exponent, unit = match.groups()
+    whole, _, decimals = number.partition(".")
+    numerator, denominator = int(whole + decimals), _power_of_ten(len(decimals))
+    if unit:
+        return numerator * _SCALES[unit].numerator, denominator * _SCALES[unit].denominator
+    if (power := int(exponent or 0)) < 0:
+        return numerator, denominator * _power_of_ten(-power)
+    return numerator * _power_of_ten(power), denominator
+
+
+def _power_of_ten(exponent: int) -> int:
+    hundreds, rest = divmod(exponent, 100)
+    return _power_of_googol(hundreds) * int(10**rest)
+
+
+@lru_cache(maxsize=100)
+def _power_of_googol(exponent: int) -> int:
+    return int(10 ** (100 * exponent))
 
 
 def in_units(resource: str, milli: int) -> int:
