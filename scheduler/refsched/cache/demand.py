@@ -110,7 +110,9 @@ def _demand(
 _remembered_demand = lru_cache(maxsize=4096)(_demand)
 
 
-def _peak(containers: list[Amounts], inits: list[tuple[Amounts, bool]], unstated: Amounts) -> Amounts:
+def _peak(
+    containers: list[Amounts], inits: list[tuple[Amounts, bool]], unstated: Amounts
+) -> Amounts:
     """Init containers run one at a time, beside the sidecars that started before them."""
     running: Amounts = {}
     peak: Amounts = {}

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Iterable
+from collections.abc import AsyncIterator, Iterable
 from weakref import WeakValueDictionary
 
 from refsched.api import writing
@@ -12,7 +12,7 @@ from refsched.fencing.takeover import is_marked_claim
 from refsched.fencing.touch import ANNOTATION, outdate
 from refsched.objects import Pod, ResourceClaim
 from refsched.placing.mirror import Mirror
-from refsched.placing.outbox import Outbox, is_open
+from refsched.placing.outbox import Outbox, Write, is_open
 from refsched.placing.volumes import Withdrawn
 
 
@@ -86,7 +86,7 @@ class ClaimWriter:
         return claim
 
     async def _commit(
-        self, seen: ResourceClaim, claim: ResourceClaim, write: Awaitable[object]
+        self, seen: ResourceClaim, claim: ResourceClaim, write: Write[object]
     ) -> None:
         """Like `Outbox.commit`, for a version that the mirror may not have reached from `seen`."""
         try:

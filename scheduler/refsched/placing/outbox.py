@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from http import HTTPStatus
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from refsched.api.client import Client
 from refsched.api.errors import ApiError, Unanswered
@@ -15,6 +15,7 @@ from refsched.objects import Object
 from refsched.placing.mirror import Mirror
 
 R = TypeVar("R")
+Write: TypeAlias = Coroutine[Any, Any, R]
 
 WIDTH = 64
 """Attempts that may be sending at once. Deciding waits for room, so decisions go out fresh."""
@@ -35,6 +36,7 @@ class Outbox:
         self.confirm = gate.confirm
         self._mirror = mirror
         self._sending = 0
+        self._in_flight = asyncio.Semaphore(WIDTH)
         self._freed = asyncio.Event()
         self._quiet_until = 0.0
 
@@ -74,15 +76,20 @@ class Outbox:
             await self.confirm()
             yield
 
-    async def send(self, write: Awaitable[R]) -> R:
-        """Awaits the write. A Retry-After in its reply stops all deciding for that long."""
+    async def send(self, write: Write[R]) -> R:
+        """Awaits the write. A Retry-After in its reply stops all deciding for that long.
+
+        One decision can make hundreds of writes. Sent at once, they would crowd out the lease's.
+        """
         try:
-            return await write
+            with contextlib.closing(write):  # in case this is cancelled before it starts
+                async with self._in_flight:
+                    return await write
         except ApiError as error:
             self._quiet_until = max(self._quiet_until, time.monotonic() + error.retry_after)
             raise
 
-    async def commit(self, target: Object, write: Awaitable[R]) -> R:
+    async def commit(self, target: Object, write: Write[R]) -> R:
         """Sends the write. By fencing rule 3, raises only once the mirror shows its outcome."""
         try:
             return await self.send(write)

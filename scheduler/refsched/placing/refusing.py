@@ -1,5 +1,7 @@
 """What is done for a pod that fits nowhere: its condition, its nomination, victims and devices."""
 
+import asyncio
+import contextlib
 import logging
 from typing import Any
 
@@ -16,6 +18,8 @@ from refsched.placing.outbox import Outbox
 from refsched.placing.queue import Ticket
 
 log = logging.getLogger(__name__)
+
+_MEMBERS_TOLD_AT_ONCE = 8
 
 
 class Refuser:
@@ -34,6 +38,7 @@ class Refuser:
         self._claims = claims
         self._events = events
         self._metrics = metrics
+        self._telling_members = asyncio.Semaphore(_MEMBERS_TOLD_AT_ONCE)
 
     def note(self, ticket: Ticket, refusal: Unschedulable) -> None:
         """Records the refusal in memory, which must be done before the next pod is decided."""
@@ -57,6 +62,15 @@ class Refuser:
 
     async def write(self, ticket: Ticket, pod: Pod, refusal: Unschedulable, reason: str) -> None:
         """Writes the status, then evicts. The first write proves that the pod still waits."""
+        # A gang is refused all at once. Its writes must not fill the outbox, which stops deciding.
+        takes_turns = pod.group_key and not refusal.preemption
+        async with self._telling_members if takes_turns else contextlib.nullcontext():
+            written = await self._write(ticket, pod, refusal, reason)
+        await self._see(pod, written)
+        if refusal.gives_up and self._mirror.queue.get(pod):
+            await self._claims.give_up(pod, [each.key for each in refusal.gives_up], idle_too=True)
+
+    async def _write(self, ticket: Ticket, pod: Pod, refusal: Unschedulable, reason: str) -> Pod:
         preemption, written = refusal.preemption, pod
         try:
             with self._outbox.sending():
@@ -72,9 +86,7 @@ class Refuser:
                 await self._see(pod, written)
                 self._spare_victims(ticket, preemption.node)
             raise
-        await self._see(pod, written)
-        if refusal.gives_up and self._mirror.queue.get(pod):
-            await self._claims.give_up(pod, [each.key for each in refusal.gives_up], idle_too=True)
+        return written
 
     async def _see(self, pod: Pod, written: Pod) -> None:
         """Waits for the mirror to show the write, or the next decision would meet a conflict."""

@@ -52,11 +52,11 @@ def counts(resource: str, info: PodInfo) -> bool:
 
 def use_of(resource: str, info: PodInfo, cluster: Cluster, *, nominal: bool) -> tuple[Ints, Ints]:
     """What each node would have in use with the pod, up to what it has; and what it has."""
-    placed, asked = cluster.residents.requested, info.demand.requests
+    placed, asked = cluster.residents.requested[resource], info.demand.requests
     if nominal and resource in info.demand.nominal_on_arrival:
-        placed, asked = cluster.residents.nominal, info.demand.nominal_on_arrival
+        placed, asked = cluster.residents.nominal[resource], info.demand.nominal_on_arrival
     amount, allocatable = asked.get(resource, 0), cluster.nodes.allocatable[resource]
-    return np.minimum(wide_enough(placed[resource], amount) + amount, allocatable), allocatable
+    return np.minimum(wide_enough(placed, amount) + amount, allocatable), allocatable
 
 
 def _along(shape: Sequence[tuple[int, int]]) -> Iterator[int]:
