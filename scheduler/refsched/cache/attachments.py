@@ -23,7 +23,9 @@ class Attachments:
     def volumes_on(self, node: str) -> set[str]:
         """The names of the volumes that are attached to the node."""
         attachments = self.on.get(node, {}).values()
-        return {each.spec.source.persistent_volume_name for each in attachments} - self._detached
+        return {
+            attachment.spec.source.persistent_volume_name for attachment in attachments
+        } - self._detached
 
     @contextmanager
     def supposing_detached(self, volumes: set[str]) -> Iterator[None]:
@@ -50,8 +52,8 @@ class Attachments:
         nodes = self._nodes
 
         def count() -> Ints:
-            found = ((nodes.find(name), len(each)) for name, each in self.on.items())
-            return dense({row: n for row, n in found if row is not None}, nodes.size)
+            by_row = ((nodes.find(name), len(attached)) for name, attached in self.on.items())
+            return dense({row: n for row, n in by_row if row is not None}, nodes.size)
 
         return self._counts(nodes.epoch, count)
 
@@ -78,6 +80,6 @@ class Attachments:
         self._nodes.work.spend(len(self._csi_nodes), "counting attached volumes")
         for name, csi_node in self._csi_nodes.items():
             row = self._nodes.find(name)
-            for each in csi_node.spec.drivers or ():
-                if row is not None and each.name == driver:
-                    yield row, each.allocatable.count
+            for entry in csi_node.spec.drivers or ():
+                if row is not None and entry.name == driver:
+                    yield row, entry.allocatable.count

@@ -38,12 +38,12 @@ def demand_of(pod: Pod) -> Demand:
     running = {} if held else _reported(status.container_statuses)
     sidecars = {} if held else _reported(status.init_container_statuses)
     parts = (
-        tuple(_requests(each, pod, running) for each in spec.containers),
+        tuple(_requests(container, pod, running) for container in spec.containers),
         tuple(
-            (_requests(each, pod, sidecars), True)
-            if each.restart_policy == "Always"
-            else (_requests(each, pod, {}), False)
-            for each in spec.init_containers
+            (_requests(container, pod, sidecars), True)
+            if container.restart_policy == "Always"
+            else (_requests(container, pod, {}), False)
+            for container in spec.init_containers
         ),
         whole_pod,
         tuple(spec.overhead.items()) if spec.overhead else (),

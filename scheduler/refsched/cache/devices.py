@@ -42,8 +42,8 @@ class Devices:
 
     def consumers(self, claim: ResourceClaim) -> set[Hashable]:
         """The UIDs of those that the claim is reserved for, or is about to be."""
-        holders = (each for each in self._holds.get(claim.uid, ()) if isinstance(each, str))
-        return {*holders, *(each.uid for each in claim.status.reserved_for)}
+        holders = (holder for holder in self._holds.get(claim.uid, ()) if isinstance(holder, str))
+        return {*holders, *(consumer.uid for consumer in claim.status.reserved_for)}
 
     def forget_results(self) -> None:
         if self._inventory:

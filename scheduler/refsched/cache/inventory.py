@@ -28,8 +28,8 @@ class Offer(NamedTuple):
 
     def attribute(self, qualified: str) -> Attribute | None:
         """A name with no domain is in the driver's."""
-        found = self.device.attributes.get(qualified)
-        return found or self.device.attributes.get(qualified.removeprefix(f"{self.id[0]}/"))
+        value = self.device.attributes.get(qualified)
+        return value or self.device.attributes.get(qualified.removeprefix(f"{self.id[0]}/"))
 
 
 def offers_of(published: ResourceSlice) -> list[Offer]:
@@ -74,13 +74,15 @@ class Inventory:
         self._wide: list[tuple[range, Mask]] = []
         self._nodes = nodes
         for pool, current in _newest(slices).items():
-            listed = [offer.id for each in current for offer in offers[each.name]]
-            if any(each.spec.pool.resource_slice_count != len(current) for each in current):
+            listed = [offer.id for published in current for offer in offers[published.name]]
+            if any(
+                published.spec.pool.resource_slice_count != len(current) for published in current
+            ):
                 self.incomplete.add(pool)
             if len(set(listed)) < len(listed):
                 self.invalid.add(pool)
-            for each in current:
-                self._add(each.spec, offers[each.name])
+            for published in current:
+                self._add(published.spec, offers[published.name])
         self.numbers = {offer.id: number for number, offer in enumerate(self.offers)}
         self.free: Mask = np.ones(len(self.offers), np.bool_)
 
@@ -112,8 +114,10 @@ class Inventory:
 
 def _newest(slices: Iterable[ResourceSlice]) -> dict[tuple[str, str], list[ResourceSlice]]:
     pools: dict[tuple[str, str], list[ResourceSlice]] = {}
-    for each in sorted(slices, key=lambda each: (-each.spec.pool.generation, each.name)):
-        current = pools.setdefault((each.spec.driver, each.spec.pool.name), [])
-        if not current or current[0].spec.pool.generation == each.spec.pool.generation:
-            current.append(each)
+    for published in sorted(
+        slices, key=lambda published: (-published.spec.pool.generation, published.name)
+    ):
+        current = pools.setdefault((published.spec.driver, published.spec.pool.name), [])
+        if not current or current[0].spec.pool.generation == published.spec.pool.generation:
+            current.append(published)
     return pools

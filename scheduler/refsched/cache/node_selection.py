@@ -54,10 +54,10 @@ def selected_by(nodes: Nodes, pod: Pod) -> Mask:
 
 def tolerated(taint: Taint, tolerations: tuple[Toleration, ...]) -> bool:
     return any(
-        each.effect in ("", taint.effect)
-        and each.key in ("", taint.key)
-        and _covers_value(each, taint.value)
-        for each in tolerations
+        toleration.effect in ("", taint.effect)
+        and toleration.key in ("", taint.key)
+        and _covers_value(toleration, taint.value)
+        for toleration in tolerations
     )
 
 

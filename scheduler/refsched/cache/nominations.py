@@ -41,7 +41,11 @@ class Nominations:
     def ahead_of(self, info: PodInfo, node: str) -> list[PodInfo]:
         """The node's nominees that this pod may not push aside."""
         nominees = self.on.get(node, {}).items()
-        return [each for uid, each in nominees if uid != info.pod.uid and each.rank >= info.rank]
+        return [
+            nominee
+            for uid, nominee in nominees
+            if uid != info.pod.uid and nominee.rank >= info.rank
+        ]
 
     def all_ahead_of(self, info: PodInfo) -> Iterator[tuple[PodInfo, int]]:
         """`ahead_of` for every node that exists, each nominee with its node's row."""
@@ -63,7 +67,7 @@ class Nominations:
             for node, nominees in self.on.items():
                 for info in nominees.values():
                     self._account(info, node, +1)
-        return [each[resource] for theirs, each in self._promised.items() if theirs >= rank]
+        return [columns[resource] for theirs, columns in self._promised.items() if theirs >= rank]
 
     def put(self, info: PodInfo, node: str, victims: Iterable[str] = ()) -> bool:
         """Nominates, and returns whether that freed another node. On one node, victims add up."""

@@ -76,7 +76,7 @@ class Residents:
         self._account(info, row, -1)
         del self._on[row][uid]
         if self._on[row]:
-            self.stats["lowest priority"][row] = min(each.priority for each in self.on(row))
+            self.stats["lowest priority"][row] = min(resident.priority for resident in self.on(row))
         else:
             del self._on[row]
             self.nodes.vacate(node)
@@ -124,9 +124,9 @@ class Residents:
             bump_within(self.disks, disk.identity, (row, disk.read_only), sign)
 
     def _account_terms(self, pod: Pod, row: int, sign: int) -> None:
-        for each in pod.spec.affinity.pod_anti_affinity.required:
-            self.repelling.adjust(Term.of(each, pod), row, sign)
-        for each in pod.spec.affinity.pod_affinity.required:
-            self.requiring.adjust(Term.of(each, pod), row, sign)
+        for stated in pod.spec.affinity.pod_anti_affinity.required:
+            self.repelling.adjust(Term.of(stated, pod), row, sign)
+        for stated in pod.spec.affinity.pod_affinity.required:
+            self.requiring.adjust(Term.of(stated, pod), row, sign)
         for term, weight in preferences(pod):
             self.preferring.adjust(term, row, sign * weight)

@@ -87,7 +87,7 @@ class Tallies:
 
     def _suspects(self, selector: Selector) -> Collection[PodInfo]:
         options = [
-            [self._labelled.get(each, ()) for each in any_of] for any_of in anchors(selector)
+            [self._labelled.get(label, ()) for label in any_of] for any_of in anchors(selector)
         ]
         if not options:
             return self._rows

@@ -41,8 +41,8 @@ def preferences(pod: Pod) -> Iterator[tuple[Term, int]]:
     """The pod's preferred terms with their weights, negative for anti-affinity."""
     affinity = pod.spec.affinity
     for sign, wishes in ((+1, affinity.pod_affinity), (-1, affinity.pod_anti_affinity)):
-        for each in wishes.preferred:
-            yield Term.of(each.pod_affinity_term, pod), sign * each.weight
+        for stated in wishes.preferred:
+            yield Term.of(stated.pod_affinity_term, pod), sign * stated.weight
 
 
 class HeldTerms:

@@ -107,17 +107,15 @@ def refuse(filtering: Filtering, ties: random.Random) -> Unschedulable:
     wakes_on = filtering.helped_by()
     if pods.nominations.on or has_lower_pods(filtering).any():
         wakes_on |= filtering.trial.helped_by()
-    if outranks_a_reservation(
-        filtering.info, filtering.cluster
-    ):  # once bound, that pod can be a victim
-        wakes_on |= Change.POD_PLACED
+    if outranks_a_reservation(filtering.info, filtering.cluster):
+        wakes_on |= Change.POD_PLACED  # once bound, that pod can be a victim
     claims = claims_to_give_up(pod, filtering.cluster, pinned=_is_pinned(filtering))
     return Unschedulable(message, refused_by, wakes_on, clear_nomination=nominated, gives_up=claims)
 
 
 def _is_pinned(filtering: Filtering) -> bool:
     """Whether only the allocations that its claims have keep the pod off some node."""
-    others = [each for each in filtering.findings if each.refusal.reason != OUT_OF_REACH]
+    others = [finding for finding in filtering.findings if finding.refusal.reason != OUT_OF_REACH]
     return len(others) < len(filtering.findings) and bool(filtering.passing(others).any())
 
 

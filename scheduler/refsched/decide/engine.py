@@ -173,10 +173,9 @@ class Engine:
         None, with nothing reserved, if no claim of the pod is tied down or no node suits it.
         """
         claims = filter(None, map(self._cluster.storage.claims.get, pod.claim_keys))
-        has_devices = any(each.is_reserved_for(pod.uid) for each in claims_of(pod, self._cluster))
-        if not (has_devices or any(map(self._is_tied_down, claims))) or self._cluster.gangs.missing(
-            pod.group_key
-        ):
+        has_devices = any(claim.is_reserved_for(pod.uid) for claim in claims_of(pod, self._cluster))
+        is_tied = has_devices or any(map(self._is_tied_down, claims))
+        if not is_tied or self.is_below_minimum(pod):
             return None
         outcome = self.decide(pod)
         if isinstance(outcome, Unschedulable):

@@ -23,7 +23,9 @@ class Filtering:
         self.findings = run_filters(info, cluster, plugins)
         self.trial = Trial(info, cluster, self.findings)
         # A refusal of the pod itself, if there is one.
-        self.fault = next((each for each in self.findings if each.refusal.nodes is None), None)
+        self.fault = next(
+            (finding for finding in self.findings if finding.refusal.nodes is None), None
+        )
         self.feasible = self.passing(self.findings)
         # A node must suit the pod both without and with the nominees that it has to respect.
         self.feasible_without_nominees = self.feasible

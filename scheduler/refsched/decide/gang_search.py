@@ -60,10 +60,12 @@ class GangSearch:
 
     def __enter__(self) -> Self:
         nominations = self._cluster.pods.nominations
-        for uid in (each.pod.uid for each in self._members):
+        for member in self._members:
+            uid = member.pod.uid
             if (nominee := nominations.nominee(uid)) and (node := nominations.node_of(uid)):
                 self._nominated[uid] = node
-                self._chosen_victims |= (victims := nominations.victims_of(uid))
+                victims = nominations.victims_of(uid)
+                self._chosen_victims |= victims
                 self._undo.callback(nominations.put, nominee, node, victims)
                 nominations.remove(uid)
         return self
@@ -88,7 +90,7 @@ class GangSearch:
         """Tries other arrangements, if the members differ or depend on each other's nodes."""
         if self._depend_on_each_other():
             return self._from_other_starts() or self._backtrack()
-        shapes = [self._shape(each) for each in self._members]
+        shapes = [self._shape(member) for member in self._members]
         return any(shape != shapes[0] for shape in shapes) and self._backtrack()
 
     def preempt(self) -> dict[str, Preemption] | None:
@@ -118,12 +120,15 @@ class GangSearch:
 
     def _one_by_one(self) -> bool:
         """Puts each member on its best node, and goes round again for those that need another."""
-        left = [each for each in self._members if each.pod.uid not in self.placed]
+        left = [member for member in self._members if member.pod.uid not in self.placed]
         while len(self.placed) < self._needed:
-            before = len(left)
-            left = [p for p in left if len(self.placed) < self._needed and not self._put_on_best(p)]
-            if len(left) == before:
+            refused = []
+            for info in left:
+                if len(self.placed) < self._needed and not self._put_on_best(info):
+                    refused.append(info)
+            if len(refused) == len(left):
                 return False
+            left = refused
         return True
 
     def _from_other_starts(self) -> bool:
@@ -156,7 +161,7 @@ class GangSearch:
         """Tries the first member that fits on each of its nodes, then on none. Yields the rest."""
         for info in left:
             if rows := self._feasible(info):
-                others = [each for each in left if each is not info]
+                others = [member for member in left if member is not info]
                 for row in rows:
                     self._put(info, row)
                     yield others
@@ -173,17 +178,19 @@ class GangSearch:
             self._cluster.work.spend(nodes.count // 20 + len(self._members) // 2, _ARRANGING)
             free = np.maximum(nodes.allocatable[name] - requested[name], 0)[nodes.present].tolist()
             free += [info.demand.requests.get(name, 0) for info, _ in self.placed.values()]
-            asked = sorted(each.demand.requests.get(name, 0) for each in self._members)
+            asked = sorted(member.demand.requests.get(name, 0) for member in self._members)
             if sum(asked[: self._needed]) > sum(free):
                 return False
         return True
 
     def _depend_on_each_other(self) -> bool:
         """Whether one member's node matters to another, beyond the room that it takes."""
-        claims = Counter(key for each in self._members for key in each.claims + each.device_claims)
+        claims = Counter(
+            key for member in self._members for key in member.claims + member.device_claims
+        )
         return max(claims.values(), default=0) > 1 or any(
-            _needs_company(each) or each.pod.spec.affinity.pod_anti_affinity.required
-            for each in self._members
+            _needs_company(member) or member.pod.spec.affinity.pod_anti_affinity.required
+            for member in self._members
         )
 
     def _shape(self, info: PodInfo) -> object:
@@ -192,8 +199,8 @@ class GangSearch:
         devices = map(self._cluster.devices.claims.get, info.device_claims)
         return (
             replace(info.pod.spec, volumes=(), resource_claims=()),
-            [each and each.spec for each in claims],
-            [each and (each.spec, each.status.allocation) for each in devices],
+            [claim and claim.spec for claim in claims],
+            [claim and (claim.spec, claim.status.allocation) for claim in devices],
         )
 
     def _filter(self, info: PodInfo) -> Filtering:
@@ -254,7 +261,8 @@ class GangSearch:
         going, staying = lower_pods(info, cluster, row)
         uids = [victim.uid for victim in plan.victims]
         victims = sorted(
-            (each for each in staying if each.pod.uid in uids), key=lambda v: uids.index(v.pod.uid)
+            (resident for resident in staying if resident.pod.uid in uids),
+            key=lambda v: uids.index(v.pod.uid),
         )
         self._suppose_gone(going + victims)
         for victim in plan.victims:
@@ -264,13 +272,14 @@ class GangSearch:
         return victims
 
     def _suppose_gone(self, pods: list[PodInfo]) -> None:
-        for uid in (each.pod.uid for each in pods):
+        for info in pods:
+            uid = info.pod.uid
             if home := self._cluster.residents.get(uid):
                 self._gone[uid] = home
                 self._cluster.residents.remove(uid)
 
     def _plan(self, info: PodInfo, node: str, victims: list[PodInfo]) -> Preemption:
-        needed = tuple(each.pod for each in victims if not self._spare(each, node))
+        needed = tuple(resident.pod for resident in victims if not self._spare(resident, node))
         nominees = self._cluster.pods.nominations.on.get(node, {}).values()
         return Preemption(
             node, needed, tuple(p.pod for p in nominees if p.priority < info.priority)

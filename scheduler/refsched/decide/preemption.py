@@ -83,7 +83,10 @@ def preempt(
         return _plan(filtering, there)  # moving would waste the evictions that it has made
     if candidates:
         least = min(candidate.harm for candidate in candidates)
-        best = max((each for each in candidates if each.harm == least), key=lambda c: c.started)
+        best = max(
+            (candidate for candidate in candidates if candidate.harm == least),
+            key=lambda c: c.started,
+        )
         return _plan(filtering, best)
     tried = int(curable.sum())
     reasons = Counter({NO_VICTIMS: tried, NOT_HELPFUL: cluster.nodes.count - tried})
@@ -146,7 +149,7 @@ def _candidate(filtering: Filtering, row: int) -> _Candidate | None:
     budgets = filtering.cluster.budgets
     staying.sort(key=_importance)
     guarded = _over_budget(staying, budgets)
-    costliest_first = sorted(staying, key=lambda each: each not in guarded) if guarded else staying
+    costliest_first = sorted(staying, key=lambda pod: pod not in guarded) if guarded else staying
     victims = filtering.trial.must_go(row, going, costliest_first)
     if victims is None:
         return None
@@ -162,21 +165,24 @@ def lower_pods(info: PodInfo, cluster: Cluster, row: int) -> tuple[list[PodInfo]
     going: list[PodInfo] = []
     staying: list[PodInfo] = []
     cluster.work.spend(5 + cluster.residents.requested["pods"].item(row) // 2, SEARCHING)
-    for each in cluster.residents.on(row):
-        if each.priority < info.priority and each.pod.spec.node_name:
-            (going if each.pod.terminating or each.pod.uid in chosen else staying).append(each)
+    for resident in cluster.residents.on(row):
+        if resident.priority < info.priority and resident.pod.spec.node_name:
+            if resident.pod.terminating or resident.pod.uid in chosen:
+                going.append(resident)
+            else:
+                staying.append(resident)
     return going, staying
 
 
 def _over_budget(pods: list[PodInfo], budgets: Budgets) -> set[PodInfo]:
-    """Those whose eviction would overdraw a budget, were all evicted in this order."""
+    """The pods whose eviction would overdraw a budget, were all evicted in this order."""
     drawn: dict[str, int] = {}
     over = set()
-    for each in pods:
-        for key in budgets.guarding_counted(each.pod):
+    for resident in pods:
+        for key in budgets.guarding_counted(resident.pod):
             drawn[key] = drawn.get(key, 0) + 1
             if drawn[key] > budgets.left(key):
-                over.add(each)
+                over.add(resident)
     return over
 
 
@@ -188,5 +194,7 @@ def _importance(info: PodInfo) -> tuple[int, str, str]:
 def _plan(filtering: Filtering, best: _Candidate) -> Preemption:
     node = filtering.cluster.nodes.name(best.row)
     nominees = filtering.cluster.pods.nominations.on.get(node, {}).values()
-    displaced = tuple(each.pod for each in nominees if each.priority < filtering.info.priority)
+    displaced = tuple(
+        nominee.pod for nominee in nominees if nominee.priority < filtering.info.priority
+    )
     return Preemption(node, tuple(victim.pod for victim in best.victims), displaced)

@@ -53,7 +53,7 @@ class Trial:
         self._findings = findings
 
     def nominees(self, row: int) -> list[PodInfo]:
-        """Those nominated to the node that the pod may not push aside."""
+        """The pods nominated to the node that ours may not push aside."""
         return self._cluster.pods.nominations.ahead_of(self._info, self._cluster.nodes.name(row))
 
     def yielding_to_nominees(self, feasible: Mask) -> list[Finding]:
@@ -127,7 +127,7 @@ class Trial:
         yield optional
         if self._info.pod.spec.affinity.pod_affinity.required:
             for partner in optional:
-                yield [each for each in optional if each is not partner]
+                yield [resident for resident in optional if resident is not partner]
 
     def _detaching(self, row: int) -> set[str]:
         """The volumes whose attachments to the node end once no pod there mounts them.
@@ -139,7 +139,7 @@ class Trial:
         attached = cluster.attachments.volumes_on(node)
         if not attached or node in cluster.pods.nominations.on:
             return attached
-        keys = (key for each in cluster.residents.on(row) for key in each.claims)
+        keys = (key for resident in cluster.residents.on(row) for key in resident.claims)
         return {c.spec.volume_name for c in map(cluster.storage.claims.get, keys) if c}
 
     def _fits(self, row: int, nominees: list[PodInfo]) -> bool:
@@ -196,16 +196,16 @@ class Trial:
 def _must_go_by_arithmetic(
     slack: Amounts, gone: list[PodInfo], optional: list[PodInfo]
 ) -> list[PodInfo] | None:
-    removed = [each.demand.requests for each in (*gone, *optional)]
+    removed = [resident.demand.requests for resident in (*gone, *optional)]
     # Only a resource that is short can keep a pod from coming back.
     room = {name: n + sum(r.get(name, 0) for r in removed) for name, n in slack.items() if n < 0}
     if any(left < 0 for left in room.values()):
         return None
     leaving = []
-    for each in optional:
-        after = {name: left - each.demand.requests.get(name, 0) for name, left in room.items()}
+    for resident in optional:
+        after = {name: left - resident.demand.requests.get(name, 0) for name, left in room.items()}
         if min(after.values(), default=0) < 0:
-            leaving.append(each)
+            leaving.append(resident)
         else:
             room = after
     return leaving

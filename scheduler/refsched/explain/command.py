@@ -74,9 +74,9 @@ def _explain(options: argparse.Namespace) -> Explanation:
     plugins = with_files(options.plugin)
     profiles = {"": plugins}
     if options.config:
-        found = configuration.read(options.config, plugins)
-        profiles = found.profiles
-        for note in found.notes:
+        config = configuration.read(options.config, plugins)
+        profiles = config.profiles
+        for note in config.notes:
             print(f"refsched explain: {note}", file=sys.stderr)
     objects = _objects(options)
     source = ", ".join(options.file or ["the cluster"])
@@ -109,7 +109,7 @@ def _objects(options: argparse.Namespace) -> list[Object]:
 
 def _require(kind: str, name: str, known: Collection[str], source: str) -> None:
     if name not in known:
-        namesakes = [each for each in known if each.split("/")[-1] == name.split("/")[-1]]
+        namesakes = [other for other in known if other.split("/")[-1] == name.split("/")[-1]]
         near = namesakes or difflib.get_close_matches(name, known, n=1, cutoff=0.8)
         hint = f"; did you mean {near[0]}?" if near else ""
         raise BadInput(f"no {kind} {name} in {source}{hint}")

@@ -10,8 +10,8 @@ def beats(winner: NodeVerdict, other: NodeVerdict) -> str:
     margin = sum(gap for gap, _ in gaps)
     if margin == 0:
         return f"{winner.name} ties with {other.name} at {winner.total}; ties are broken at random."
-    gains = _listed([each for each in sorted(gaps, reverse=True) if each[0] > 0])
-    losses = _listed([each for each in sorted(gaps) if each[0] < 0])
+    gains = _listed([(gap, plugin) for gap, plugin in sorted(gaps, reverse=True) if gap > 0])
+    losses = _listed([(gap, plugin) for gap, plugin in sorted(gaps) if gap < 0])
     despite = f", despite {losses}" if losses else ""
     return f"{winner.name} beats {other.name} by {margin}, on {gains}{despite}."
 

@@ -25,8 +25,10 @@ def _headline(explanation: Explanation) -> str:
 def _node(node: NodeVerdict) -> Iterator[str]:
     if node.total is None:
         yield f"{node.name}: refused"
-        for each in node.refusals:
-            yield f"  {each.plugin}: {each.reason}" + (f" ({each.detail})" if each.detail else "")
+        for objection in node.refusals:
+            yield f"  {objection.plugin}: {objection.reason}" + (
+                f" ({objection.detail})" if objection.detail else ""
+            )
         return
     yield f"{node.name}: {node.total}"
     figures = [(t.plugin, *map(str, (t.raw, t.points, t.weight, t.score))) for t in node.terms]

@@ -134,7 +134,7 @@ def _refused(name: str, row: int, filtering: Filtering) -> NodeVerdict:
 
 
 def _nominees(filtering: Filtering, row: int) -> str:
-    return ", ".join(each.pod.key for each in filtering.trial.nominees(row))
+    return ", ".join(nominee.pod.key for nominee in filtering.trial.nominees(row))
 
 
 def _why_there(filtering: Filtering, nodes: list[NodeVerdict]) -> str:

@@ -166,4 +166,4 @@ class ResourceClaim(Object, frozen=True):
     status: ResourceClaimStatus = ResourceClaimStatus()
 
     def is_reserved_for(self, uid: str) -> bool:
-        return any(each.uid == uid for each in self.status.reserved_for)
+        return any(consumer.uid == uid for consumer in self.status.reserved_for)

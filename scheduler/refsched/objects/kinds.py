@@ -86,8 +86,8 @@ KINDS = {kind.name: kind for kind in (*watched_kinds(34), *_OPTIONAL)}
 
 def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
-    return [_without_nulls(each) for each in value] if isinstance(value, list) else value
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _salvage(data: dict[str, Any], struct: Any) -> Any:

@@ -119,7 +119,7 @@ class Pod(Object, frozen=True):
     def device_claim_keys(self) -> list[str]:
         """`namespace/name` of each resource claim whose name is known, once each."""
         entries = (*self.spec.resource_claims, *self.status.resource_claim_statuses)
-        names = (each.resource_claim_name for each in entries)
+        names = (entry.resource_claim_name for entry in entries)
         return list(dict.fromkeys(f"{self.namespace}/{name}" for name in names if name))
 
     @property
@@ -129,4 +129,6 @@ class Pod(Object, frozen=True):
         return f"{self.namespace}/{name}" if name else ""
 
     def condition(self, type: str) -> Condition | None:
-        return next((each for each in self.status.conditions if each.type == type), None)
+        return next(
+            (condition for condition in self.status.conditions if condition.type == type), None
+        )

@@ -13,8 +13,10 @@ def decode(data: bytes) -> Fields:
         tag, at = read_number(data, at)
         if tag & 7 == SIZED:
             size, at = read_number(data, at)
+        elif tag & 7 == _VARINT:
+            size = read_number(data, at)[1] - at
         else:
-            size = read_number(data, at)[1] - at if tag & 7 == _VARINT else _WIDTHS[tag & 7]
+            size = _WIDTHS[tag & 7]
         fields.append((tag, data[at : at + size]))
         at += size
     if at > len(data):

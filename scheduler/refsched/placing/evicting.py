@@ -22,7 +22,7 @@ async def evict(
         await _delete(victim, outbox)
         evicted(victim)
 
-    marks = (outbox.send(writing.mark_victim(outbox.client, each, message)) for each in victims)
+    marks = (outbox.send(writing.mark_victim(outbox.client, victim, message)) for victim in victims)
     marked = await _all_of(marks)
     async with outbox.aiming_at(*marked):
         await _all_of(map(delete, marked))

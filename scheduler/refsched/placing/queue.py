@@ -169,8 +169,9 @@ class Queue:
 
     def wake(self, change: Change) -> None:
         if change and self._parked:
-            for wakes_on in [each for each in self._parked if each & change]:
-                self._woken |= (woken := self._parked.pop(wakes_on))
+            for wakes_on in [awaited for awaited in self._parked if awaited & change]:
+                woken = self._parked.pop(wakes_on)
+                self._woken |= woken
                 self._highest_woken = max([self._highest_woken, *(t.priority for t in woken)])
 
     @property

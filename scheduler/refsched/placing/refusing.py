@@ -68,7 +68,9 @@ class Refuser:
             written = await self._write(ticket, pod, refusal, reason)
         await self._see(pod, written)
         if refusal.gives_up and self._mirror.queue.get(pod):
-            await self._claims.give_up(pod, [each.key for each in refusal.gives_up], idle_too=True)
+            await self._claims.give_up(
+                pod, [claim.key for claim in refusal.gives_up], idle_too=True
+            )
 
     async def _write(self, ticket: Ticket, pod: Pod, refusal: Unschedulable, reason: str) -> Pod:
         preemption, written = refusal.preemption, pod
@@ -126,7 +128,9 @@ def _status(pod: Pod, refusal: Unschedulable, reason: str, unnominate: bool) -> 
     if old is None or (old.status, old.reason, old.message) != wanted:
         status["conditions"] = [writing.condition(pod, "PodScheduled", *wanted)]
     nominated = pod.status.nominated_node_name
-    node = refusal.preemption.node if refusal.preemption else "" if unnominate else nominated
+    node = "" if unnominate else nominated
+    if refusal.preemption:
+        node = refusal.preemption.node
     if node != nominated:
         status["nominatedNodeName"] = node or None
     return status

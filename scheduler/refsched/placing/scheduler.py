@@ -290,9 +290,8 @@ class Scheduler:
             return False
         if placement.has_claims or begun:
             self._queue.promote(ticket)
-        tied = (pod.claim_keys or pod.spec.resource_claims or begun) and not isinstance(
-            error, Withdrawn
-        )
+        has_ties = pod.claim_keys or pod.spec.resource_claims or begun
+        tied = has_ties and not isinstance(error, Withdrawn)
         if tied or pod.status.nominated_node_name == placement.node:
             self._mirror.wake(self._engine.nominate(pod, placement.node))
         self._queue.try_again(ticket)
@@ -338,7 +337,7 @@ class Scheduler:
     async def _rest(self) -> None:
         self._mirror.has_work.clear()
         times = (self._queue.next_round, self._pacing.next_turn)
-        due = min((each for each in times if each is not None), default=None)
+        due = min((moment for moment in times if moment is not None), default=None)
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(None if due is None else due - time.monotonic() + 0.001):
                 await self._mirror.has_work.wait()

@@ -37,13 +37,16 @@ class DynamicResources(Plugin):
             return ""
         plan = DevicePlan(info, cluster)
         if refusal.reason == OUT_OF_REACH:
-            reach = ((c, matching(cluster.nodes, each.node_selector)) for c, each in plan.allocated)
+            reach = (
+                (c, matching(cluster.nodes, allocation.node_selector))
+                for c, allocation in plan.allocated
+            )
             names = ", ".join(f'"{claim.name}"' for claim, nodes in reach if not nodes[row])
             return f"allocated elsewhere: {names}"
-        if not isinstance(found := plan.search(row), Failure):
+        if not isinstance(result := plan.search(row), Failure):
             return ""
-        which = f'request "{found.request}" of claim "{plan.unallocated[found.claim].name}"'
-        return which if found.unusual else f"{which}: {found.why}"
+        which = f'request "{result.request}" of claim "{plan.unallocated[result.claim].name}"'
+        return which if result.unusual else f"{which}: {result.why}"
 
 
 def _refusals(info: PodInfo, cluster: Cluster) -> Iterator[Refusal]:

@@ -17,7 +17,9 @@ class ImageLocality(Plugin):
 
     def score(self, info: PodInfo, cluster: Cluster, feasible: Mask) -> Score | None:
         spec = info.pod.spec
-        images = tuple(_tagged(each.image) for each in (*spec.init_containers, *spec.containers))
+        images = tuple(
+            _tagged(container.image) for container in (*spec.init_containers, *spec.containers)
+        )
         if not any(image in cluster.images.sizes for image in images):
             return None
         return cluster.images.memo((images, cluster.nodes.size), lambda: _score(images, cluster))

@@ -37,8 +37,10 @@ class InterPodAffinity(Plugin):
         pod, affinity = info.pod, info.pod.spec.affinity
         if required := affinity.pod_affinity.required:
             yield Refusal(NOT_NEAR, ~_near_all([Term.of(t, pod) for t in required], pod, cluster))
-        for each in affinity.pod_anti_affinity.required:
-            yield Refusal(TOO_NEAR, _selected_near(Term.of(each, pod), cluster) > 0, evictable=True)
+        for stated in affinity.pod_anti_affinity.required:
+            yield Refusal(
+                TOO_NEAR, _selected_near(Term.of(stated, pod), cluster) > 0, evictable=True
+            )
         repelled = _held_near(cluster.residents.repelling, pod, cluster)
         if repelled is not None and repelled.any():
             yield Refusal(REPELLED, repelled > 0, evictable=True)
@@ -109,6 +111,6 @@ def _near_all(terms: list[Term], pod: Pod, cluster: Cluster) -> Mask:
 
 
 def _intersection(sets: list[PodSet]) -> PodSet:
-    scopes = [each.namespaces for each in sets if each.namespaces is not None]
-    selector = tuple(requirement for each in sets for requirement in each.selector)
+    scopes = [pod_set.namespaces for pod_set in sets if pod_set.namespaces is not None]
+    selector = tuple(requirement for pod_set in sets for requirement in pod_set.selector)
     return PodSet(frozenset.intersection(*scopes) if scopes else None, selector)

@@ -75,7 +75,7 @@ def _mounted_by(info: PodInfo, cluster: Cluster) -> set[_Attachable]:
 def _attached_to(row: int, cluster: Cluster) -> set[_Attachable]:
     names = cluster.attachments.volumes_on(cluster.nodes.name(row))
     volumes = filter(None, map(cluster.storage.volumes.get, names))
-    return {each for volume in volumes for each in _behind(volume)}
+    return {attachable for volume in volumes for attachable in _behind(volume)}
 
 
 def _behind(volume: PersistentVolume) -> list[_Attachable]:

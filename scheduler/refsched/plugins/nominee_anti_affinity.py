@@ -44,8 +44,8 @@ class NomineeAntiAffinity(Plugin):
 
 def _keys(owner: Pod, other: Pod, cluster: Cluster) -> Iterator[str]:
     """The topology keys of the owner's required anti-affinity terms that select the other pod."""
-    for each in owner.spec.affinity.pod_anti_affinity.required:
-        term = Term.of(each, owner)
+    for stated in owner.spec.affinity.pod_anti_affinity.required:
+        term = Term.of(stated, owner)
         if term.covers(other.namespace, cluster.namespaces) and matches(
             term.selector, other.metadata.labels
         ):

@@ -60,8 +60,10 @@ def _load(path: str) -> list[Plugin]:
     module = "refsched_plugin"
     try:
         defined = runpy.run_path(path, run_name=module).values()
-        classes = (each for each in defined if isinstance(each, type) and each.__module__ == module)
-        plugins = [each() for each in classes if issubclass(each, Plugin)]
+        classes = (
+            value for value in defined if isinstance(value, type) and value.__module__ == module
+        )
+        plugins = [plugin_class() for plugin_class in classes if issubclass(plugin_class, Plugin)]
     except Exception as error:
         frames = [frame for frame in extract_tb(error.__traceback__) if frame.filename == path]
         where = f"{path}:{frames[-1].lineno}" if frames else path

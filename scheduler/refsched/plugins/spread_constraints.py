@@ -75,13 +75,13 @@ def _of_controller(pod: Pod, cluster: Cluster) -> Selector:
     if (owner := pod.metadata.controller) is None:
         return ()
     key = f"{pod.namespace}/{owner.name}"
-    found: ReplicaSet | StatefulSet | None = None
+    workload: ReplicaSet | StatefulSet | None = None
     match owner.api_version, owner.kind:
         case "v1", "ReplicationController":
             controller = cluster.known(ReplicationController).get(key)
             return from_labels(controller.spec.selector or {}) if controller else ()
         case "apps/v1", "ReplicaSet":
-            found = cluster.known(ReplicaSet).get(key)
+            workload = cluster.known(ReplicaSet).get(key)
         case "apps/v1", "StatefulSet":
-            found = cluster.known(StatefulSet).get(key)
-    return from_api(found.spec.selector) if found and found.spec.selector else ()
+            workload = cluster.known(StatefulSet).get(key)
+    return from_api(workload.spec.selector) if workload and workload.spec.selector else ()

@@ -84,9 +84,9 @@ class VolumePlan:
     def on(self, row: int) -> Placement:
         free = self._cluster.storage.free
         offers = [(claim, int(slots[row])) for claim, slots in self._offers]
-        found = [VolumeMatch(claim, free[slot]) for claim, slot in offers if slot != NO_VOLUME]
+        matches = [VolumeMatch(claim, free[slot]) for claim, slot in offers if slot != NO_VOLUME]
         provisions = tuple(claim for claim, slot in offers if slot == NO_VOLUME)
-        return Placement(self._cluster.nodes.name(row), (*self._promised, *found), provisions)
+        return Placement(self._cluster.nodes.name(row), (*self._promised, *matches), provisions)
 
     def _add(self, claim: PersistentVolumeClaim) -> None:
         nodes, storage = self._cluster.nodes, self._cluster.storage
@@ -120,7 +120,9 @@ class VolumePlan:
                 cluster.work.spend(len(rows) // 8, MATCHING)
                 for row in rows:
                     pools[row].append(pool)
-        offers = [each for each in reversed(self._offers) if each[0].class_name == its_class.name]
+        offers = [
+            (c, slots) for c, slots in reversed(self._offers) if c.class_name == its_class.name
+        ]
         for row, _ in cluster.nodes:
             cluster.work.spend((1 + len(offers)) * (1 + len(pools[row])), MATCHING)
             new = [claim for claim, slots in offers if slots[row] == NO_VOLUME]

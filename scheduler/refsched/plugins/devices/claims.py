@@ -9,8 +9,8 @@ _MOST_CONSUMERS = 256
 
 
 def claims_of(pod: Pod, cluster: Cluster) -> list[ResourceClaim]:
-    """Those that exist."""
-    return [each for each in map(cluster.devices.claims.get, pod.device_claim_keys) if each]
+    """The pod's resource claims that exist."""
+    return [claim for claim in map(cluster.devices.claims.get, pod.device_claim_keys) if claim]
 
 
 def fault_of(pod: Pod, cluster: Cluster) -> str | None:
@@ -21,7 +21,9 @@ def fault_of(pod: Pod, cluster: Cluster) -> str | None:
 
 
 def _faults(pod: Pod, cluster: Cluster) -> Iterator[str]:
-    made = {each.name: each.resource_claim_name for each in pod.status.resource_claim_statuses}
+    made = {
+        status.name: status.resource_claim_name for status in pod.status.resource_claim_statuses
+    }
     for entry in pod.spec.resource_claims:
         if not (name := entry.resource_claim_name or made.get(entry.name)):
             if entry.name not in made:
@@ -51,7 +53,7 @@ def _owns(pod: Pod, claim: ResourceClaim) -> bool:
 def _spec_faults(claim: ResourceClaim, cluster: Cluster) -> Iterator[str]:
     cluster.work.spend(2 + 4 * len(claim.spec.devices.requests), "reading its resource claims")
     unsupported = "has {}, which refsched does not support".format
-    if not all(each.match_attribute for each in claim.spec.devices.constraints):
+    if not all(rule.match_attribute for rule in claim.spec.devices.constraints):
         yield unsupported("a constraint other than matchAttribute")
     for request in claim.spec.devices.requests:
         if not request.asks:
@@ -79,8 +81,8 @@ def claims_to_give_up(pod: Pod, cluster: Cluster, *, pinned: bool) -> tuple[Reso
         if not claim.status.allocation or cluster.devices.consumers(claim):
             return False
         cluster.work.spend(len(cluster.known(Pod)), "looking for the users of its claims")
-        placed = (each for each in cluster.known(Pod).values() if each.spec.node_name)
-        return not any(claim.key in each.device_claim_keys for each in placed)
+        placed = (other for other in cluster.known(Pod).values() if other.spec.node_name)
+        return not any(claim.key in other.device_claim_keys for other in placed)
 
     claims = claims_of(pod, cluster)
     return tuple(c for c in claims if c.is_reserved_for(pod.uid) or (pinned and is_idle(c)))

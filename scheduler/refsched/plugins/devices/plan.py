@@ -43,9 +43,9 @@ class DevicePlan:
         self._cluster = cluster
         self._verdicts_by_ask: dict[int, list[bool | str]] = {}
         self._claims = claims_of(info.pod, cluster)
-        found = [(claim, cluster.devices.allocation_of(claim)) for claim in self._claims]
-        self.allocated = [(claim, allocation) for claim, allocation in found if allocation]
-        self.unallocated = [claim for claim, allocation in found if not allocation]
+        pairs = [(claim, cluster.devices.allocation_of(claim)) for claim in self._claims]
+        self.allocated = [(claim, allocation) for claim, allocation in pairs if allocation]
+        self.unallocated = [claim for claim, allocation in pairs if not allocation]
         specs = [claim.spec.devices for claim in self.unallocated]
         cluster.work.spend(10 + bulk_of(specs) // 100, "reading its resource claims")
         self._needs = tuple((spec.requests, spec.constraints) for spec in specs)
@@ -88,9 +88,9 @@ class DevicePlan:
             for claim, allocation in self.allocated
             if not claim.is_reserved_for(self._pod.uid)
         ]
-        if self.unallocated and not isinstance(found := self.search(row), Failure):
+        if self.unallocated and not isinstance(result := self.search(row), Failure):
             for number, claim in enumerate(self.unallocated):
-                choices = [each for each in found if each.claim == number]
+                choices = [choice for choice in result if choice.claim == number]
                 grants.append(Grant(claim, self._allocation(claim, choices)))
         return tuple(grants)
 
@@ -109,10 +109,12 @@ class DevicePlan:
             for ask in request.asks
             if (numbers := given.get(request.name_of(ask)))
         ]
-        if not all(self._suits(each, allocation) for each in choices):
+        if not all(self._suits(choice, allocation) for choice in choices):
             return False
         for rule in claim.spec.devices.constraints:
-            bound = (n for each in choices if each.is_among(rule.requests) for n in each.devices)
+            bound = (
+                n for choice in choices if choice.is_among(rule.requests) for n in choice.devices
+            )
             values = {inventory.offers[n].attribute(rule.match_attribute) for n in bound}
             if len(values) > 1 or None in values:
                 return False
@@ -160,34 +162,38 @@ class DevicePlan:
     def _allocation(self, claim: ResourceClaim, choices: list[Choice]) -> Allocation:
         offers = self._cluster.devices.inventory.offers
         results = tuple(
-            Result(each.request.name_of(each.ask), *offers[number].id, each.ask.admin_access)
-            for each in choices
-            for number in each.devices
+            Result(choice.request.name_of(choice.ask), *offers[number].id, choice.ask.admin_access)
+            for choice in choices
+            for number in choice.devices
         )
         config = [
-            replace(entry, source="FromClass", requests=(each.request.name_of(each.ask),))
-            for each in choices
-            for entry in self._class_of(each.ask).spec.config
+            replace(entry, source="FromClass", requests=(choice.request.name_of(choice.ask),))
+            for choice in choices
+            for entry in self._class_of(choice.ask).spec.config
         ]
         config += [
             replace(entry, source="FromClaim")
             for entry in claim.spec.devices.config
-            if not entry.requests or any(each.is_among(entry.requests) for each in choices)
+            if not entry.requests or any(choice.is_among(entry.requests) for choice in choices)
         ]
-        used = [offers[number] for each in choices for number in each.devices]
+        used = [offers[number] for choice in choices for number in choice.devices]
         return Allocation(Results(results, tuple(config)), _reaching_all(used))
 
 
 def _reaching_all(used: list[Offer]) -> NodeSelector | None:
     """Selects the nodes that reach all these devices. A slice's selector has one term."""
-    if node := next((each.slice.node_name for each in used if each.slice.node_name), None):
+    if node := next((offer.slice.node_name for offer in used if offer.slice.node_name), None):
         named = Requirement("metadata.name", "In", (node,))
         return NodeSelector((NodeSelectorTerm(match_fields=(named,)),))
-    selectors = filter(None, (each.slice.node_selector for each in used))
-    if not (terms := [term for each in selectors for term in each.node_selector_terms or ()]):
+    selectors = filter(None, (offer.slice.node_selector for offer in used))
+    if not (
+        terms := [term for selector in selectors for term in selector.node_selector_terms or ()]
+    ):
         return None
-    expressions = dict.fromkeys(each for term in terms for each in term.match_expressions)
-    fields = dict.fromkeys(each for term in terms for each in term.match_fields)
+    expressions = dict.fromkeys(
+        requirement for term in terms for requirement in term.match_expressions
+    )
+    fields = dict.fromkeys(requirement for term in terms for requirement in term.match_fields)
     return NodeSelector((NodeSelectorTerm(tuple(expressions), tuple(fields)),))
 
 

@@ -64,18 +64,20 @@ class Search:
         self._inventory = inventory
         self._verdicts = verdicts
         self._in_reach = inventory.in_reach(row)
-        self._requests = [(n, each) for n, (requests, _) in enumerate(needs) for each in requests]
-        self._constraints = [(n, each) for n, (_, rules) in enumerate(needs) for each in rules]
+        self._requests = [
+            (n, request) for n, (requests, _) in enumerate(needs) for request in requests
+        ]
+        self._constraints = [(n, rule) for n, (_, rules) in enumerate(needs) for rule in rules]
         work.spend(5 + (len(self._requests) + len(self._constraints)) // 8, _TASK)
         self._failure, self._depth = Failure(0, "", ""), -1
 
     def run(self) -> list[Choice] | Failure:
         """The failure is that of the furthest request that was reached."""
         try:
-            found = self._extend([], [])
+            solution = self._extend([], [])
         except _Abort as abort:
             return self._failure._replace(why=str(abort), unusual=True)
-        return self._failure if found is None else found
+        return self._failure if solution is None else solution
 
     def _extend(self, chosen: list[Choice], solution: list[Choice]) -> list[Choice] | None:
         if len(chosen) == len(self._requests):
@@ -93,8 +95,8 @@ class Search:
                 failure = choice
             elif solved is None:
                 failure = failure._replace(why=self._conflict([*chosen, choice]))
-            elif (found := self._extend([*chosen, choice], solved)) is not None:
-                return found
+            elif (complete := self._extend([*chosen, choice], solved)) is not None:
+                return complete
             if len(chosen) > self._depth and failure.why:
                 self._failure, self._depth = failure, len(chosen)
         return None
@@ -139,19 +141,18 @@ class Search:
         if (solution := _match(chosen, self._work)) is None or done == len(self._constraints):
             return solution
         claim, rule = self._constraints[done]
-        bound = [each.claim == claim and each.is_among(rule.requests) for each in chosen]
+        bound = [choice.claim == claim and choice.is_among(rule.requests) for choice in chosen]
         if not any(bound):
             return self._constrain(chosen, done + 1)
         offers, name = self._inventory.offers, rule.match_attribute
         values = dict.fromkeys(offers[n].attribute(name) for n in chosen[bound.index(True)].devices)
-        for value in (each for each in values if each and each != Attribute()):
+        for value in (candidate for candidate in values if candidate and candidate != Attribute()):
             self._work.spend(sum(len(choice.devices) for choice in chosen) // 3, _TASK)
-            narrowed = [
-                c._replace(devices=[n for n in c.devices if offers[n].attribute(name) == value])
-                if applies
-                else c
-                for c, applies in zip(chosen, bound, strict=True)
-            ]
+            narrowed = list(chosen)
+            for index, choice in enumerate(chosen):
+                if bound[index]:
+                    alike = [n for n in choice.devices if offers[n].attribute(name) == value]
+                    narrowed[index] = choice._replace(devices=alike)
             if (solution := self._constrain(narrowed, done + 1)) is not None:
                 return solution
         return None
@@ -166,27 +167,29 @@ class Search:
 
 
 def _is_too_large(chosen: list[Choice]) -> bool:
-    return sum(each.wanted for each in chosen if each.claim == chosen[-1].claim) > _MOST_RESULTS
+    return (
+        sum(choice.wanted for choice in chosen if choice.claim == chosen[-1].claim) > _MOST_RESULTS
+    )
 
 
 def _match(chosen: list[Choice], work: Work) -> list[Choice] | None:
     """Gives each choice its number of devices, and no device to two, by augmenting paths."""
     work.spend(2 + len(chosen) + sum(len(choice.devices) for choice in chosen) // 4, _TASK)
-    if any(len(each.devices) < each.wanted for each in chosen):
+    if any(len(choice.devices) < choice.wanted for choice in chosen):
         return None
     owners: dict[int, int] = {}
 
     def gain(taker: int, visited: set[int]) -> bool:
         visited.add(taker)
         devices = chosen[taker].devices
-        found = next((n for n in devices if n not in owners), None)
-        if found is None:
+        device = next((n for n in devices if n not in owners), None)
+        if device is None:
             work.spend(1 + len(devices) // 8, _TASK)
             swaps = (n for n in devices if owners[n] not in visited and gain(owners[n], visited))
-            found = next(swaps, None)
-        if found is not None:
-            owners[found] = taker
-        return found is not None
+            device = next(swaps, None)
+        if device is not None:
+            owners[device] = taker
+        return device is not None
 
     if not all(gain(taker, set()) for taker, c in enumerate(chosen) for _ in range(c.wanted)):
         return None

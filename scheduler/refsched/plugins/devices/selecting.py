@@ -108,8 +108,8 @@ def _device(traits: bytes) -> dict[str, Any]:
 
     return {
         "driver": driver,
-        "attributes": by_domain({name: _plain(each) for name, each in attributes.items()}),
-        "capacity": by_domain({name: quantity(each.value) for name, each in capacity.items()}),
+        "attributes": by_domain({name: _plain(value) for name, value in attributes.items()}),
+        "capacity": by_domain({name: quantity(value.value) for name, value in capacity.items()}),
         "allowMultipleAllocations": False,
     }
 
@@ -118,7 +118,7 @@ def _plain(attribute: Attribute) -> object:
     if attribute.version is not None:
         return semver(attribute.version)
     values = (attribute.number, attribute.flag, attribute.string)
-    return next((each for each in values if each is not None), None)
+    return next((candidate for candidate in values if candidate is not None), None)
 
 
 @lru_cache(maxsize=256)
@@ -142,7 +142,7 @@ def _environment() -> Any:
     overloads = defaultdict(list)
     for signature, result, function in FUNCTIONS:
         name, *parameters = signature.split()
-        types = [getattr(cel.Type, each) for each in parameters]
+        types = [getattr(cel.Type, parameter) for parameter in parameters]
         overloads[name.lstrip(".")].append(
             cel.Overload(signature, getattr(cel.Type, result), types, name[0] == ".", function)
         )
@@ -150,5 +150,5 @@ def _environment() -> Any:
     return cel.NewEnv(
         config=cel.NewEnvConfigFromYaml(config.decode()),
         variables={"device": cel.Type.Map(cel.Type.STRING, cel.Type.DYN)},
-        functions=[cel.FunctionDecl(name, each) for name, each in overloads.items()],
+        functions=[cel.FunctionDecl(name, signatures) for name, signatures in overloads.items()],
     )

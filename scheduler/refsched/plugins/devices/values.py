@@ -32,7 +32,7 @@ def quantity(text: Quantity) -> bytes:
 def semver(text: str, normalize: bool = False) -> bytes:
     """Normalizing drops a `v` and leading zeros, and fills in a missing minor or patch."""
     if normalize:
-        parts = [re.sub(r"^0+(?=\d)", "", each) for each in text.removeprefix("v").split(".", 2)]
+        parts = [re.sub(r"^0+(?=\d)", "", part) for part in text.removeprefix("v").split(".", 2)]
         text = ".".join([*parts, "0", "0"][:3])
     if (match := _SEMVER.fullmatch(text)) is None:
         raise ValueError(f"{text!r} is not a semantic version")
@@ -56,7 +56,7 @@ def _precedence(value: bytes) -> tuple[Any, ...]:
     if value[:1] != b"v" or (match := _SEMVER.fullmatch(value[1:].decode())) is None:
         raise ValueError("not a semantic version")
     labels = match[5].split(".") if match[5] else []
-    ranks = [(0, int(each)) if each.isdigit() else (1, each) for each in labels]
+    ranks = [(0, int(label)) if label.isdigit() else (1, label) for label in labels]
     return int(match[2]), int(match[3]), int(match[4]), not labels, ranks
 
 
