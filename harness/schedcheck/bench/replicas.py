@@ -13,6 +13,7 @@ from schedcheck.clusters.local import LocalCluster
 from schedcheck.privacy.redaction import Redactor
 from schedcheck.processes import Child, private_folder, reserved_port
 from schedcheck.processes.log import HEAD_BYTES
+from schedcheck.processes.ports import closed_port
 from schedcheck.processes.waiting import eventually
 from schedcheck.runner.installation import install
 from schedcheck.subjects.identity import Identity
@@ -38,6 +39,8 @@ class Replicas:
         self._subject = entry.subject
         self._folder = stack.enter_context(private_folder())
         (self._program,) = self._subject.programs
+        for port in self._program.closed_ports:
+            stack.enter_context(closed_port(port))
         install(cluster.admin, self._subject, filter(None, [self._subject.lease_for(len(_NAMES))]))
         self._tokens = Identity.of(cluster.admin, self._subject, self._program, _NAMES).create()
         self._children: dict[str, Child] = {}

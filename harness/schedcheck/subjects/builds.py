@@ -53,7 +53,7 @@ class Builds:
         provided: dict[str, ProcessKeys] = {}
         wanted: list[str] = []
         causes: list[str] = []
-        has_builds = False
+        has_builds = any(keys.container and keys.command for keys in processes.values())
         for name, keys in processes.items():
             if not keys.container or keys.command or keys.image:
                 provided[name] = keys

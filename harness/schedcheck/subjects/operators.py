@@ -10,6 +10,7 @@ from schedcheck.documents import Where
 from schedcheck.objects import Obj
 from schedcheck.processes import private_folder, reserved_port
 from schedcheck.processes.log import HEAD_BYTES
+from schedcheck.processes.ports import closed_port
 from schedcheck.processes.waiting import eventually
 from schedcheck.subjects.applying import apply_all
 from schedcheck.subjects.install import Install
@@ -39,6 +40,8 @@ def operated(
         cluster = stack.enter_context(LocalCluster(release, bare=True))
         folder = stack.enter_context(private_folder())
         apply_all(cluster.admin, install.with_more(embedded).applied())
+        for port in operator.closed_ports:
+            stack.enter_context(closed_port(port))
         launch = Launch(
             operator,
             folder / "operator",

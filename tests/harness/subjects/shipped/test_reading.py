@@ -202,6 +202,16 @@ def test_the_stock_kube_scheduler_on_path_does_not_pass_for_scheduler_plugins(tm
     assert scheduler.command[0] == str(on_path / "kube-scheduler")
 
 
+def test_an_optional_process_runs_as_an_image_only_if_the_others_do(tmp_path, on_path):
+    programs(on_path, "docker", script='echo "Docker version"')
+    chart = CHARTS["scheduler-plugins"] + charts.workload("x-controller", "x/controller:1")
+    assert len(read(tmp_path, chart, Builds()).programs) == 2
+    keys = "from: scheduler-plugins\nmanifests: install.yaml\nprocesses: {scheduler: {command: %s}}"
+    (tmp_path / "s.yaml").write_text(keys % (programs(tmp_path / "bin", "mine") / "mine"))
+    subject = from_file(tmp_path / "s.yaml", None, builds=Builds())
+    assert (len(subject.programs), subject.not_run) == (1, ["x-controller"])
+
+
 @pytest.mark.parametrize("name", ["volcano", "kueue"])
 def test_an_image_keeps_its_entrypoint_unless_the_chart_has_a_command(name, tmp_path, on_path):
     programs(on_path, "docker", script='echo "Docker version"; echo "$@"')
