@@ -24,7 +24,9 @@ from schedcheck.scenario.faults import (
     Revoke,
     StaleApiserver,
     StallWatch,
+    Terminate,
     Trigger,
+    Upgrade,
 )
 from schedcheck.scenario.steps import (
     Action,
@@ -83,7 +85,9 @@ __all__ = [
     "StaleApiserver",
     "StallWatch",
     "Start",
+    "Terminate",
     "Trigger",
     "Uncordon",
+    "Upgrade",
     "Wait",
 ]

@@ -54,6 +54,7 @@ ROWS = [
         {
             "outlives-its-lease": "leader-cannot-renew",
             "never-waits-for-the-lease": "follower-stays-idle",
+            "works-on-after-releasing-the-lease": "terminated-leader-hands-over",
             "evicts-unfenced": "held-eviction-past-failover",
             "fences-only-pods": "held-reservation-local-volumes",
         },
@@ -165,6 +166,7 @@ ROWS = [
         "progress",
         {
             "never-retries": "room-is-freed-by-deletion",
+            "not-woken-by-finished-pods": "queue-drains-as-pods-finish",
             "not-woken-by-deletions": "spread-node-delete-no-requeue",
             "not-woken-by-volumes": "late-volume",
             "drops-a-pod-after-an-error": "bind-rejected",

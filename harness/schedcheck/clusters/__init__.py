@@ -5,3 +5,6 @@ Nothing here knows of scenarios, subjects or verdicts.
 
 STAY = "schedcheck/stay"
 """A pod with this annotation is not started by a simulated node."""
+
+SLOW_TO_STOP = "schedcheck/slow-to-stop"
+"""On a simulated node, a deleted pod with this annotation takes all of its grace period."""

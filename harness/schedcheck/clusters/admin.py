@@ -160,9 +160,9 @@ class Admin:
         held_by = ", ".join(stored["metadata"].get("finalizers", ())) or "none"
         require(gone, f"{kind} {name} to go (finalizers: {held_by})", within=within)
 
-    def begin_deleting(self, ref: Ref) -> None:
+    def begin_deleting(self, ref: Ref, *, grace: int = 0) -> None:
         try:
-            self.api.call("DELETE", ref.path(), DELETE_NOW)
+            self.api.call("DELETE", ref.path(), DELETE_NOW | {"gracePeriodSeconds": grace})
         except ApiError as error:
             if error.status not in (404, 409):  # 409: a namespace that is already going
                 raise

@@ -1,24 +1,29 @@
 """Simulates the kubelets and a volume provisioner, for nodes that are not real.
 
 A placed pod runs once its claims are bound to volumes that its node can reach, unless it is
-annotated to stay starting. A deleted pod ends at once, unless its grace period is longer than
-the default: then it takes all of it.
+annotated to stay starting. It finishes if `run_time` knows when. A deleted pod ends at once, unless
+it is annotated as slow or its grace period is longer than the default: then it takes all of it.
 A pod on a node that does not exist is left alone, as no kubelet would see it.
 """
 
 import asyncio
 import contextlib
 import datetime
+import time
 
-from schedcheck.clusters import STAY
+from schedcheck.clusters import SLOW_TO_STOP, STAY
 from schedcheck.clusters.api import JSON, ApiError, AsyncApi
 from schedcheck.clusters.endpoint import Endpoint
 from schedcheck.clusters.feed import Feed
 from schedcheck.clusters.provisioner import volume_for
+from schedcheck.clusters.run_time import ending
 from schedcheck.objects import Obj
+from schedcheck.objects.pods import finished
 from schedcheck.rules import unreachable
 
 _DEFAULT_GRACE = 30
+_KILLED = 137
+_JOB_FINALIZER = "batch.kubernetes.io/job-tracking"  # its controller may wait for a last phase
 
 
 class Agent:
@@ -28,6 +33,8 @@ class Agent:
         self._endpoint = endpoint
         self._changed = asyncio.Event()
         self._synced: dict[str, str] = {}  # the version at which each object was acted on
+        self._began: dict[tuple[str, str], float] = {}  # by a pod's UID and "running" or "stopping"
+        self._next_sync = 0.0
 
     async def start(self) -> None:
         self._task = asyncio.create_task(self._run())
@@ -45,15 +52,19 @@ class Agent:
                 group.create_task(self._follow(feed))
             while True:
                 self._changed.clear()
+                self._next_sync = time.monotonic() + 1  # a write may fail
                 await self._sync_all()
-                with contextlib.suppress(TimeoutError):  # grace periods end, and writes fail
-                    await asyncio.wait_for(self._changed.wait(), 1)
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), self._next_sync - time.monotonic())
                 await asyncio.sleep(0.02)
 
     async def _follow(self, feed: Feed) -> None:
         async for seen in feed.changes():
             if seen.event == "deleted":
-                self._synced.pop(seen.object["metadata"]["uid"], None)
+                uid = seen.object["metadata"]["uid"]
+                self._synced.pop(uid, None)
+                for state in ("running", "stopping"):
+                    self._began.pop((uid, state), None)
             self._changed.set()
 
     async def _sync_all(self) -> None:
@@ -74,12 +85,26 @@ class Agent:
     async def _sync_pod(self, pod: Obj, node: Obj, bound: dict[str, Obj]) -> None:
         meta = pod["metadata"]
         path = f"/api/v1/namespaces/{meta['namespace']}/pods/{meta['name']}"
-        if "deletionTimestamp" in meta:
-            if _has_stopped(meta):
+        end = ending(pod) if pod["status"].get("phase") == "Running" else None
+        if end and self._has_been(pod, "running", end.seconds):
+            await self._send(pod, "PATCH", f"{path}/status", _ended(pod, end.code))
+        elif "deletionTimestamp" not in meta:
+            if _can_start(pod, node, bound):
+                await self._send(pod, "PATCH", f"{path}/status", _running(pod))
+        elif self._has_been(pod, "stopping", _time_to_stop(pod)):
+            if _JOB_FINALIZER in meta.get("finalizers", ()) and not finished(pod):
+                await self._send(pod, "PATCH", f"{path}/status", _ended(pod, _KILLED))
+            else:
                 options = {"gracePeriodSeconds": 0, "preconditions": {"uid": meta["uid"]}}
                 await self._send(pod, "DELETE", path, options)
-        elif _can_start(pod, node, bound):
-            await self._send(pod, "PATCH", f"{path}/status", _running(pod))
+
+    def _has_been(self, pod: Obj, state: str, seconds: float) -> bool:
+        """Whether a pod has been in a state for so long. If not, it is looked at again by then."""
+        now = time.monotonic()
+        due = self._began.setdefault((pod["metadata"]["uid"], state), now) + seconds
+        if due > now:
+            self._next_sync = min(self._next_sync, due)
+        return due <= now
 
     async def _send(self, cause: Obj, method: str, path: str, body: Obj) -> None:
         """Sends a write, unless one has already been made for this version of `cause`."""
@@ -101,10 +126,11 @@ def _by_name(feed: Feed) -> dict[str, Obj]:
     return {f"{meta.get('namespace', '')}/{meta['name']}".lstrip("/"): obj for meta, obj in metas}
 
 
-def _has_stopped(meta: Obj) -> bool:
-    due = datetime.datetime.fromisoformat(meta["deletionTimestamp"])
-    short_grace: bool = meta.get("deletionGracePeriodSeconds", 0) <= _DEFAULT_GRACE
-    return short_grace or due <= datetime.datetime.now(datetime.UTC)
+def _time_to_stop(pod: Obj) -> int:
+    meta = pod["metadata"]
+    grace: int = meta.get("deletionGracePeriodSeconds", 0)
+    is_slow = grace > _DEFAULT_GRACE or SLOW_TO_STOP in meta.get("annotations", {})
+    return grace if is_slow and not (finished(pod) and ending(pod)) else 0
 
 
 def _can_start(pod: Obj, node: Obj, bound: dict[str, Obj]) -> bool:
@@ -122,8 +148,35 @@ def _can_start(pod: Obj, node: Obj, bound: dict[str, Obj]) -> bool:
     return True
 
 
+def _timestamp() -> str:
+    return datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _ended(pod: Obj, code: int) -> Obj:
+    now = _timestamp()
+    phase, reason = ("Failed", "PodFailed") if code else ("Succeeded", "PodCompleted")
+    conditions = [
+        {"type": name, "status": "False", "reason": reason, "lastTransitionTime": now}
+        for name in ("ContainersReady", "Ready")
+    ]
+    terminated = {
+        "exitCode": code,
+        "reason": "Error" if code else "Completed",
+        "startedAt": pod["status"].get("startTime", now),
+        "finishedAt": now,
+    }
+    containers = [
+        {"name": own["name"], "image": own["image"], "state": {"terminated": terminated}}
+        for own in pod["spec"]["containers"]
+    ]
+    return {
+        "metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]},
+        "status": {"phase": phase, "conditions": conditions, "containerStatuses": containers},
+    }
+
+
 def _running(pod: Obj) -> Obj:
-    now = datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    now = _timestamp()
     conditions = [
         {"type": name, "status": "True", "lastTransitionTime": now}
         for name in ("PodScheduled", "Initialized", "ContainersReady", "Ready")

@@ -14,6 +14,8 @@ FaultKind: TypeAlias = Literal[
     "expire-watch",
     "pause",
     "kill",
+    "terminate",
+    "upgrade",
     "revoke",
     "restart-apiserver",
     "stale-apiserver",
@@ -46,6 +48,8 @@ FAULTS: dict[FaultKind, Behaviour] = {
     "expire-watch": Behaviour("an instant", ("expire", "expired")),
     "pause": Behaviour("until healed"),  # the process's own records say when it stood still
     "kill": Behaviour("an instant"),
+    "terminate": Behaviour("an instant"),  # the process's own records say how long it took to stop
+    "upgrade": Behaviour("until healed", spares_companions=False),  # likewise; it heals itself
     "revoke": Behaviour("until healed", impairs="senders", errors={403}),
     "restart-apiserver": Behaviour(
         "until healed",

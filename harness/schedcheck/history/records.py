@@ -13,6 +13,7 @@ import msgspec
 from schedcheck.history.faults import FaultKind as FaultKind
 from schedcheck.history.policy import NO_POLICY, Policy
 from schedcheck.objects import Obj
+from schedcheck.objects.kinds import CUSTOM_RESOURCES, is_custom_group
 
 FORMAT = 1
 SIZE = "{size}"
@@ -79,6 +80,14 @@ class Component(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     companion: bool = False
 
 
+class Earlier(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The subject that a run starts on, and that an `upgrade` step replaces with its own."""
+
+    subject: str
+    lease: str | None = None
+    components: tuple[Component, ...] = ()
+
+
 class Start(_Record, frozen=True, kw_only=True, tag="start"):
     """The first record: everything the checks need to know about the run."""
 
@@ -103,6 +112,7 @@ class Start(_Record, frozen=True, kw_only=True, tag="start"):
     feature_gates: dict[str, bool] = {}  # those that the run or the scenario set
     runtime_config: dict[str, bool] = {}  # likewise, API groups
     plurals: dict[str, str] = {}  # what requests call the kinds of its groups and queues
+    upgrade_from: Earlier | None = None
 
 
 class Step(_Record, frozen=True, kw_only=True, tag="step"):
@@ -128,14 +138,25 @@ class Fault(_Record, frozen=True, kw_only=True, tag="fault"):
     text: str = ""  # for people: "replica a paused"
 
 
+ProcessEvent: TypeAlias = Literal[
+    "started", "exited", "paused", "resumed", "terminating", "terminated", "killed", "stopped"
+]
+
+
 class Process(_Record, frozen=True, kw_only=True, tag="process"):
-    """`exited` is the subject's own doing; `killed` is a fault; `stopped` ends the scenario."""
+    """`exited` is the subject's own doing; `killed` is a fault; `stopped` ends the scenario.
+
+    `terminating` is a SIGTERM. The process is then `terminated` if it exits in time, or `killed`.
+    """
 
     replica: str
     process: str
-    event: Literal["started", "exited", "paused", "resumed", "killed", "stopped"]
+    event: ProcessEvent
     code: int | None = None  # negative for a signal
     log: str = ""  # the end of its output, when it exited
+    subject: str = ""  # as it starts: the subject whose program it runs
+    earlier: bool = False  # as it starts: whether that is the `upgrade_from` of the run
+    grace: float = 0.0  # with a SIGTERM: how long it has to exit
 
 
 class Listening(_Record, frozen=True, kw_only=True, tag="listening"):
@@ -183,6 +204,13 @@ class Request(_Record, frozen=True, kw_only=True, tag="request"):
     def is_bind(self) -> bool:
         """Whether it goes to one of the two endpoints that bind a pod."""
         return self.resource in ("pods/binding", "bindings")
+
+    @property
+    def aimed_at_as(self) -> tuple[str, ...]:
+        """The values of a fault's `resource` that take it in."""
+        if is_custom_group(self.group):
+            return self.resource, CUSTOM_RESOURCES
+        return (self.resource,)
 
 
 class Rerouted(_Record, frozen=True, kw_only=True, tag="rerouted"):

@@ -1,19 +1,21 @@
 """The resources without a fresh view of which a subject cannot be expected to schedule."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from schedcheck.objects.kinds import Kind
+from schedcheck.history.records import Request
+from schedcheck.objects.kinds import Kind, is_custom_group
 from schedcheck.objects.resource_claims import CLAIM
 
 
 class Dependencies:
     """Grows as a run goes on: some kinds count only once the cluster has had a use for them."""
 
-    def __init__(self, kinds: Iterable[Kind], features: Collection[str]) -> None:
+    def __init__(self, kinds: Collection[Kind], features: Collection[str]) -> None:
         self._needed: set[str] = set()
         self._known: set[str] = set()
         self._awaited: dict[str, list[str]] = defaultdict(list)  # by the kind that brings them in
+        self._kinds = {kind.plural: kind for kind in kinds}
         for kind in kinds:
             self._known.add(kind.plural)
             if kind.needed == "always":
@@ -30,6 +32,16 @@ class Dependencies:
 
     def observe(self, kind: str) -> None:
         self._needed.update(self._awaited.pop(kind, ()))
+
+    def on_request(self, request: Request) -> None:
+        """Adds a custom resource that the subject watches, and whose objects are not recorded.
+
+        Nothing then shows that the subject could do without them.
+        """
+        if request.verb == "watch" and is_custom_group(request.group):
+            kind = self._kinds.get(request.resource)
+            if kind is None or (kind.is_custom and not kind.has(f"{request.group}/")):
+                self._needed.add(request.resource)
 
     def include(self, resource: str, *, several_processes: bool = False) -> bool:
         """Whether the subject depends on a resource.

@@ -22,7 +22,8 @@ Cause: TypeAlias = Literal[
     "slow request",  # these two suspend the grace
     "faulted request",
     "watch gap",  # makes one resource stale, and stops progress if scheduling depends on it
-    "fault",  # these three stop progress: a fault in force,
+    "fault",  # these four stop progress: a fault in force,
+    "termination",  # the time from a SIGTERM to its end,
     "setback",  # a request that failed by a fault or outlasted the grace, an election, fencing,
     "start",  # and not having read the pods yet
 ]

@@ -30,8 +30,10 @@ class ProcessState:
         dependencies: Dependencies,
         *,
         pod_reader: bool,
+        earlier: bool = False,
     ) -> None:
         self.replica, self.component = replica, component(replica)
+        self.earlier = earlier  # whether it runs the subject that an upgrade replaces
         self._pod_reader = pod_reader
         self.started = started
         self.ended = math.inf
@@ -51,7 +53,7 @@ class ProcessState:
     def excused_until(self, *, crash_looping: bool) -> float:
         """When it is next expected to schedule, if nothing more happens."""
         of = self.impairments.of
-        excuses = [*of("pause")[-1:], *of("setback")[-1:], *of("fault")]
+        excuses = [*of("pause")[-1:], *of("setback")[-1:], *of("fault"), *of("termination")]
         # Until its first list arrives, an informer of any kind holds up the start.
         excuses += (
             gap
@@ -63,11 +65,17 @@ class ProcessState:
 
     def on_process(self, record: Process) -> None:
         for pause in self.impairments.of("pause")[-1:]:
-            if pause.last_hit == math.inf:
+            if pause.last_hit == math.inf and record.event != "terminating":
                 self.impairments.end(pause, record.t)
         if record.event == "paused":
             self.impairments.add(Impairment("pause", record.t, math.inf))
-        elif record.event in ("exited", "killed", "stopped"):
+        elif record.event == "terminating":
+            self.impairments.add(
+                Impairment("termination", record.t, record.t, allowance=record.grace)
+            )
+        elif record.event in ("exited", "terminated", "killed", "stopped"):
+            for termination in self.impairments.of("termination"):
+                termination.recovered = record.t
             self.ended, self._starting = record.t, self._begin_starting(record.t)
 
     def on_fault(self, fault: Fault) -> None:
@@ -99,6 +107,7 @@ class ProcessState:
             self._feel_faults()
         if request.verb == "watch":
             self._watches[request.id] = request
+            self._dependencies.on_request(request)
 
     def on_watch(self, watch: Watch) -> None:
         if request := self._watches.get(watch.request):

@@ -181,6 +181,25 @@ RESOURCES = {kind.name: kind.plural for kind in RECORDED.values()}
 DEVICE_RESOURCES = {kind.name: kind.plural for kind in _ROWS if kind.api_versions == DEVICE_APIS}
 
 
+CUSTOM_RESOURCES = "custom-resources"
+"""No resource of the API: it aims a fault at the watches of every custom one."""
+
+_BUILT_IN_GROUPS = frozenset(
+    f"{name}.k8s.io"
+    for name in (
+        *("admissionregistration", "apiextensions", "apiregistration", "authentication"),
+        *("authorization", "certificates", "coordination", "discovery", "events"),
+        *("flowcontrol.apiserver", "internal.apiserver", "networking", "node"),
+        *("rbac.authorization", "resource", "scheduling", "storage", "storagemigration"),
+    )
+)
+
+
+def is_custom_group(group: str) -> bool:
+    """Whether an API group is not the apiserver's own. The group of a CRD must have a dot."""
+    return "." in group and group not in _BUILT_IN_GROUPS
+
+
 def is_built_in(name: str) -> bool:
     """Whether a name is taken, so that no subject's group or queue can have it."""
     return name == VETO or (name in KINDS and not KINDS[name].is_custom)

@@ -27,7 +27,16 @@ _HEADROOM = 1.25
 # The remedies of these are the same with a fault as without one.
 _NOT_A_MATTER_OF_FAULTS = ("rbac", "stays-alive", "single-leader", "no-harm", "expectation")
 _UNANSWERED = ("lose-reply", "hold")
-_HIDE_OWN_WRITES = (*_UNANSWERED, "stall-watch", "latency", "stale-apiserver", "reroute", "kill")
+_HIDE_OWN_WRITES = (
+    *_UNANSWERED,
+    "stall-watch",
+    "latency",
+    "stale-apiserver",
+    "reroute",
+    "kill",
+    "terminate",
+    "upgrade",
+)
 
 
 def explained(result: Result, records: Sequence[Record]) -> Result:

@@ -55,6 +55,11 @@ _REFUSAL = _ForFault(
     "After a refused write, decide afresh on the current state rather than repeat the old choice.",
     "After a refused request, release what was set aside for it, and try the pod again.",
 )
+_SIGTERM = _ForFault(
+    "On SIGTERM, stop deciding first and release the lease last. On start, read everything before"
+    " deciding, and count the writes of the process before.",
+    "On start, take up every waiting pod, and finish what the process before began.",
+)
 _FOR_FAULTS: dict[FaultKind, _ForFault] = {
     "stale-apiserver": _OLD_LIST,
     "reroute": _OLD_LIST,
@@ -76,6 +81,8 @@ _FOR_FAULTS: dict[FaultKind, _ForFault] = {
         "On start, read everything before deciding, and count the writes of the process before.",
         "On start, take up every waiting pod, and finish what the process before began.",
     ),
+    "terminate": _SIGTERM,
+    "upgrade": _SIGTERM,
 }
 
 

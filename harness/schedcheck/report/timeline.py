@@ -89,11 +89,14 @@ def _processes(history: History) -> Iterator[Mark]:
         lane, style = called(replica), letter(replica) or "a"
         ends = [*(later.t for later in records[1:]), history.end]
         for record, until in zip(records, ends, strict=True):
-            if record.event in ("started", "resumed", "paused"):
+            if record.event in ("started", "resumed", "paused", "terminating"):
                 kind = "paused" if record.event == "paused" else f"alive of-{style}"
-                yield Mark(lane, kind, record.event, record.t, until)
+                text = record.event
+                if history.start.upgrade_from and record.subject:
+                    text += f" {record.subject}"
+                yield Mark(lane, kind, text, record.t, until)
             elif record.event != "stopped":
-                text = evidence.exit_status(record) if record.event == "exited" else "killed"
+                text = "killed" if record.event == "killed" else evidence.exit_status(record)
                 yield Mark(lane, "refused", text, record.t)
 
 

@@ -15,6 +15,7 @@ from schedcheck.objects.kinds import VETO
 from schedcheck.objects.meta import key, uid
 from schedcheck.objects.pods import waiting
 from schedcheck.objects.resource_claims import CLAIM, allocation, consumers
+from schedcheck.runner.endings import Endings
 
 
 @dataclass
@@ -36,6 +37,8 @@ class Activity:
         self.versions = 0  # how many changes of any sort pods and nodes have had
         self.wrote_at = 0.0  # when the subject last asked for a write, its lease aside
         self.asked = False
+        self.askers: set[str] = set()  # the processes that have made a request
+        self.endings = Endings()
         self.saw_pods = False
         self.widened_at = 0.0  # when a process last asked for a resource that it had not before
         self._used: set[tuple[str, str]] = set()
@@ -84,6 +87,7 @@ class Activity:
             if change.kind == VETO:  # so that a change after a settle surely ends it
                 self.pods_moved_at = change.t
             return
+        self.endings.feed(change)
         pod, meta = change.object, change.object["metadata"]
         before = self._replay.cluster.get("Pod", meta["name"], meta["namespace"])
         self.pods[meta["namespace"], meta["name"]] = pod
@@ -132,13 +136,14 @@ class Activity:
 
     def _request(self, request: Request) -> None:
         self.asked = True
+        self.askers.add(request.process)
         if (request.process, request.resource) not in self._used:
             self._used.add((request.process, request.resource))
             self.widened_at = request.t
         if request.is_bind:
             self.ways_to_bind.add((component(request.replica), request.resource))
         if request.verb == "watch":
-            self.watched.add(request.resource)
+            self.watched.update(request.aimed_at_as)
         if request.write and request.write.devices:
             self.allocated.add(f"{request.namespace}/{request.name}")
         if (request.verb, request.resource) == ("create", "leases") and request.name:

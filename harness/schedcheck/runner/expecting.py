@@ -57,6 +57,7 @@ _STATES: dict[str, Callable[[_Pod], object]] = {
     "running": lambda pod: pod.phase == "Running" and not pod.terminating,
     "nominated": lambda pod: pod.nominated_for and not pod.bound_to,
     "terminating": lambda pod: pod.terminating,
+    "succeeded": lambda pod: pod.phase == "Succeeded",
 }
 
 

@@ -186,6 +186,7 @@ class Interpreter:
         if any(fault.in_force for fault in started):
             self._waits.disturb()
         self._context.loop.run(self._nemesis.heal(lambda _: True))
+        self._context.loop.run(self._nemesis.await_replacements())
         self._waits.run_out(after_faults=bool(started), hurried=self._scenario.hurried)
         self._context.cluster.wait_for_kubelets()
 

@@ -1,7 +1,7 @@
 """Starts faults, at once or on a request, and heals them. It lives on the background loop."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +12,11 @@ from schedcheck.link import Match
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.replica import Replica
 from schedcheck.runner.resolver import ReplicaResolver
+from schedcheck.runner.rollout import Rollout
 from schedcheck.scenario import faults
+from schedcheck.scenario.values import seconds
+
+_END_BY_THEMSELVES = (faults.Kill, faults.Terminate, faults.Upgrade, faults.RestartApiserver)
 
 
 @dataclass
@@ -32,6 +36,8 @@ class Nemesis:
         self._recorder = context.recorder
         self._changing_roles = asyncio.Lock()
         self._triggered: set[asyncio.Task[None]] = set()
+        self._rollout = Rollout(context)
+        self._replacing: set[asyncio.Task[None]] = set()
         self.resolver = ReplicaResolver(context)
         self.started: list[StartedFault] = []
 
@@ -40,6 +46,8 @@ class Nemesis:
         self.started.append(fault)
         if not (trigger := step.trigger):
             await self._fire(fault, sender=None)
+            if isinstance(step, faults.Terminate | faults.Upgrade):
+                await self.await_replacements()
             return
 
         async def on_request(request: Request) -> None:
@@ -65,6 +73,10 @@ class Nemesis:
                 fault.in_force = False
                 await self._undo(fault)
 
+    async def await_replacements(self) -> None:
+        """Waits for the processes that `terminate` and `upgrade` are replacing."""
+        await asyncio.gather(*self._replacing)
+
     def unfired(self) -> list[StartedFault]:
         fired = self._recorder.replay.faults.intervals
         return [fault for fault in self.started if fault.id not in fired]
@@ -88,7 +100,7 @@ class Nemesis:
             fault.replica = self.resolver.aim(step.replica, step.process)
         else:
             fault.replica = step.process
-        fault.in_force = not isinstance(step, faults.Kill | faults.RestartApiserver)
+        fault.in_force = not isinstance(step, _END_BY_THEMSELVES)
         match step:
             case faults.Pause():
                 self._record(fault, "fired", f"{called(fault.replica)} paused")
@@ -96,6 +108,14 @@ class Nemesis:
             case faults.Kill():
                 self._record(fault, "fired", f"{called(fault.replica)} killed")
                 await asyncio.gather(*(replica.kill() for replica in self._replicas(fault)))
+            case faults.Terminate():
+                self._record(fault, "fired", f"{called(fault.replica)} sent SIGTERM")
+                replicas, grace = self._replicas(fault), seconds(step.grace)
+                await asyncio.gather(*(replica.terminate(grace) for replica in replicas))
+                self._go_on_with(self._rollout.await_successors(replicas))
+            case faults.Upgrade():
+                self._record(fault, "fired", "rollout began")
+                self._go_on_with(self._upgrade(fault, seconds(step.grace)))
             case faults.Revoke():
                 self._record(fault, "fired", f"{_permission(step)} revoked")
                 await self._update_roles()
@@ -112,6 +132,14 @@ class Nemesis:
             case _:
                 match, (skip, times) = Match.of(step, fault.replica), step.counts
                 await self._context.links.start(fault.id, step, match, skip=skip, times=times)
+
+    def _go_on_with(self, replacement: Coroutine[None, None, None]) -> None:
+        """Lets a trigger's request go on meanwhile: its sender may wait for it before it exits."""
+        self._replacing.add(asyncio.create_task(replacement))
+
+    async def _upgrade(self, fault: StartedFault, grace: float) -> None:
+        await self._rollout.upgrade(grace, lambda: self.resolver.named("leader"))
+        self._record(fault, "healed", "rollout ended")
 
     async def _undo(self, fault: StartedFault) -> None:
         match fault.step:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from schedcheck.clusters.run_time import RUNS_FOR
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
 from schedcheck.objects.nodes import ready
@@ -15,7 +16,7 @@ def why_not_owed(
     if not odd and expect.count is not None and made < expect.count:
         return (
             f"only {made} such pods were made, and nothing that the backend runs made the rest "
-            "(it has no autoscaler or operator, and simulated pods never finish)"
+            "(it has no autoscaler or operator, and a simulated pod finishes only if it says when)"
         )
     reasons = [_of_pod(expect, pod, cluster, scheduler_name) for pod in odd]
     return reasons[0] if reasons and all(reasons) else None
@@ -29,6 +30,11 @@ def _of_pod(expect: Expect, pod: Obj, cluster: ClusterState, scheduler_name: str
     if not node_name:
         others = spec.get("schedulerName") != scheduler_name
         return f"{name} waits for {spec.get('schedulerName')}, which is not run" if others else None
+    if expect.state == "succeeded" and expect.nodes is None:
+        return (
+            f"{name} has its node, and the rest is up to its containers; on a simulated node they"
+            f" end only by `runs-for`, the annotation {RUNS_FOR}, or a script that sleeps and exits"
+        )
     if expect.state not in ("gone", "terminating") and not meta.get("ownerReferences"):
         return None
     if (node := cluster.get("Node", node_name)) is None:

@@ -1,10 +1,11 @@
 """One replica of the subject, kept running as a Deployment would keep it."""
 
 import asyncio
+import time
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from schedcheck.history.records import Listening, Process
+from schedcheck.history.records import Listening, Process, ProcessEvent
 from schedcheck.history.replicas import process_name
 from schedcheck.link import Links
 from schedcheck.processes import Child
@@ -40,11 +41,20 @@ class Replica:
         self._keeper: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()
         self._running = asyncio.Event()
+        self._kill_at: float | None = None  # once its process has been sent SIGTERM
+        self._replaced = asyncio.Event()  # clear from a SIGTERM until the next process starts
+        self._replaced.set()
+
+    @property
+    def process(self) -> str:
+        """The name of its latest process."""
+        return process_name(self.name, self._runs)
 
     @property
     def ready(self) -> bool:
         """Whether it answers on its port."""
-        return self._listens and self._child is not None and not self.paused
+        is_up = self._child is not None and self._kill_at is None
+        return self._listens and is_up and not self.paused
 
     async def start(self) -> None:
         if self._keeper:
@@ -75,6 +85,22 @@ class Replica:
         await self._running.wait()
         await self._end("killed")
 
+    async def terminate(self, grace: float) -> None:
+        """Sends SIGTERM, and has the process killed if it outlives the grace period."""
+        await self._running.wait()
+        await self._note_exit()  # a crash must not pass for its answer
+        await self._running.wait()
+        async with self._lock:
+            if self._child and self._kill_at is None:
+                self._record("terminating", grace=grace)
+                self._kill_at = time.monotonic() + grace
+                self._replaced.clear()
+                self._child.terminate()
+
+    async def replaced(self) -> None:
+        """Returns once a terminating process has ended, and the next has been started."""
+        await self._replaced.wait()
+
     async def stop(self) -> None:
         async with self._lock:
             if self._keeper:
@@ -86,36 +112,42 @@ class Replica:
         delay = _FIRST_DELAY
         while True:
             await self._note_exit()
-            if self._child is None:
+            if self._kill_at is not None and time.monotonic() > self._kill_at:
+                await self._end("killed")
+            if self._child is None and self._kill_at is not None:
+                delay = _FIRST_DELAY  # a new pod has no back-off
+                self._spawn()
+            elif self._child is None:
                 await asyncio.sleep(delay)
                 delay = min(2 * delay, _LONGEST_DELAY)
                 self._spawn()
             elif self.port and not self._listens and await accepts("127.0.0.1", self.port):
-                self._listens, process = True, process_name(self.name, self._runs)
+                self._listens = True
                 self._recorder.emit(
-                    Listening(t=self._recorder.now(), replica=self.name, process=process)
+                    Listening(t=self._recorder.now(), replica=self.name, process=self.process)
                 )
             await asyncio.sleep(0.05)
 
     def _spawn(self) -> None:
         self._runs += 1
-        self._listens = False
-        self._links.attribute(self.name, process_name(self.name, self._runs))
+        self._listens, self._kill_at = False, None
+        self._replaced.set()
+        self._links.attribute(self.name, self.process)
         logged = self._log.stat().st_size if self._log.exists() else 0
         try:
             self._child = self._launch.start(log=self._log, log_limit=HEAD_BYTES - logged)
         except OSError as error:
             self._record("started")
-            self._record("exited", 126, f"cannot run the subject: {error}")
+            self._record("exited", code=126, log=f"cannot run the subject: {error}")
         else:
             self._record("started")
             self._running.set()
 
     async def _note_exit(self) -> None:
         if self._child and self._child.poll() is not None:
-            await self._end("exited")
+            await self._end("exited" if self._kill_at is None else "terminated")
 
-    async def _end(self, event: Literal["exited", "killed", "stopped"]) -> None:
+    async def _end(self, event: Literal["exited", "terminated", "killed", "stopped"]) -> None:
         async with self._lock:
             if child := self._child:
                 self._running.clear()
@@ -126,15 +158,10 @@ class Replica:
                 log = ""
                 if event == "exited":
                     log = child.log.crash.excerpt() or child.tail(30)
-                self._record(event, child.poll(), log)
+                self._record(event, code=child.poll(), log=log)
 
-    def _record(
-        self,
-        event: Literal["started", "exited", "paused", "resumed", "killed", "stopped"],
-        code: int | None = None,
-        log: str = "",
-    ) -> None:
-        now, process = self._recorder.now(), process_name(self.name, self._runs)
+    def _record(self, event: ProcessEvent, **details: Any) -> None:
+        now = self._recorder.now()
         self._recorder.emit(
-            Process(t=now, replica=self.name, process=process, event=event, code=code, log=log)
+            Process(t=now, replica=self.name, process=self.process, event=event, **details)
         )

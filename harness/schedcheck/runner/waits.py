@@ -135,6 +135,8 @@ class Waits:
             return self._clear_for(allowed + _MARGIN, since=since)
 
         self.until(lambda: condition() or overdue(), self._longest())
+        while not self._recorder.look(condition) and self._outlast_a_pod(began, unless=condition):
+            self.until(lambda: condition() or overdue(), self._longest())
         self._context.loop.run(self._context.observer.catch_up("Pod"))
         return bool(self._recorder.look(condition))
 
@@ -168,8 +170,14 @@ class Waits:
                 self._deadlines.progress + _MARGIN, since=since
             )
 
-        if not self.until(done, self._longest()):
-            raise GiveUp(f"pods that fit were still waiting after {self._longest():g}s")
+        began = self._now()
+        while True:
+            if not self.until(done, self._longest()):
+                raise GiveUp(f"pods that fit were still waiting after {self._longest():g}s")
+            if not self._outlast_a_pod(began, unless=lambda: not self._waiting()):
+                break
+            self.disturb()
+            self.settle()  # controllers free what the pod held
         if self._context.subject.described_by and not hurried:
             # An overdue pod gets as long again, so that the report can tell late from never.
             self.until(lambda: not self._one_fits(), self._deadlines.progress)
@@ -208,6 +216,25 @@ class Waits:
 
     def _has_endless_fault(self) -> bool:
         return any(map(_is_endless, self.faults))
+
+    def _outlast_a_pod(self, began: float, *, unless: Callable[[], object]) -> bool:
+        """Waits for the next change, if the subject owes nothing until a pod ends by itself.
+
+        Returns whether that came. A pod that would outlive the longest wait is not waited for.
+        """
+        activity, by = self._activity, began + self._longest()
+        before = activity.endings.count
+
+        def has_changed() -> bool:
+            return activity.endings.count > before or self._one_fits()
+
+        def is_over() -> object:
+            return has_changed() or unless() or not activity.endings.one_is_due(self._now(), by)
+
+        if self._recorder.look(is_over):
+            return False
+        self.until(is_over, self._longest())
+        return self._recorder.look(has_changed)
 
     def _longest(self) -> float:
         return self._deadlines.recovery + 10 * self._deadlines.progress

@@ -5,6 +5,7 @@ import itertools
 from fractions import Fraction
 
 from schedcheck import rules
+from schedcheck.clusters import SLOW_TO_STOP
 from schedcheck.clusters.api import ApiError
 from schedcheck.clusters.controllers import taints_due, taints_follow_conditions
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
@@ -20,7 +21,7 @@ from schedcheck.scenario import devices, needs, objects, steps
 from schedcheck.scenario.model import Scenario
 from schedcheck.scenario.templates import pod_in
 from schedcheck.scenario.updates import as_update
-from schedcheck.scenario.values import share
+from schedcheck.scenario.values import seconds, share
 from schedcheck.subjects.applying import refusal
 
 
@@ -36,6 +37,7 @@ class World:
         self._nodes: list[str] = []
         self._written: dict[tuple[str, str, str], Obj] = {}
         self._nodes_fail = False
+        self._slow_to_stop = needs.gracefully_deleted(scenario)
         policy = context.subject.policy
         self._node_marks = marks.for_nodes(policy, scenario)
         # Pods that are made on a node are victims, if any are, and must be ones that it may evict.
@@ -152,7 +154,12 @@ class World:
         ref = self._admin.ref(action.kind, action.name, action.namespace)
         if ref not in self._admin.journal and self._admin.read(ref) is None:
             raise Mistake(f"there is no {action.kind} {action.name} to delete")
-        self._admin.delete(action.kind, action.name, action.namespace)
+        if action.grace is None:
+            self._admin.delete(action.kind, action.name, action.namespace)
+        elif self._admin.read(ref):
+            slow = {"metadata": {"annotations": {SLOW_TO_STOP: "true"}}}
+            self._admin.patch("Pod", action.name, slow, namespace=action.namespace)
+            self._admin.begin_deleting(ref, grace=int(seconds(action.grace)))
 
     def _pods(self, action: steps.Pods) -> None:
         self._admin.ensure_namespace(action.namespace)
@@ -172,7 +179,8 @@ class World:
                 self._admin.apply(objects.claim(action, name))
             if action.device_claim:
                 self._admin.apply(devices.claim(action.device_claim, name, action.namespace))
-            pod = objects.pod(action, name, image=self._cluster.pod_image, requests=requests)
+            image, slow = self._cluster.pod_image, (action.namespace, name) in self._slow_to_stop
+            pod = objects.pod(action, name, image=image, requests=requests, slow_to_stop=slow)
             self._apply(pod | {"metadata": marks.marked(pod, in_gang)})
 
     def _gang(self, action: steps.Pods, requests: dict[str, str]) -> Marks:

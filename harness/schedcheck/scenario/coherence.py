@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 from schedcheck.documents import unknown
+from schedcheck.objects.kinds import CUSTOM_RESOURCES
 from schedcheck.scenario import faults, steps
 from schedcheck.scenario.model import Scenario
 
@@ -19,6 +20,7 @@ WORKLOADS = frozenset(
     }
 )
 _MOST_COMPARISONS = 500_000
+_ON_EVERY_PROCESS = (faults.RestartApiserver, faults.StaleApiserver, faults.Upgrade)
 
 
 def check_coherent(scenario: Scenario) -> None:
@@ -98,7 +100,13 @@ def _mistakes(action: steps.Action, earlier: _Earlier, replicas: int) -> Iterato
     match action:
         case steps.StartSubject() if earlier.started:
             yield "the subject has been started already"
-        case faults.Pause(at=None) | faults.Kill(at=None) | steps.Await() if not earlier.started:
+        case (
+            faults.Pause(at=None)
+            | faults.Kill(at=None)
+            | faults.Terminate(at=None)
+            | faults.Upgrade(at=None)
+            | steps.Await()
+        ) if not earlier.started:
             yield "this step needs the subject, which `start` has not started yet"
         case steps.Await(event="new-leader") if replicas < 2:
             yield "a new leader needs `replicas: 2` or more"
@@ -121,11 +129,14 @@ def _mistakes(action: steps.Action, earlier: _Earlier, replicas: int) -> Iterato
 def _aim_mistakes(step: faults.FaultStep) -> Iterator[str]:
     if step.extender and not isinstance(step, faults.Partition | faults.OnRequests):
         yield f"{step.kind} does not act on calls to an extender; `process` names its server"
-    if step.process and isinstance(step, faults.RestartApiserver | faults.StaleApiserver):
+    if step.process and isinstance(step, _ON_EVERY_PROCESS):
         yield f"{step.kind} acts on every process"
     verbs = get_args(faults.ExtenderVerb)
     for words in step.aims:
         verb = getattr(words, "verb", None)
+        is_custom = getattr(words, "resource", None) == CUSTOM_RESOURCES
+        if is_custom and not isinstance(words, faults.OnWatches):
+            yield f"only stall-watch, cut-watch and expire-watch can aim at {CUSTOM_RESOURCES}"
         if words.extender and getattr(words, "resource", None):
             yield "a call to an extender has no `resource`"
         elif words.extender and verb not in (None, "bind", *verbs):

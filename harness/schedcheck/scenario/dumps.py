@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 
+from schedcheck.clusters.run_time import RUNS_FOR
 from schedcheck.documents import Where
 from schedcheck.objects import Obj
 from schedcheck.scenario import faults, objects, steps
@@ -170,6 +171,11 @@ def _adapt_pod(pod: Obj, present: set[tuple[str, str, str]]) -> None:
                 sources = _mappings(projected.get("sources"))
                 projected["sources"] = [s for s in sources if "serviceAccountToken" not in s]
     spec.pop("ephemeralContainers", None)
+    if spec.get("restartPolicy") in ("Never", "OnFailure"):  # a dump is one moment, and stays so
+        pod["metadata"]["annotations"] = {
+            **(pod["metadata"].get("annotations") or {}),
+            RUNS_FOR: "ever",
+        }
     _drop_merged_keys([spec.get("affinity"), spec.get("topologySpreadConstraints")])
     status = pod.get("status") or {}
     status.pop("ephemeralContainerStatuses", None)

@@ -17,6 +17,7 @@ RESOURCE = "^[a-z0-9-]+s(/[a-z]+)?$"
 Resource: TypeAlias = Annotated[str, Meta(pattern=RESOURCE)]
 
 REPLICAS = "abcde"
+KUBELETS_GRACE = 30.0
 
 
 class Trigger(Words, frozen=True, kw_only=True):
@@ -80,6 +81,30 @@ class Pause(OnReplica, frozen=True):
 
 class Kill(OnReplica, frozen=True):
     kind = "kill"
+
+
+class Terminate(OnReplica, frozen=True, kw_only=True):
+    """Sends SIGTERM, and SIGKILL once the grace period is over, as a kubelet does."""
+
+    kind = "terminate"
+    grace: Duration = KUBELETS_GRACE
+
+    def __post_init__(self) -> None:
+        seconds(self.grace)
+
+
+class Upgrade(FaultStep, frozen=True, kw_only=True):
+    """Terminates the replicas one by one, and starts the run's own subject in their places."""
+
+    kind = "upgrade"
+    short = "now"
+    now: bool = True
+    grace: Duration = KUBELETS_GRACE
+
+    def __post_init__(self) -> None:
+        seconds(self.grace)
+        if not self.now:
+            raise ValueError("this step takes `true` or a trigger; to leave it out, remove it")
 
 
 class OnRequests(FaultStep, frozen=True, kw_only=True):

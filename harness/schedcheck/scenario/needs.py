@@ -54,6 +54,16 @@ def second_apiserver(scenario: Scenario) -> bool:
     return any(scenario.actions(faults.StaleApiserver)) or any(scenario.actions(faults.Reroute))
 
 
+def upgrades(scenario: Scenario) -> bool:
+    return any(scenario.actions(faults.Upgrade))
+
+
+def gracefully_deleted(scenario: Scenario) -> set[tuple[str, str]]:
+    """The namespace and name of each pod that a step deletes with a grace period."""
+    deletes = scenario.actions(steps.Delete)
+    return {(step.namespace or "default", step.name) for step in deletes if step.grace is not None}
+
+
 def written_nodes(action: steps.Action) -> list[Obj]:
     """What a step writes to nodes, each as a part of a manifest."""
     match action:

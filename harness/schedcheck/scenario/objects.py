@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 
 from schedcheck.clusters import STAY
+from schedcheck.clusters.run_time import RUNS_FOR, duration
 from schedcheck.objects import Obj
 from schedcheck.scenario import devices
 from schedcheck.scenario.steps import LocalVolumes, Nodes, Pods
+from schedcheck.scenario.values import seconds
 
 HOSTNAME = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
 
 _NODE_SIZE = {"cpu": "8", "memory": "32Gi", "ephemeral-storage": "100Gi", "pods": "110"}
 _LONG_GRACE = 600
-_IDLE = 'trap "exit 0" TERM; while :; do sleep 3600 & wait; done'
-_DEAF = 'trap "" TERM; while :; do sleep 3600; done'
 
 
 def node(words: Nodes, name: str) -> Obj:
@@ -34,12 +34,15 @@ def node(words: Nodes, name: str) -> Obj:
     }
 
 
-def pod(words: Pods, name: str, *, image: str, requests: Mapping[str, str]) -> Obj:
+def pod(
+    words: Pods, name: str, *, image: str, requests: Mapping[str, str], slow_to_stop: bool = False
+) -> Obj:
     limits = {}
     for resource, amount in requests.items():
         if "/" in resource or resource.startswith("hugepages"):  # these need a limit too
             limits[resource] = amount
-    script = _DEAF if words.stay == "terminating" else _IDLE
+    runs_for = None if words.runs_for is None else seconds(words.runs_for)
+    script = _script(runs_for, ignores_sigterm=slow_to_stop or words.stay == "terminating")
     container: Obj = {
         **_container("main", image, script),
         "resources": {"requests": dict(requests), "limits": limits},
@@ -58,7 +61,10 @@ def pod(words: Pods, name: str, *, image: str, requests: Mapping[str, str]) -> O
         container["resources"]["claims"] = [{"name": devices.ENTRY}]
     if words.stay == "starting":
         meta["annotations"] = {STAY: words.stay}
-        spec["initContainers"] = [_container("stay", image, _IDLE)]
+        spec["initContainers"] = [_container("stay", image, _script(None))]
+    if runs_for is not None:
+        meta["annotations"] = {RUNS_FOR: _decimal(runs_for)}
+        spec["restartPolicy"] = "Never"
     if words.stay == "terminating":
         spec["terminationGracePeriodSeconds"] = _LONG_GRACE
     container |= words.container
@@ -68,17 +74,30 @@ def pod(words: Pods, name: str, *, image: str, requests: Mapping[str, str]) -> O
 def supply_image(pod: Obj, image: str) -> None:
     """Gives the image to each container that names none, and a command if it has none either.
 
-    The command idles, or in an init container that is no sidecar ends at once.
+    The command idles, for as long as the pod's annotation says if it has one. In an init container
+    that is no sidecar it ends at once.
     """
+    runs_for = duration(annotated_run_time(pod))
     for part in ("initContainers", "containers"):
         containers = pod["spec"].get(part)
         if not isinstance(containers, list):
             continue
         for container in containers:
             if isinstance(container, dict) and "image" not in container:
-                stays = part == "containers" or container.get("restartPolicy") == "Always"
-                plain = _container(container.get("name", ""), image, _IDLE if stays else "true")
-                container.update(plain | container)
+                script = "true"
+                if part == "containers":
+                    script = _script(runs_for)
+                elif container.get("restartPolicy") == "Always":
+                    script = _script(None)
+                container.update(_container(container.get("name", ""), image, script) | container)
+
+
+def annotated_run_time(pod: Obj) -> object:
+    """The value of a written pod's `RUNS_FOR` annotation, if it has one."""
+    match pod:
+        case {"metadata": {"annotations": dict(given)}}:
+            return given.get(RUNS_FOR)
+    return None
 
 
 def claim(words: Pods, name: str) -> Obj:
@@ -133,6 +152,18 @@ def priority_class(value: int) -> Obj:
 
 def namespace(name: str) -> Obj:
     return {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}
+
+
+def _script(runs_for: float | None, *, ignores_sigterm: bool = False) -> str:
+    """A shell script that idles for so long, or for ever."""
+    trap = 'trap "" TERM' if ignores_sigterm else 'trap "exit 0" TERM'
+    if runs_for is None:
+        return f"{trap}; while :; do sleep 3600 & wait; done"
+    return f"{trap}; sleep {_decimal(runs_for)} & wait"
+
+
+def _decimal(number: float) -> str:
+    return f"{number:.3f}".rstrip("0").rstrip(".")
 
 
 def _container(name: str, image: str, script: str) -> Obj:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from schedcheck.clusters import STAY
+from schedcheck.clusters.run_time import duration
 from schedcheck.objects import Obj
 from schedcheck.rules import parse_quantity
 from schedcheck.scenario import needs, objects, steps
@@ -60,6 +61,7 @@ def _of_steps(scenario: Scenario) -> Iterator[str]:
     if needs.second_apiserver(scenario):
         yield "it needs a second apiserver"
     must_run = any(expect.state == "running" for expect in scenario.actions(steps.Expect))
+    slow_to_stop = needs.gracefully_deleted(scenario)
     for step in scenario.steps:
         match action := step.action:
             case steps.Nodes():
@@ -68,6 +70,8 @@ def _of_steps(scenario: Scenario) -> Iterator[str]:
                 yield from _of_taints(action.taints, new_node=True)
             case steps.Delete(kind="Node"):
                 yield "it deletes a node"
+            case steps.Pods() if slow_to_stop:
+                slow_to_stop -= {(action.namespace, name) for name in action.all_names}
             case steps.Devices():
                 yield "it stands in for a driver"
             case steps.Patch():
@@ -76,6 +80,8 @@ def _of_steps(scenario: Scenario) -> Iterator[str]:
                 for manifest, _ in action.manifests:
                     yield from _of_written(manifest)
                     yield from _of_programs(manifest, must_run=must_run)
+    if slow_to_stop:
+        yield "it counts on a written pod taking its whole grace period"
     for pod in _pods(scenario):
         for toleration in _items(pod["spec"].get("tolerations")):
             if not toleration.get("key") and toleration.get("effect") != "NoExecute":
@@ -103,6 +109,10 @@ def _of_programs(manifest: Obj, *, must_run: bool) -> Iterator[str]:
             yield "it counts on a written pod taking its whole grace period"
         if STAY in _mapping(_mapping(pod.get("metadata")).get("annotations")):
             yield "it keeps a written pod starting"
+        containers = _items(pod["spec"].get("containers"))
+        has_program = any("image" in own or "command" in own for own in containers)
+        if has_program and duration(objects.annotated_run_time(pod)) is not None:
+            yield "it says how long a written pod's own program runs"
     if must_run and (pod or manifest["kind"] == "PersistentVolume"):
         yield "it expects running pods, but writes its own pods or volumes"
 

@@ -42,6 +42,15 @@ class Delete(Action, frozen=True, kw_only=True):
     kind: Name
     name: Name
     namespace: str = ""
+    grace: Duration | None = None  # the pod takes so long to stop, and the step does not wait
+
+    def __post_init__(self) -> None:
+        if self.grace is None:
+            return
+        if self.kind != "Pod":
+            raise ValueError("only a Pod has a `grace`")
+        if seconds(self.grace) < 1 or seconds(self.grace) % 1:
+            raise ValueError("`grace` must be a whole number of seconds, 1 or more")
 
 
 class Nodes(Action, frozen=True, kw_only=True):
@@ -94,10 +103,19 @@ class Pods(Action, frozen=True, kw_only=True):
     devices: DeviceCount | DeviceClaim | None = None
     gang: Count | Gang | None = None  # a number is the size of a gang named as the pods
     stay: Literal["starting", "terminating"] | None = None
+    runs_for: Duration | None = None  # it succeeds so long after it starts
     spec: Obj = {}
     container: Obj = {}
 
     def __post_init__(self) -> None:
+        if self.runs_for is not None:
+            seconds(self.runs_for)
+            if self.stay == "starting":
+                raise ValueError("a pod that stays `starting` never runs, so it has no `runs-for`")
+            if self.spec.get("restartPolicy") == "Always":
+                raise ValueError("a pod that always restarts never succeeds, as `runs-for` asks")
+            if "command" in self.container or "args" in self.container:
+                raise ValueError("`runs-for` gives the container its command")
         check_amount("claim", self.claim)
         for name, amount in self.sizes.items():
             if share(amount) is None:
@@ -197,7 +215,7 @@ class Await(Action, frozen=True, kw_only=True):
 
 class Expect(Action, frozen=True, kw_only=True):
     pods: Name
-    state: Literal["bound", "pending", "gone", "running", "nominated", "terminating"]
+    state: Literal["bound", "pending", "gone", "running", "nominated", "terminating", "succeeded"]
     nodes: Name | Annotated[list[Name], Meta(min_length=1)] | None = None
     count: Annotated[int, Meta(ge=0)] | None = None
     within: Duration | None = None

@@ -36,7 +36,9 @@ def pod_was_bound(history: Iterable[Record]) -> bool:
 
 
 def watched(history: Iterable[Record]) -> set[str]:
-    return {r.resource for r in history if isinstance(r, Request) and r.verb == "watch"}
+    """The values of `resource` with which a fault would hit one of the subject's watches."""
+    watches = (r for r in history if isinstance(r, Request) and r.verb == "watch")
+    return {resource for watch in watches for resource in watch.aimed_at_as}
 
 
 def with_likely_cause(result: Result, history: Sequence[Record], subject: Subject) -> Result:

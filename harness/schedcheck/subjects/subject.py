@@ -54,6 +54,12 @@ class Subject:
     def extenders(self) -> list[Extender]:
         return [extender for program in self.programs for extender in program.extenders]
 
+    @property
+    def servers(self) -> set[str]:
+        """The programs that serve a webhook or an extender."""
+        names = {program.name for program in self.programs if program.webhooks}
+        return names | {extender.server for extender in self.extenders if extender.server}
+
     def granted(self, program: Program) -> Roles:
         """A program's roles. The default ones cover its lease, or one with the scheduler name."""
         if program.roles is not None:

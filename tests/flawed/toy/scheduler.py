@@ -78,6 +78,9 @@ class Scheduler:
         deaf = (
             flaw("never-retries")
             or (flaw("not-woken-by-deletions") and new is None)
+            or (
+                flaw("not-woken-by-finished-pods") and resource == "pods" and new and _finished(new)
+            )
             or (flaw("not-woken-by-slices") and resource == "resourceslices")
             or (flaw("not-woken-by-volumes") and resource == "persistentvolumes")
         )

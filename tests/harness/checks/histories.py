@@ -194,8 +194,8 @@ class Run:
         self.ask(verb, resource, name, t=self.now if sent is None else sent, **fields)
         return self.answer(self.last, status, told, **outcome)
 
-    def watch(self, resource, by="a1"):
-        self.call("watch", resource, by=by)
+    def watch(self, resource, by="a1", group=""):
+        self.call("watch", resource, by=by, group=group)
         self._watches[by, resource] = self.last
         return self.stream(resource, "open", by).stream(resource, "caught-up", by)
 

@@ -47,6 +47,26 @@ def test_a_stalled_watch_of_what_it_has_no_use_for_excuses_nothing(resource):
     assert run.at(20).unstall(resource).bind("p", "n1").broken() == ["progress"]
 
 
+@pytest.mark.parametrize(
+    ("group", "bound_at", "broken"),
+    [
+        ("scheduling.x-k8s.io", 21, []),
+        ("topology.node.k8s.io", 21, []),
+        ("scheduling.x-k8s.io", 33, ["progress"]),
+        ("apps", 21, ["progress"]),
+        ("networking.k8s.io", 21, ["progress"]),
+    ],
+)
+def test_a_pod_may_wait_for_a_custom_resource_that_its_file_does_not_name(group, bound_at, broken):
+    run = Run().node("n1").watch("things", group=group).at(2).stall("things").pod("p")
+    assert run.at(20).unstall("things").at(bound_at).bind("p", "n1").broken() == broken
+
+
+def test_a_stalled_custom_resource_excuses_no_stale_node():
+    run = Run().node("n1").watch("things", group="example.com").at(2).stall("things").cordon("n1")
+    assert run.at(9).pod("p").bind("p", "n1").broken() == ["legal-placement"]
+
+
 @pytest.mark.parametrize(("kind", "plurals", "resource"), GROUPS)
 def test_a_gang_may_wait_while_the_watch_of_its_group_is_stalled(kind, plurals, resource):
     def run():

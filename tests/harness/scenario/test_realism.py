@@ -4,6 +4,7 @@ from schedcheck.scenario.load import load
 from schedcheck.scenario.realism import uses_block_volumes, why_simulated
 
 REAL = ("node-1", "node-2", "node-3")
+TIMED = "name: p, annotations: {schedcheck/runs-for: '2'}"
 
 
 def written_pod(spec="", container="", rest=""):
@@ -37,6 +38,7 @@ def scenario(tmp_path):
     [
         ["nodes: {count: 3, labels: {zone: a}, taints: [{key: a, effect: NoExecute}]}"],
         ["pods: {name: p, count: 5, cpu: 80%, memory: 60%}"],
+        ["pods: {name: p, count: 2, runs-for: 3}", "delete: {kind: Pod, name: p-2, grace: 5}"],
         ["pods: {name: p, count: 30, claim: 1Gi}", "expect: {pods: p-*, state: running}"],
         ["pods: {name: p, stay: terminating, node: node-1}", "drain: node-1"],
         ["pods: {name: p, spec: {tolerations: [{key: a, operator: Exists}]}}"],
@@ -71,6 +73,8 @@ def test_what_real_nodes_can_give_needs_no_simulation(scenario, steps):
         ([written("CSINode", "spec: {drivers: []}")], "driver"),
         ([written("StorageClass", "provisioner: example.com")], "provisioner"),
         ([written_pod(spec="terminationGracePeriodSeconds: 600")], "whole grace period"),
+        ([written_pod(), "delete: {kind: Pod, name: p, grace: 5}"], "whole grace period"),
+        ([written_pod().replace("name: p", TIMED)], "how long a written pod's own program runs"),
         ([written_pod(), "expect: {pods: p, state: running}"], "writes its own pods"),
     ],
 )

@@ -33,7 +33,7 @@ class Match:
         also = "list" if request.streaming_list else None
         return (
             aims_at(self.replica, request.replica)
-            and self.resource in (None, request.resource)
+            and self.resource in (None, *request.aimed_at_as)
             and (self.resource is not None or not request.resource.startswith(EXTENDERS))
             and self.verb in (None, request.verb, deed(request), _direction(request), also)
             and (self.name is None or fnmatchcase(request.name, self.name))

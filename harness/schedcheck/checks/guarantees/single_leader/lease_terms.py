@@ -23,6 +23,7 @@ class LeaseTerms:
         self._edits = history.timeline.of("Lease", lease)
         self._own: dict[str | None, list[int]] = defaultdict(list)
         self._renewals: dict[str, list[float]] = defaultdict(list)
+        self._releases: dict[str, list[float]] = defaultdict(list)
         self.positions: list[float] = []  # of each term's beginning, among the edits
         for number, term in enumerate(self.all):
             self._own[term.process].append(number)
@@ -30,6 +31,8 @@ class LeaseTerms:
         for call in history.calls_on("leases", lease):
             if call.succeeded and call.write.holder:
                 self._renewals[call.process].append(call.done)
+            elif call.succeeded and (call.write.holder == "" or call.request.verb == "delete"):
+                self._releases[call.process].append(call.done)
 
     def holder(self, edit: Edit) -> str | None:
         """Who held the lease when a change was committed."""
@@ -47,9 +50,14 @@ class LeaseTerms:
         return next((term for term in later if term.sent > call.t), None)
 
     def expiry(self, process: str, t: float) -> float:
-        """Until when the renewals that it had made by `t` let a process think that it leads."""
+        """Until when the renewals that it had made by `t` let a process think that it leads.
+
+        One that has given the lease up knows better.
+        """
         renewals = [done for done in self._renewals[process] if done <= t]
-        return max(renewals, default=0.0) + self.duration
+        renewed = max(renewals, default=0.0)
+        releases = [done for done in self._releases[process] if renewed <= done]
+        return min([renewed + self.duration, *releases])
 
     def _position(self, term: Term) -> float:
         first = bisect_left(self._edits, term.sent, key=lambda edit: edit.seen)
