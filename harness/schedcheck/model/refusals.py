@@ -9,7 +9,7 @@ from schedcheck.history.replicas import component
 from schedcheck.model.faults import AUTHORIZER_LAG
 from schedcheck.model.history import History
 
-_BY_RBAC = re.compile(r'User ".*" cannot \w+ (resource|path) ')
+_BY_RBAC = re.compile(r'User ".*" cannot \S+ (resource|path) ')  # the verb may be blanked out
 
 
 def needed(history: History) -> list[Call]:

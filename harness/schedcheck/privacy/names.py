@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_WORD = re.compile(
-    r".*(password|passwd|passphrase|secret|token|credential|(api|access|private|account)key)s?"
-    r"|pass|pw|pwd|pat|keys?|creds?|auth|authorization|bearer|cookie|dsn|jwt|salt|signature"
+    r".*(password|passwd|passphrase|secret|token|credential|auth|(db|ssh)(pass|pwd?))s?"
+    r"|.*(api|access|private|account|secret|auth|ssh|master|signing|encryption|license)keys?"
+    r"|pass|pw|pwd|pat|keys?|creds?|authorization|bearer|cookie|dsn|jwt|salt|signature"
 )
 # Last words of a name that only says where a secret is, or how it is used.
 _ABOUT_A_SECRET = {"name", "namespace", "file", "path", "dir", "sock", "mode", "type", "ttl"}

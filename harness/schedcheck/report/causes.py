@@ -143,7 +143,7 @@ def _cause(group: Sequence[Failure], feature: str) -> Cause:
         firsts.setdefault(failure.result.id, failure)
     title, change = remedies.for_failures(group[0].result, group[0].finding, [f.why for f in group])
     if feature:
-        title, change = f"It does not handle {feature}", f"{change} Or do not claim {feature}."
+        title, change = remedies.for_lack(feature, group[0].finding, change)
     return Cause(title, change, list(firsts.values()), feature)
 
 

@@ -31,6 +31,11 @@ _FIRST_POD = Remedy(
     "Read its log and the likely cause. Nothing else is run until it places this pod.",
 )
 
+_MAY_BE_SLOW = (
+    "A subject that is very slow looks the same, since the run does not wait for it. If it is meant"
+    " to be, put `deadlines: {progress: SECONDS}` in its subject file, and run again."
+)
+
 _OLD_LIST = _ForFault(
     "It trusted a list from an apiserver that was behind. List with no resourceVersion rather than"
     ' "0", and never go back to a version older than one that it has seen or written.',
@@ -111,7 +116,7 @@ def for_failures(
     if why.deadlines:
         return "It is slower than its deadlines allow", for_deadlines(explanations)
     if smallest.is_first_pod and is_symptom:
-        return _FIRST_POD.title, _FIRST_POD.change
+        return _FIRST_POD.title, f"{_FIRST_POD.change} {_MAY_BE_SLOW}"
     if finding.check == "expectation" and is_symptom and smallest.about:
         change = f"Make this hold: {' '.join(smallest.about.split())}"
     elif why.due_to:
@@ -127,6 +132,13 @@ def for_failures(
         kinds = dict.fromkeys(kind for other in explanations for kind in other.faults)
         title += f", only under faults: {', '.join(kinds)}"
     return title, change
+
+
+def for_lack(feature: str, finding: Finding, change: str) -> tuple[str, str]:
+    """The title and the change for a feature that the subject never showed."""
+    if deadline_times(finding):
+        change += f" {_MAY_BE_SLOW}"
+    return f"It does not handle {feature}", f"{change} Or do not claim {feature}."
 
 
 def _for_faults(kinds: Sequence[str], *, is_wait: bool) -> str:

@@ -2,12 +2,16 @@
 
 import hashlib
 import secrets
+from collections import defaultdict
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from schedcheck.history import records
+from schedcheck.history.policy import IN_GROUP
 from schedcheck.history.records import Record, Start
 from schedcheck.objects import Obj
+from schedcheck.objects.meta import field_of
 from schedcheck.privacy.fields import hidden
 from schedcheck.privacy.redaction import Redactor, without_echoes
 from schedcheck.rules import parse_quantity
@@ -23,7 +27,7 @@ class PrivateRecords:
         self._redactor = redactor
         self._key = secrets.token_bytes(16)
         self._marks = _marks(start)
-        self._hold_limits = {q.limits_from.kind for q in start.policy.quotas if q.limits_from}
+        self._fields_read = _fields_read(start)
 
     def public(self, record: Record) -> Record:
         text = self._redactor.text
@@ -40,8 +44,10 @@ class PrivateRecords:
         return record
 
     def _object(self, kind: str, obj: Obj) -> Obj:
+        read = _values_at(obj, self._fields_read.get(kind, ()))
+
         def stand_in(name: str, value: str) -> str:
-            if kind in self._hold_limits and _is_quantity(value):  # as in a ConfigMap of quotas
+            if value in read:
                 return value
             data = value.encode(errors="backslashreplace")
             return f"[hidden:{hashlib.blake2s(data, key=self._key, digest_size=6).hexdigest()}]"
@@ -71,6 +77,33 @@ def _marks(start: Start) -> set[str]:
     if gangs := start.gangs:
         marks |= {gangs.name, gangs.size or gangs.name, *gangs.annotations}
     return marks
+
+
+def _fields_read(start: Start) -> dict[str, list[str]]:
+    """By kind, the fields that the subject's file names. They may be in a ConfigMap's `data`."""
+    fields: dict[str, list[str]] = defaultdict(list)
+    gangs = start.gangs
+    group = gangs.group["kind"] if gangs and gangs.group else ""
+    if gangs and gangs.size_field:
+        fields[group].append(gangs.size_field)
+    for quota in start.policy.quotas:
+        if quota.by.startswith(IN_GROUP):
+            fields[group].append(quota.by.removeprefix(IN_GROUP))
+        if source := quota.limits_from:
+            fields[source.kind].append(source.field)
+    return fields
+
+
+def _values_at(obj: Obj, fields: Iterable[str]) -> set[str]:
+    """The values of these fields. Of one that is a mapping, only the amounts."""
+    values: set[str] = set()
+    for field in fields:
+        value = field_of(obj, field)
+        if isinstance(value, dict):
+            values.update(filter(_is_quantity, map(str, value.values())))
+        elif value is not None:
+            values.add(str(value))
+    return values
 
 
 def _is_quantity(text: str) -> bool:

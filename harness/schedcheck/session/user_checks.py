@@ -42,7 +42,7 @@ def judge_with(checks: Sequence[Check], history: Sequence[Record]) -> Judgement:
         name = getattr(check, "__name__", "own").removeprefix(_PREFIX).replace("_", "-")
         try:
             for message in _messages(check, list(history)):
-                violations.append(Finding(name, message))
+                violations.append(Finding(name, str(message)))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -59,15 +59,17 @@ def judge_with(checks: Sequence[Check], history: Sequence[Record]) -> Judgement:
     )
 
 
-def _messages(check: Check, history: list[Record]) -> Iterator[str]:
-    answer = check(history)
+def _messages(check: Check, history: list[Record]) -> Iterator[object]:
+    answer: object = check(history)
+    if inspect.isgenerator(answer):
+        answer = yield from answer  # what it returns counts too
     if answer is False:
         yield "the check returned False"
     elif isinstance(answer, str):
         if answer:
             yield answer
     elif isinstance(answer, Iterable):
-        yield from map(str, answer)
+        yield from answer
     elif answer is not None and answer is not True:
         if inspect.iscoroutine(answer):
             answer.close()

@@ -2,6 +2,7 @@ import pytest
 import yaml
 
 from schedcheck.history.records import Access
+from schedcheck.privacy.redaction import Redactor
 from tests.harness.checks.histories import Run
 
 FORBIDDEN = 'x is forbidden: User "s" cannot list resource "x" in API group "" at the cluster scope'
@@ -25,6 +26,11 @@ def test_all_refusals_make_one_violation_with_the_rules_to_add():
             "verbs": ["list", "watch"],
         }
     ]
+
+
+def test_a_refusal_counts_though_its_verb_was_blanked_as_a_secret():
+    message = Redactor(secrets=["list"]).text(FORBIDDEN)
+    assert refused(Run(), message=message).broken() == ["rbac"]
 
 
 def test_a_lease_needs_a_role_in_its_namespace_and_a_bind_a_cluster_role():

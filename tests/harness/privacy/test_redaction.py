@@ -27,6 +27,7 @@ from schedcheck.subjects.described import from_command
         *("DB_PASS", "MYSQL_PWD", "AWS_SECRET_ACCESS_KEY", "APIKEY"),
         *("STRIPE_KEY", "SENTRY_DSN", "client-secret", "NPM_CONFIG__AUTH"),
         *("Authorization", "S3_CREDENTIALS"),
+        *("MINIO_SECRETKEY", "TS_AUTHKEY", "SSHPASS", "DBPASS", "DBPWD", "BASICAUTH", "OAUTH"),
     ],
 )
 def test_a_secret_is_told_by_its_name(name):

@@ -82,6 +82,22 @@ def test_a_late_preemption_is_not_taken_for_none():
     assert ("`deadlines: {progress: 20}`" in text, "features:" in text) == (True, False)
 
 
+def test_a_preemption_that_the_run_did_not_live_to_see_may_be_late():
+    run = Run().node("n1").pod("low", "5", nodeName="n1").at(1).pod("high", "5", priority=9).at(26)
+    text = summary(run, "evicts-only-what-it-needs", needs="preemption", shipped=True)
+    assert text.index("`deadlines: {progress: ") < text.index("do not claim preemption")
+
+
+def test_so_may_a_first_pod():
+    assert "`deadlines: {progress: " in summary(waiting().at(26), is_first_pod=True)
+
+
+def test_a_wrong_bind_is_not_put_down_to_a_deadline_for_waiting():
+    run = on_a_cordoned_node().bind("p", "n1")
+    text = summary(run, "cordon-gets-no-new-pod", needs="cordon", shipped=True)
+    assert ("do not claim cordon" in text, "deadlines" in text) == (True, False)
+
+
 @pytest.mark.parametrize(
     "run",
     [

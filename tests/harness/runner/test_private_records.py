@@ -48,6 +48,15 @@ def test_a_config_map_of_quotas_keeps_only_its_amounts():
     assert data["url"].startswith("[hidden:")
 
 
+def test_a_group_keeps_its_size_and_its_queue_and_no_other_number():
+    group = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"size": "{size}"}}
+    policy = Policy(quotas=(Quota(by="group:data.queue", limits={"cpu": 1}),))
+    private = PrivateRecords(start(gangs=Gangs(name="g", group=group), policy=policy), Redactor())
+    data = recorded(private, "ConfigMap", data={"size": "3", "queue": "red", "pin": "7391"})["data"]
+    assert (data["size"], data["queue"]) == ("3", "red")
+    assert data["pin"].startswith("[hidden:")
+
+
 def test_a_message_in_an_event_or_a_status_loses_the_subjects_secret():
     private = PrivateRecords(start(), Redactor(secrets=["hunter2"]))
     said = {"message": "hunter2 was refused"}
