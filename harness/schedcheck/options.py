@@ -31,6 +31,7 @@ class Options(NamedTuple):
     node_image: str | None = None
     pod_image: str | None = None
     keep: bool = False
+    pause_on_failure: bool = False
     known: tuple[Path, ...] = ()
     checks: Path | None = None
     repeat: int = 1
@@ -164,6 +165,11 @@ _DECLARED: dict[str, dict[str, Any]] = {
     "keep": {
         "action": "store_true",
         "help": "leave the kind cluster running, and say how to reach it",
+    },
+    "pause_on_failure": {
+        "action": "store_true",
+        "help": "at the first failure, leave the cluster and the subject running until Ctrl-C,"
+        " and say how to reach them with kubectl",
     },
     "known": {
         "metavar": "FILE",

@@ -10,6 +10,7 @@ from schedcheck.scenario.faults import (
     CutWatch,
     ExpireWatch,
     Grant,
+    HangReply,
     Heal,
     Hold,
     Kill,
@@ -31,6 +32,7 @@ from schedcheck.scenario.faults import (
 from schedcheck.scenario.steps import (
     Action,
     Await,
+    Bind,
     Cordon,
     Delete,
     Devices,
@@ -55,6 +57,7 @@ class Apply(Action, frozen=True, kw_only=True):
 __all__ = [
     "Apply",
     "Await",
+    "Bind",
     "Cordon",
     "CutWatch",
     "Delete",
@@ -65,6 +68,7 @@ __all__ = [
     "ExpireWatch",
     "Gang",
     "Grant",
+    "HangReply",
     "Heal",
     "Hold",
     "Kill",

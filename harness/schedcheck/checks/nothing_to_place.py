@@ -23,7 +23,7 @@ def reasons(history: History, *, took_all_steps: bool) -> Iterator[str]:
         return  # no scenario was played, so no pod was meant for anyone
     began = steps[0].t
     pods = _scenarios_pods(history, began)
-    unbound = [pod for pod in pods if not node_of(pod.created.object)]
+    unbound = [pod for pod in pods if not _was_placed_beforehand(history, pod)]
     others = _of_other_schedulers(history, unbound)
     has_own = len(others) < len(unbound)
     unmeant = [pod for pod in others if not _is_meant(history, pod, has_own=has_own)]
@@ -53,6 +53,12 @@ def _scenarios_pods(history: History, began: float) -> list[PodHistory]:
         if not is_system or _scheduler_of(pod) == own_name:
             made.append(pod)
     return made
+
+
+def _was_placed_beforehand(history: History, pod: PodHistory) -> bool:
+    """Whether it was made on a node, or someone bound it before the subject started."""
+    started = min((process.started for process in history.replay.processes.values()), default=0)
+    return bool(node_of(pod.created.object) or (pod.placed and pod.placed.t < started))
 
 
 def _of_other_schedulers(history: History, pods: list[PodHistory]) -> list[PodHistory]:
@@ -127,7 +133,7 @@ def _why_none_waited(pods: list[PodHistory]) -> str:
     if not pods:
         return "the scenario made no pod"
     return (
-        f"every pod was made on a node ({_some(pods)}), with `node` or `nodeName`."
+        f"every pod was made on a node ({_some(pods)}), with `node`, `nodeName` or `bind`."
         " To judge a state as it stands, use `schedcheck diagnose`"
     )
 

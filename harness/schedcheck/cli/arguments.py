@@ -49,7 +49,7 @@ def parser() -> argparse.ArgumentParser:
     add("--budget", metavar="SECONDS", type=float, default=600, help="how long (default: 600)")
     _workers(add)
     add("--shard", metavar="I/N", help="only the Ith of N parts of the search; it needs --seed")
-    options.declare(add, without=("repeat", "strict"))
+    options.declare(add, without=("repeat", "strict", "pause_on_failure"))
 
     add = command("merge", "put the shards of a run or a search together, in one report")
     add("shards", nargs="+", metavar="SHARD", type=Path, help="its --out, or a folder of those")
@@ -77,10 +77,10 @@ def parser() -> argparse.ArgumentParser:
     _known(add, "other known failures, which are not to be added")
 
     add = command("rbac", "find the permissions that a scheduler lacks, and never uses")
-    _running(add, without=["strict"])
+    _running(add, without=["strict", "pause_on_failure"])
     _bench(command("bench", "measure schedulers side by side: speed, CPU, memory, failover"))
     add = command("doctor", "say what this machine can run, and try one pod")
-    options.declare(add, without=["strict"])
+    options.declare(add, without=["strict", "pause_on_failure"])
 
     add = command("init", "write a subject file, a first scenario and a CI workflow")
     add("folder", nargs="?", metavar="DIR", type=Path, default=Path(), help="default: here")

@@ -58,6 +58,8 @@ def run(
     times: Path | None = None,
 ) -> Ended:
     """Runs the chosen scenarios under pytest."""
+    if given.pause_on_failure and (arguments.n or 1) > 1:
+        raise InputError("--pause-on-failure runs one scenario at a time; leave out -n")
     _check_scenarios(arguments)
     session = Session(given)  # bad options end here, in one line
     recorded = Times(times)
@@ -86,7 +88,7 @@ def run(
         raise
     _remove_earlier_results(session, arguments)
     workers = arguments.n or 1
-    if not (arguments.n or arguments.x):
+    if not (arguments.n or arguments.x or given.pause_on_failure):
         workers = sharing.workers_for(chosen, seconds, session, given)
     workers = min(workers, len(chosen))
     order = sharing.for_workers(seconds, workers) if workers > 1 else list(seconds)

@@ -8,6 +8,7 @@ FaultKind: TypeAlias = Literal[
     "latency",
     "hold",
     "lose-reply",
+    "hang-reply",
     "reject",
     "stall-watch",
     "cut-watch",
@@ -42,6 +43,9 @@ FAULTS: dict[FaultKind, Behaviour] = {
     "latency": Behaviour("until healed", ("delay", "delayed"), "users", delays=True),
     "hold": Behaviour("until healed", ("hold", "held"), "senders"),
     "lose-reply": Behaviour("a request", ("lose the reply to", "lost the reply to")),
+    "hang-reply": Behaviour(
+        "until healed", ("withhold the reply to", "withheld the reply to"), "senders"
+    ),
     "reject": Behaviour("a request", ("reject", "rejected")),
     "stall-watch": Behaviour("until healed", ("stall", "stalled")),
     "cut-watch": Behaviour("an instant", ("cut", "cut")),

@@ -9,7 +9,7 @@ from schedcheck.history.calls import WRITES
 from schedcheck.history.records import Record, Request, Trouble, Write
 from schedcheck.link.faults.exchange import Exchange
 from schedcheck.link.faults.injector import Injector
-from schedcheck.link.faults.request_faults import admit, passes_partitions
+from schedcheck.link.faults.request_faults import admit, hang, passes_partitions
 from schedcheck.link.faults.triggers import Action, Triggers
 from schedcheck.link.http.downstream import Downstream, Message
 from schedcheck.link.http.reply import Reply
@@ -18,7 +18,7 @@ from schedcheck.link.http.wire import LAST_CHUNK, chunk
 from schedcheck.link.kube import status, target, writes
 from schedcheck.link.routes import Routes
 from schedcheck.link.stream import Stream
-from schedcheck.scenario.faults import Hold, LoseReply, Reject
+from schedcheck.scenario.faults import HangReply, Hold, LoseReply, Reject
 
 IN_FLIGHT = 32
 """Requests of one replica that may await the apiserver at once, leases and watches aside."""
@@ -70,7 +70,7 @@ class Proxy:
         return exchange
 
     async def carry(self, exchange: Exchange) -> None:
-        await self.before.set_off(exchange.request, self._perform)
+        await self.before.set_off(exchange, self._perform)
         if not await admit(exchange, self._injector) or await self._refused(exchange):
             return
         with contextlib.ExitStack() as borrowed:
@@ -78,8 +78,9 @@ class Proxy:
                 return
             connection, reply = sent
             exchange.delivered.set()
-            await self.after.set_off(exchange.request, self._perform)
-            if exchange.caught_by(LoseReply):
+            await self.after.set_off(exchange, self._perform)
+            if exchange.caught_by(LoseReply, HangReply):
+                await hang(exchange)
                 await exchange.until(lambda: not exchange.frozen)
             elif exchange.request.verb == "watch" and reply.status in (101, 200):
                 await self._stream(exchange, connection, reply)
@@ -153,7 +154,7 @@ class Proxy:
         return None
 
     async def _answer(self, exchange: Exchange, connection: Connection) -> Reply | None:
-        self._injector.offer_to_one(exchange, LoseReply)
+        self._injector.offer_to_one(exchange, LoseReply, HangReply)
         exchange.forwarded = self._now()
         reply = connection.send(exchange.message, exchange.wake)
         await exchange.until(lambda: reply.status or reply.broken, always=exchange.is_write)

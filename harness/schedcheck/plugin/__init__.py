@@ -43,7 +43,7 @@ def pytest_configure(config: pytest.Config) -> None:
         config.stash[STDERR] = descriptor = os.dup(2)
         config.add_cleanup(lambda: os.close(descriptor))
     config.pluginmanager.register(_Controller(config))
-    if config.option.schedcheck_strict:
+    if config.option.schedcheck_strict or config.option.schedcheck_pause_on_failure:
         _run(config)
     if paths := config.getini("schedcheck_paths"):
         from schedcheck.plugin.collection import Collector

@@ -170,7 +170,7 @@ class Outcomes:
             return cause(self.fatal)
         if self.interrupted:
             return "the run was interrupted"
-        if 0 < (self._config.option.maxfail or 0) <= session.testsfailed:
+        if session.shouldfail:
             return "the run stopped at an earlier scenario that did not pass"
         return "the run ended early"
 

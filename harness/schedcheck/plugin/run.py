@@ -45,6 +45,8 @@ class Run:
             given = default_subject.with_subject(options.parsed(config.option), paths)
         except InputError as error:
             raise pytest.UsageError(printable(str(error))) from None
+        if given.pause_on_failure and getattr(config.option, "numprocesses", None):
+            raise pytest.UsageError("--schedcheck-pause-on-failure needs one process; leave out -n")
         self.options = given
         self.heading = default_subject.heading(given)
         self._config = config
@@ -131,6 +133,8 @@ class Run:
                 reasons=[cause(error)],
                 bad_input=isinstance(error, InputError),
             )
+        if self.session and self.session.has_paused:
+            item.session.shouldfail = "stopping after the pause"
         if result.is_first_pod:
             item.stash[_FIRST_POD] = msgspec.structs.replace(
                 result, theme=result.id, again=self._doctor(result)
@@ -188,7 +192,9 @@ class Run:
 
     def _doctor(self, result: Result) -> str:
         """The command that tries the first pod alone."""
-        given = self.options.pinned(result.kubernetes)._replace(repeat=1, strict=False)
+        given = self.options.pinned(result.kubernetes)._replace(
+            repeat=1, strict=False, pause_on_failure=False
+        )
         return given._replace(backend=result.backend).command(subcommand="doctor")
 
     def _again(self, item: pytest.Item, result: Result) -> str:
@@ -233,7 +239,7 @@ class Run:
     def _say_at_once(self, text: str) -> None:
         """Writes past pytest's capture, below the line that names the running test."""
         with contextlib.suppress(OSError, KeyError):
-            os.write(self._config.stash[STDERR], f"\n{one_line(text)}\n".encode(errors="replace"))
+            os.write(self._config.stash[STDERR], f"\n{printable(text)}\n".encode(errors="replace"))
 
     def _say(self, line: str, **markup: bool) -> None:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):

@@ -53,7 +53,18 @@ def hidden_step(keys: Any) -> Any:
             return {**keys, "merge": _Hiding(_plain_stand_in, ()).all_of(merge, "")}
         case {"merge": merge}:
             return {**keys, "merge": hidden(merge)}
+        case {"fields": dict(fields)}:
+            shown = {path: _hidden_at(str(path), value) for path, value in fields.items()}
+            return {**hidden(keys), "fields": shown}
     return hidden(keys)
+
+
+def _hidden_at(path: str, value: Any) -> Any:
+    """A value, or a stand-in if any of it would be private at this dotted path of an object."""
+    nested = value
+    for field in reversed(path.split(".")):
+        nested = {field: nested}
+    return value if hidden(nested) == nested else HIDDEN
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ _SLACK = 0.1  # between a request and the observer's record of its effect
 _HEADROOM = 1.25
 # The remedies of these are the same with a fault as without one.
 _NOT_A_MATTER_OF_FAULTS = ("rbac", "stays-alive", "single-leader", "no-harm", "expectation")
-_UNANSWERED = ("lose-reply", "hold")
+_UNANSWERED = ("lose-reply", "hang-reply", "hold")
 _HIDE_OWN_WRITES = (
     *_UNANSWERED,
     "stall-watch",

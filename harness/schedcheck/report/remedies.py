@@ -75,6 +75,7 @@ _FOR_FAULTS: dict[FaultKind, _ForFault] = {
     "stall-watch": _LATE_WATCH,
     "latency": _LATE_WATCH,
     "lose-reply": _UNKNOWN_OUTCOME,
+    "hang-reply": _UNKNOWN_OUTCOME,
     "hold": _UNKNOWN_OUTCOME,
     "reject": _REFUSAL,
     "revoke": _REFUSAL,

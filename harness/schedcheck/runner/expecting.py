@@ -1,14 +1,15 @@
-"""The `expect` step."""
+"""The `expect` step, for `pods`."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from schedcheck.clusters.reset import SYSTEM_NAMESPACES
 from schedcheck.history.records import Expectation
-from schedcheck.objects import Obj
+from schedcheck.objects import Obj, patterns
 from schedcheck.objects.meta import key, name
 from schedcheck.runner import ruled_out
 from schedcheck.runner.context import RunContext
+from schedcheck.runner.expecting_objects import difference
 from schedcheck.runner.hopeless import bind_barred_by
 from schedcheck.runner.not_owed import why_not_owed
 from schedcheck.runner.waits import Waits
@@ -35,6 +36,10 @@ class _Pod(NamedTuple):
         return str(self.object.get("status", {}).get("nominatedNodeName", ""))
 
     @property
+    def gates(self) -> list[str]:
+        return [gate["name"] for gate in self.object["spec"].get("schedulingGates", ())]
+
+    @property
     def terminating(self) -> bool:
         return "deletionTimestamp" in self.object["metadata"]
 
@@ -46,6 +51,8 @@ class _Pod(NamedTuple):
         pod = name(self.object)
         if self.gone:
             return f"{pod} is gone"
+        if self.gates:
+            return f"{pod} is gated by {' and '.join(self.gates)}"
         if not self.bound_to:
             return f"{pod} is pending"
         return f"{pod} is on {self.bound_to} ({'terminating' if self.terminating else self.phase})"
@@ -54,6 +61,7 @@ class _Pod(NamedTuple):
 _STATES: dict[str, Callable[[_Pod], object]] = {
     "bound": lambda pod: pod.bound_to,
     "pending": lambda pod: not pod.bound_to,
+    "gated": lambda pod: pod.gates,
     "running": lambda pod: pod.phase == "Running" and not pod.terminating,
     "nominated": lambda pod: pod.nominated_for and not pod.bound_to,
     "terminating": lambda pod: pod.terminating,
@@ -72,7 +80,7 @@ class Expecting:
         """Records the result. False if the subject never got there, so later steps are moot."""
         expect, look = self._expect, self._recorder.look
         self._context.loop.run(self._context.observer.catch_up("Pod"))
-        if expect.state == "pending":
+        if expect.state in ("pending", "gated"):
             self._waits.settle()
         decided = self._wait()
         # A count can still be overshot by the pods that have not got there yet.
@@ -114,6 +122,8 @@ class Expecting:
     def _ruled_out(self) -> str | None:
         if not self._recorder.activity.has_policy or self._holds():
             return None
+        if self._expect.state in (None, "gated"):  # a policy says where pods may go
+            return None
         pods, count = self._pods(), self._expect.count
         meeting = [pod for pod in pods if self._meets(pod)]
         short = (len(pods) if count is None else count) - len(meeting)
@@ -147,7 +157,7 @@ class Expecting:
         pods = [
             _Pod(pod, gone=state.get("Pod", called, namespace) is None)
             for (namespace, called), pod in self._recorder.activity.pods.items()
-            if names_pod(self._expect.pods, namespace, called)
+            if names_pod(self._expect.pods or "", namespace, called)
             and (namespace not in SYSTEM_NAMESPACES or self._is_ours(pod))
         ]
         if past or self._expect.state == "gone":
@@ -164,7 +174,17 @@ class Expecting:
         state, nodes = self._expect.state, self._expect.node_names
         if nodes and (pod.nominated_for if state == "nominated" else pod.bound_to) not in nodes:
             return False
-        return pod.gone if state == "gone" else not pod.gone and bool(_STATES[state](pod))
+        if state == "gone" or pod.gone:
+            return state == "gone" and pod.gone
+        return (not state or bool(_STATES[state](pod))) and not self._lacks_fields(pod)
+
+    def _lacks_fields(self, pod: _Pod) -> bool:
+        return any(patterns.unmet(pod.object, self._expect.pattern))
+
+    def _state_of(self, pod: _Pod) -> str:
+        if pod.gone or not self._lacks_fields(pod):
+            return str(pod)
+        return f"{pod} and {difference(pod.object, self._expect.pattern)}"
 
     def _others(self) -> list[_Pod]:
         return [pod for pod in self._pods() if not self._meets(pod)]
@@ -180,7 +200,10 @@ class Expecting:
         if expect.count is None and any(map(self._has_ended_for_good, self._others())):
             return True
         if expect.count is not None:
-            return expect.state == "bound" and sum(map(self._meets, self._pods())) > expect.count
+            is_for_good = expect.state == "bound" and not expect.fields
+            return is_for_good and sum(map(self._meets, self._pods())) > expect.count
+        if expect.state == "gated":  # a gate cannot be put back
+            return any(not (pod.gates or pod.gone) for pod in self._pods())
         placed = [pod for pod in self._others() if pod.bound_to and not pod.gone]
         if expect.state == "pending":
             return bool(placed)
@@ -211,7 +234,7 @@ class Expecting:
         meeting = [pod for pod in self._pods() if self._meets(pod)]
         count = self._expect.count
         odd = meeting if count is not None and len(meeting) > count else self._others()
-        found = ", ".join(map(str, odd[:_NAMED]))
+        found = ", ".join(map(self._state_of, odd[:_NAMED]))
         if len(odd) > _NAMED:
             found += f", and {len(odd) - _NAMED} more"
         if count is not None:

@@ -1,14 +1,18 @@
 """Takes the steps in order, then heals everything and lets the run play out."""
 
+import contextlib
 from collections.abc import Collection
 from itertools import chain
 
 from schedcheck.clusters.api import ApiError
-from schedcheck.errors import InputError
+from schedcheck.errors import InputError, one_line
 from schedcheck.history.records import Access, Expectation, Request, Step
 from schedcheck.history.replicas import aims_at, component
+from schedcheck.runner.binding import TooLate
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.expecting import Expecting
+from schedcheck.runner.expecting_objects import ExpectingObjects
+from schedcheck.runner.inspection import pause_if_failed
 from schedcheck.runner.later_steps import LaterSteps
 from schedcheck.runner.narrator import Narrator
 from schedcheck.runner.nemesis import Nemesis, StartedFault
@@ -22,20 +26,39 @@ from schedcheck.scenario.values import seconds
 from schedcheck.subjects.applying import CRD, is_mistake
 
 
+class _Inspected(Exception):
+    """The user has looked at a failure, and the history has ended."""
+
+
 class Interpreter:
     def __init__(self, context: RunContext, scenario: model.Scenario, user: User) -> None:
         self._scenario = scenario
+        self._user = user
         self._context = context
         self._recorder = context.recorder
         self._world = World(context, scenario)
         self._nemesis = Nemesis(context)
         self._waits = Waits(context, self._nemesis.started)
         self._narrator = Narrator(
-            lambda text: user.say(f"{scenario.id}: {self._recorder.redactor.text(text)}"),
+            lambda text: user.say(one_line(f"{scenario.id}: {self._recorder.redactor.text(text)}")),
             self._waits.excuse,
         )
 
     def run(self) -> None:
+        with contextlib.suppress(_Inspected):
+            self._play()
+            self._ask_after_refusals()
+            self._pause_if_failed()
+        for replica in self._context.replicas.values():
+            self._context.loop.run(replica.stop())
+        self._context.loop.run(self._context.links.close())
+        self._context.loop.run(self._context.observer.catch_up())
+
+    def _pause_if_failed(self) -> None:
+        if pause_if_failed(self._context, self._user):
+            raise _Inspected
+
+    def _play(self) -> None:
         try:
             with self._narrator.during("waiting for the subject to start"):
                 self._set_up()
@@ -44,11 +67,6 @@ class Interpreter:
                 self._wind_down()
         except GiveUp as reason:
             self._recorder.trouble(str(reason), hopeless=True)
-        self._ask_after_refusals()
-        for replica in self._context.replicas.values():
-            self._context.loop.run(replica.stop())
-        self._context.loop.run(self._context.links.close())
-        self._context.loop.run(self._context.observer.catch_up())
 
     def _set_up(self) -> None:
         subject = self._context.subject
@@ -65,6 +83,10 @@ class Interpreter:
                     if not self._recorder.activity.expectation_failed:
                         self._recorder.trouble(f"the steps ended early, at {step.text}", early=True)
                     return
+            except TooLate as reason:
+                if not self._recorder.activity.expectation_failed:
+                    self._recorder.trouble(f"{step.text}: {reason}")
+                return
             except (Mistake, InputError, ApiError) as error:
                 if isinstance(error, ApiError) and not is_mistake(error):
                     raise
@@ -78,9 +100,13 @@ class Interpreter:
         """Takes one step, and tells the user if it is long. False if the later ones are moot."""
         what = f"at {step.text}" + (f" (line {step.where.line})" if step.where.line else "")
         if isinstance(step.action, steps.Expect):
-            expecting = Expecting(step.action, self._context, self._waits)
+            kind = ExpectingObjects if step.action.kind else Expecting
+            expecting = kind(step.action, self._context, self._waits)
             with self._narrator.during(what, expecting.state):
-                return expecting.run(step)
+                goes_on = expecting.run(step)
+            if self._recorder.activity.expectation_failed:  # before a heal can hide the failure
+                self._pause_if_failed()
+            return goes_on
         with self._narrator.during(what):
             return self._take(step)
 

@@ -25,7 +25,7 @@ def why_not_owed(
 def _of_pod(expect: Expect, pod: Obj, cluster: ClusterState, scheduler_name: str) -> str | None:
     meta, spec = pod["metadata"], pod["spec"]
     name, node_name = meta["name"], spec.get("nodeName")
-    if cluster.get("Pod", name, meta["namespace"]) is None or expect.state == "pending":
+    if cluster.get("Pod", name, meta["namespace"]) is None or expect.state in ("pending", "gated"):
         return None
     if not node_name:
         others = spec.get("schedulerName") != scheduler_name

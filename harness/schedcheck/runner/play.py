@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from schedcheck.clusters.api import ApiError
 from schedcheck.clusters.protocol import Cluster
 from schedcheck.errors import HarnessError, InputError
-from schedcheck.history.records import FORMAT, End, Start
+from schedcheck.history.records import FORMAT, Start
 from schedcheck.privacy.redaction import Redactor
 from schedcheck.runner.context import run_context
 from schedcheck.runner.installation import note_what_it_made
@@ -53,7 +53,7 @@ def play(
             recorder.trouble(str(error), bad_input=True)
             raise
         else:
-            recorder.emit(End(t=recorder.now()))
+            recorder.end()
 
 
 def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from schedcheck.history.file import Writer
-from schedcheck.history.records import Record, Start, Trouble
+from schedcheck.history.file import Writer, read
+from schedcheck.history.records import End, Record, Start, Trouble
 from schedcheck.model.replay import Replay
 from schedcheck.model.vetoes import Vetoes
 from schedcheck.privacy.redaction import Redactor
@@ -26,6 +26,8 @@ class Recorder:
     def __init__(self, path: Path, start: Start, redactor: Redactor) -> None:
         self._began = time.monotonic()
         self._lock = threading.RLock()
+        self._path = path
+        self._has_ended = False
         self._writer = Writer(path)
         self._writer.write(start)
         self._private = PrivateRecords(start, redactor)
@@ -41,12 +43,23 @@ class Recorder:
     def emit(self, record: Record) -> None:
         """Writes a record without its private values. The live state gets it whole."""
         with self._lock:
-            self._writer.write(self._private.public(record))
+            if not self._has_ended:
+                self._writer.write(self._private.public(record))
             self.activity.feed(record)
             self.replay.feed(record)
             for change in self._vetoes.follow(record):
                 self.activity.feed(change)
                 self.replay.feed(change)
+
+    def so_far(self) -> list[Record]:
+        """The history as it would be if it ended now."""
+        return [*read(self._path), End(t=self.now())]
+
+    def end(self) -> None:
+        """Writes the last record, unless that has been done."""
+        with self._lock:
+            self.emit(End(t=self.now()))
+            self._has_ended = True
 
     def trouble(self, reason: str, **flags: bool) -> None:
         self.emit(Trouble(t=self.now(), reason=reason, **flags))

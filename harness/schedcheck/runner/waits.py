@@ -1,5 +1,6 @@
 """How long the runner waits for the subject, and when it gives up."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -42,11 +43,21 @@ class Waits:
         self._activity = context.recorder.activity
         self._deadlines = context.subject.deadlines
         self._disturbed_at = 0.0
+        self._poll: Callable[[], None] | None = None
         self.started = False
 
     def disturb(self) -> None:
         """Notes that a step gave the subject something new to see."""
         self._disturbed_at = self._now()
+
+    @contextlib.contextmanager
+    def polling(self, poll: Callable[[], None]) -> Iterator[None]:
+        """Has waits call `poll` before each look. Unlike a condition, it may make requests."""
+        self._poll = poll
+        try:
+            yield
+        finally:
+            self._poll = None
 
     def until(self, condition: Callable[[], object], within: float) -> bool:
         """Whether the condition, a question about the live state, came true in time."""
@@ -55,6 +66,8 @@ class Waits:
         def met() -> object:
             self._context.cluster.check()
             self._context.policy_function.ask()
+            if self._poll:
+                self._poll()
             if self._recorder.look(condition):
                 return True
             if why := self._recorder.look(lambda: why_stuck(self._context, began)):

@@ -14,6 +14,7 @@ from schedcheck.history.policy import Marks
 from schedcheck.objects import Obj
 from schedcheck.processes.waiting import require
 from schedcheck.runner import marks
+from schedcheck.runner.binding import bind
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.drain import cordon, drain
 from schedcheck.runner.dumps import await_volume_controller
@@ -71,6 +72,8 @@ class World:
                 self._devices(action)
             case steps.Cordon() | steps.Uncordon():
                 cordon(self._admin, action.node, isinstance(action, steps.Cordon))
+            case steps.Bind():
+                bind(self._admin, objects.binding(action))
             case steps.Drain():
                 drain(self._admin, action.node)
             case _:
@@ -97,6 +100,8 @@ class World:
             manifest = self._as_update(manifest)
             if manifest["kind"] == "Node":
                 self._add_node(self._as_registered(manifest))
+            elif manifest["kind"] == "Binding" and manifest.get("apiVersion", "v1") == "v1":
+                bind(self._admin, manifest)
             else:
                 self._apply(manifest)
         except ApiError as error:
@@ -108,7 +113,7 @@ class World:
         meta = manifest["metadata"]
         key = (manifest["kind"], meta.get("name", ""), meta.get("namespace") or "default")
         earlier, self._written[key] = self._written.get(key), manifest
-        if earlier and meta.get("name") and self._admin.get(*key):
+        if earlier and meta.get("name") and key[0] != "Binding" and self._admin.get(*key):
             return as_update(earlier, manifest)
         return manifest
 

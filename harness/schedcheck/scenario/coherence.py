@@ -19,6 +19,7 @@ WORKLOADS = frozenset(
         "ReplicationController",
     }
 )
+_WITHOUT_FIELDS = ("get", "list", "watch", "read", "delete")
 _MOST_COMPARISONS = 500_000
 _ON_EVERY_PROCESS = (faults.RestartApiserver, faults.StaleApiserver, faults.Upgrade)
 
@@ -122,7 +123,9 @@ def _mistakes(action: steps.Action, earlier: _Earlier, replicas: int) -> Iterato
             yield "no `pause` comes before this step"
         case faults.Grant(resource=resource) if resource not in earlier.revoked:
             yield f"no `revoke` of {resource} comes before this step"
-        case steps.Expect() if not earlier.pods.may_match(action.pods):
+        case steps.Bind() if not earlier.pods.may_match(f"{action.namespace}/{action.pod}"):
+            yield f"no earlier step makes a pod {action.pod!r} in {action.namespace}"
+        case steps.Expect() if action.pods and not earlier.pods.may_match(action.pods):
             yield f"{action.pods!r} matches no pod that an earlier step makes"
 
 
@@ -137,7 +140,9 @@ def _aim_mistakes(step: faults.FaultStep) -> Iterator[str]:
         is_custom = getattr(words, "resource", None) == CUSTOM_RESOURCES
         if is_custom and not isinstance(words, faults.OnWatches):
             yield f"only stall-watch, cut-watch and expire-watch can aim at {CUSTOM_RESOURCES}"
-        if words.extender and getattr(words, "resource", None):
+        if getattr(words, "fields", None) and (words.extender or verb in _WITHOUT_FIELDS):
+            yield "`fields` are those that a create, an update or a patch writes"
+        elif words.extender and getattr(words, "resource", None):
             yield "a call to an extender has no `resource`"
         elif words.extender and verb not in (None, "bind", *verbs):
             yield unknown("verb of an extender", str(verb), ("bind", *verbs))

@@ -7,7 +7,7 @@ from msgspec import Meta, field
 from schedcheck.documents import Words
 from schedcheck.history.records import FaultKind
 from schedcheck.scenario.steps import Action
-from schedcheck.scenario.values import Count, Duration, Name, seconds
+from schedcheck.scenario.values import Count, Duration, Fields, Name, seconds
 
 Who: TypeAlias = Literal["leader", "old-leader", "follower", "all", "a", "b", "c", "d", "e"]
 RbacVerb: TypeAlias = Literal["get", "list", "watch", "create", "update", "patch", "delete"]
@@ -26,6 +26,7 @@ class Trigger(Words, frozen=True, kw_only=True):
     verb: Verb | None = None
     resource: Resource | None = None
     name: Name | None = None
+    fields: Fields | None = None
     replica: Who = "all"
     process: Name | None = None
     extender: Name | None = None
@@ -112,6 +113,7 @@ class OnRequests(FaultStep, frozen=True, kw_only=True):
     verb: Verb | None = None
     resource: Resource | None = None
     name: Name | None = None
+    fields: Fields | None = None
     replica: Who = "all"
     nth: Count = 1
     times: Count | Literal["all"] = 1
@@ -127,6 +129,20 @@ class Hold(OnRequests, frozen=True):
 
 class LoseReply(OnRequests, frozen=True):
     kind = "lose-reply"
+
+
+class HangReply(OnRequests, frozen=True, kw_only=True):
+    """Loses the reply only at the heal, after `duration`, or when the client gives up."""
+
+    kind = "hang-reply"
+    duration: Duration | None = None
+
+    def __post_init__(self) -> None:
+        seconds(self.duration or 0)
+
+    @property
+    def detail(self) -> str:
+        return "" if self.duration is None else f" for {seconds(self.duration):g}s"
 
 
 class Reject(OnRequests, frozen=True, kw_only=True):

@@ -22,6 +22,7 @@ WORDS: dict[str, type[steps.Action]] = {
     "cordon": steps.Cordon,
     "uncordon": steps.Uncordon,
     "drain": steps.Drain,
+    "bind": steps.Bind,
     "start": steps.StartSubject,
     "settle": steps.Settle,
     "wait": steps.Wait,

@@ -6,7 +6,7 @@ from schedcheck.clusters import STAY
 from schedcheck.clusters.run_time import RUNS_FOR, duration
 from schedcheck.objects import Obj
 from schedcheck.scenario import devices
-from schedcheck.scenario.steps import LocalVolumes, Nodes, Pods
+from schedcheck.scenario.steps import Bind, LocalVolumes, Nodes, Pods
 from schedcheck.scenario.values import seconds
 
 HOSTNAME = "kubernetes.io/hostname"
@@ -139,6 +139,11 @@ def local_class(name: str) -> Obj:
         "provisioner": "kubernetes.io/no-provisioner",
         "volumeBindingMode": "WaitForFirstConsumer",
     }
+
+
+def binding(step: Bind) -> Obj:
+    meta = {"name": step.pod, "namespace": step.namespace}
+    return {"kind": "Binding", "metadata": meta, "target": {"kind": "Node", "name": step.node}}
 
 
 def priority_class(value: int) -> Obj:

@@ -44,8 +44,9 @@ def _of_nodes(scenario: Scenario, real_nodes: Collection[str]) -> Iterator[str]:
             if under_way and name not in known:
                 yield "it adds a node midway"
             known.add(name)
-    for pod in _pods(scenario):
-        name = pod["spec"].get("nodeName")
+    targets = [pod["spec"].get("nodeName") for pod in _pods(scenario)]
+    targets += (bind.node for bind in scenario.actions(steps.Bind))
+    for name in targets:
         if name and str(name) not in known:
             yield f"it places a pod on {name}, which is not one of its nodes"
 

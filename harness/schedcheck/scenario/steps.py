@@ -1,7 +1,7 @@
 """The steps that build the cluster, and those that wait on it."""
 
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 from msgspec import Meta
 
@@ -11,10 +11,12 @@ from schedcheck.scenario.devices import Attribute, DeviceClaim, DeviceCount, Lab
 from schedcheck.scenario.values import (
     Count,
     Duration,
+    Fields,
     Labels,
     Name,
     Quantity,
     check_amount,
+    pattern_of,
     seconds,
     share,
 )
@@ -181,6 +183,12 @@ class Uncordon(_OnNode, frozen=True): ...
 class Drain(_OnNode, frozen=True): ...
 
 
+class Bind(Action, frozen=True, kw_only=True):
+    pod: Name
+    node: Name
+    namespace: Name = "default"
+
+
 class _Flag(Action, frozen=True, kw_only=True):
     short = "now"
     now: bool = True
@@ -213,17 +221,52 @@ class Await(Action, frozen=True, kw_only=True):
         seconds(self.within or 0)
 
 
+State: TypeAlias = Literal[
+    "bound", "pending", "gone", "running", "nominated", "terminating", "succeeded", "gated"
+]
+
+
 class Expect(Action, frozen=True, kw_only=True):
-    pods: Name
-    state: Literal["bound", "pending", "gone", "running", "nominated", "terminating", "succeeded"]
+    pods: Name | None = None
+    kind: Name | None = None
+    name: Name | None = None  # a glob, with `kind`
+    namespace: str = ""  # with `kind`; all, unless given
+    state: State | None = None
+    fields: Fields | None = None
     nodes: Name | Annotated[list[Name], Meta(min_length=1)] | None = None
     count: Annotated[int, Meta(ge=0)] | None = None
     within: Duration | None = None
 
     def __post_init__(self) -> None:
         seconds(self.within or 0)
-        if self.nodes and self.state == "pending":
-            raise ValueError("a pending pod is on no node, so `nodes` cannot apply")
+        if bool(self.pods) == bool(self.kind):
+            raise ValueError("give either `pods`, or a `kind` and a `name`")
+        if self.pods:
+            self._check_for_pods()
+        else:
+            self._check_for_kind()
+
+    def _check_for_pods(self) -> None:
+        if self.name or self.namespace:
+            raise ValueError("`name` and `namespace` go with `kind`; `pods` takes shop/db-*")
+        if not (self.state or self.fields):
+            raise ValueError("the key 'state' is missing; give that, or `fields`")
+        if self.nodes and self.state in ("pending", "gated"):
+            raise ValueError(f"a {self.state} pod is on no node, so `nodes` cannot apply")
+        if self.fields and self.state == "gone":
+            raise ValueError("what is gone has no `fields`")
+
+    def _check_for_kind(self) -> None:
+        if not self.name:
+            raise ValueError("the key 'name' is missing; \"*\" means every such object")
+        if self.nodes or self.state not in (None, "gone"):
+            raise ValueError("`nodes`, and every state but `gone`, go with `pods`; use `fields`")
+        if self.state and (self.fields or self.count is not None):
+            raise ValueError("what is gone has no `fields` and no `count`")
+
+    @property
+    def pattern(self) -> Obj:
+        return pattern_of(self.fields)
 
     @property
     def node_names(self) -> list[str]:

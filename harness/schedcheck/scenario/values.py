@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from msgspec import Meta
 
@@ -16,6 +16,11 @@ Name: TypeAlias = Annotated[str, Meta(min_length=1)]
 Quantity: TypeAlias = str | int | float
 Duration: TypeAlias = str | float
 Labels: TypeAlias = dict[str, str]
+Fields: TypeAlias = (
+    Name
+    | Annotated[list[Name], Meta(min_length=1)]
+    | Annotated[dict[Name, Any], Meta(min_length=1)]
+)
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "": 1}
 
@@ -30,6 +35,14 @@ def seconds(duration: Duration) -> float:
     if not 0 <= duration <= MAX_SECONDS:
         raise ValueError(f"a duration must be between 0 and {MAX_SECONDS} seconds")
     return duration
+
+
+def pattern_of(fields: Fields | None) -> dict[str, Any]:
+    """The fields as a pattern for `objects.patterns`. A bare path may have any value."""
+    if isinstance(fields, dict):
+        return fields
+    paths = [fields] if isinstance(fields, str) else fields or []
+    return {path: {} for path in paths}
 
 
 def share(amount: Quantity) -> Fraction | None:

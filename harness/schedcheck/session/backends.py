@@ -83,7 +83,11 @@ class Backends:
         all_simulated = self._auto and self._simulated == self._total and not programs.no_local
         if not programs.engine or all_simulated:
             why = "these scenarios need simulated nodes" if programs.engine else programs.why
-            unkept = "; --keep keeps only kind clusters" if self._options.keep else ""
+            unkept = (
+                "; --keep keeps only kind clusters, so see --pause-on-failure"
+                if self._options.keep
+                else ""
+            )
             return f"backend: local, Kubernetes {programs.binaries.version} ({why}){unkept}"
         line = f"backend: kind, {programs.node_image.partition('@')[0]} ({programs.why})"
         if not self._simulated:

@@ -4,7 +4,7 @@ import contextlib
 import re
 import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -44,7 +44,7 @@ def play_and_judge(
     backends: Backends,
     out: Path,
     checks: Sequence[Check] = (),
-    say: Callable[[str], None],
+    user: User,
 ) -> Result:
     """Fills in `result`, whose id names the files. The verdict comes from the history alone."""
     history = history_path(out, result.id)
@@ -59,7 +59,7 @@ def play_and_judge(
         return replace(result, verdict="inconclusive", reasons=reasons, bad_input=True)
     # The history has the error. It may be the subject's doing, as when it evicts a step's pod.
     with contextlib.suppress(InputError):
-        play(scenario, cluster, subject, history, User(say))
+        play(scenario, cluster, subject, history, user)
     records = read(history)
     result = explained(result.with_judgement(judge_with(checks, records)), records)
     if result.verdict in ("fail", "inconclusive") and not result.bad_input:
@@ -69,7 +69,7 @@ def play_and_judge(
         history=str(history),
         seconds=round(time.monotonic() - began, 2),
         placements=placements(records),
-        logs=_logs(scenario, subject, history),
+        logs=logs_of(scenario, subject, history),
     )
 
 
@@ -83,7 +83,7 @@ def _with_cluster_logs(result: Result, cluster: Cluster, folder: Path) -> Result
     return result
 
 
-def _logs(scenario: Scenario, subject: Subject, history: Path) -> list[str]:
+def logs_of(scenario: Scenario, subject: Subject, history: Path) -> list[str]:
     logs = []
     for program in subject.programs:
         for replica in program.replicas(REPLICAS[: scenario.replicas]):

@@ -9,19 +9,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from schedcheck.clusters.binaries import Unavailable
-from schedcheck.errors import HarnessError, InputError, cause, one_line
+from schedcheck.errors import HarnessError, InputError, cause
 from schedcheck.history.file import read
+from schedcheck.history.records import Record
 from schedcheck.options import Options
 from schedcheck.processes.output_lock import claim
-from schedcheck.report import page, results
+from schedcheck.report import page, results, terminal
 from schedcheck.report.known import Known
 from schedcheck.report.results import Claims, Result
+from schedcheck.runner.user import User
 from schedcheck.scenario import needs
 from schedcheck.scenario.faults import FaultStep
 from schedcheck.scenario.model import Scenario, Stop
 from schedcheck.session import skips, smoke_test, user_checks
 from schedcheck.session.backends import Backends
-from schedcheck.session.playing import history_path, play_and_judge
+from schedcheck.session.playing import history_path, logs_of, play_and_judge
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.subject import Subject
 
@@ -42,6 +44,8 @@ class Session:
         self.say: Callable[[str], None] = _to_stderr  # how a scenario that is under way speaks
         is_changed = bool(options.binaries or options.feature_gates or options.runtime_config)
         self._known = Known.read(*options.known, own_build=is_changed)
+        self._pauses = options.pause_on_failure
+        self.has_paused = False  # and the user has since asked for the run to end
         self._checks = user_checks.read(options.checks)
         self._watched: dict[str, set[str]] = {}  # by backend, once the first pod was tried
         self._dead_ends: dict[str, str] = {}  # by backend: why nothing more is run there
@@ -168,6 +172,17 @@ class Session:
         result: Result,
         checks: Sequence[user_checks.Check],
     ) -> Result:
+        def failure(records: list[Record]) -> str | None:
+            if scenario is smoke_test.FIRST_POD and smoke_test.pod_was_bound(records):
+                return None  # nothing else of that run counts
+            judged = result.with_judgement(user_checks.judge_with(checks, records))
+            judged = replace(self.known(subject).compare(judged), fixed=[])
+            if not judged.new_violations:
+                return None
+            self.has_paused = True
+            logs = logs_of(scenario, subject, history_path(self.out, result.id))
+            return terminal.describe(replace(judged, logs=logs))
+
         return play_and_judge(
             scenario,
             subject,
@@ -175,7 +190,7 @@ class Session:
             backends=self.backends,
             out=self.out,
             checks=checks,
-            say=self.say,
+            user=User(self.say, failure if self._pauses else None),
         )
 
 
@@ -193,7 +208,7 @@ def not_run(scenario: Scenario, backend: str) -> Result:
 
 
 def _to_stderr(text: str) -> None:
-    print(one_line(text), file=sys.stderr, flush=True)
+    print(text, file=sys.stderr, flush=True)
 
 
 def _claims(subject: Subject) -> Claims | None:

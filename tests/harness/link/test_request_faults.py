@@ -7,7 +7,7 @@ import pytest
 from schedcheck.history.records import Fault, Outcome, Request, Trouble
 from schedcheck.link import Match
 from schedcheck.link.proxy import IN_FLIGHT
-from schedcheck.scenario.faults import Hold, Latency, LoseReply, Partition, Reject
+from schedcheck.scenario.faults import HangReply, Hold, Latency, LoseReply, Partition, Reject
 from tests.harness.link.rig import DROPPED, PODS, pod, soon
 
 A = Match(replica="a")
@@ -297,3 +297,26 @@ def test_a_trigger_that_fails_is_trouble_and_its_request_goes_on(rig):
     trouble = rig.first(Trouble)
     rig.records.remove(trouble)
     assert trouble.reason == "a trigger failed: no such pod"
+
+
+def test_a_fault_and_a_trigger_pass_over_a_patch_of_other_fields(rig):
+    def patch(part):
+        merge = {"Content-Type": "application/merge-patch+json"}
+        return rig.send("PATCH", f"{PODS}/db-1", {"metadata": {part: {"a": "b"}}}, headers=merge)
+
+    async def note(request):
+        triggered.append(request.write.fields)
+
+    triggered, step = [], HangReply(verb="patch", fields="metadata.labels.a")
+    rig.on_loop(rig.links.when, Match.of(step, None), note)
+    rig.start(1, step, Match.of(step, None), times=1)
+    assert patch("annotations").getresponse().status == 200
+
+    hanging = patch("labels")
+    soon(lambda: rig.admin.get("Pod", "db-1")["metadata"].get("labels"))
+    assert rig.call("GET", "/version")[0] == 200
+    assert (len(rig.all(Outcome, fault=1)), triggered) == (0, [("metadata.labels",)])
+    rig.heal(1)
+    with pytest.raises(DROPPED):
+        hanging.getresponse()
+    assert story(rig.first(Outcome, fault=1)) == (True, 200, None, 1)

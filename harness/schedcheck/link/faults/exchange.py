@@ -9,8 +9,10 @@ from schedcheck.history.faults import FAULTS
 from schedcheck.history.records import Outcome, Request
 from schedcheck.link.faults.match import Match
 from schedcheck.link.http.downstream import Downstream, Message
+from schedcheck.link.kube import documents
 from schedcheck.link.kube.target import Target
 from schedcheck.link.kube.writes import Result
+from schedcheck.objects import Obj
 from schedcheck.scenario.faults import FaultStep, Hold, Latency, Partition
 from schedcheck.scenario.values import seconds
 
@@ -67,6 +69,12 @@ class Exchange:
         self.delivered = asyncio.Event()  # the apiserver has answered, or never will
         self._waiter: asyncio.Future[None] | None = None
         client.on_change = self.wake
+
+    def body(self) -> Obj:
+        """What the request writes, as far as it can be read."""
+        if self.request.verb not in ("create", "update", "patch"):
+            return {}
+        return documents.read(self.message.body, self.message.content_type) or {}
 
     def caught_by(self, *kinds: type) -> ActiveFault | None:
         """The first such fault to have caught it, healed or not."""

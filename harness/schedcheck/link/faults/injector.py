@@ -97,7 +97,7 @@ class Injector:
     def _offer(self, fault: ActiveFault, exchange: Exchange) -> bool:
         if fault.times == 0 or fault in exchange.counted_by:
             return False
-        if not fault.match.covers(exchange.request):
+        if not fault.match.covers(exchange.request, exchange.body):
             return False
         exchange.counted_by.add(fault)
         if fault.skip:

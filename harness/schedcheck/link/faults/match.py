@@ -1,12 +1,15 @@
 """Which requests a fault or a trigger is about."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from schedcheck.history.calls import WRITES
 from schedcheck.history.records import EXTENDERS, Request
 from schedcheck.history.replicas import aims_at
+from schedcheck.objects import Obj, patterns
 from schedcheck.scenario.faults import FaultStep, Trigger
+from schedcheck.scenario.values import pattern_of
 
 _READS = frozenset({"get", "list", "watch"})
 _BINDS = frozenset({("create", "pods/binding"), ("create", "bindings")})
@@ -21,15 +24,18 @@ class Match:
     verb: str | None = None  # an RBAC verb, or "bind", "evict", "read" or "write"
     resource: str | None = None  # "pods" is not "pods/status"
     name: str | None = None  # a glob
+    fields: Obj = field(default_factory=dict)  # a pattern for the body of a write
 
     @classmethod
     def of(cls, words: FaultStep | Trigger, replica: str | None) -> "Match":
         keys = {key: getattr(words, key, None) for key in ("verb", "resource", "name")}
         if words.extender:
             keys["resource"] = EXTENDERS + words.extender
-        return cls(replica=replica, **keys)
+        fields = pattern_of(getattr(words, "fields", None))
+        return cls(replica=replica, fields=fields, **keys)
 
-    def covers(self, request: Request) -> bool:
+    def covers(self, request: Request, body: Callable[[], Obj] = dict) -> bool:
+        """`body` decodes what the request writes, and is called only if that matters."""
         also = "list" if request.streaming_list else None
         return (
             aims_at(self.replica, request.replica)
@@ -37,12 +43,13 @@ class Match:
             and (self.resource is not None or not request.resource.startswith(EXTENDERS))
             and self.verb in (None, request.verb, deed(request), _direction(request), also)
             and (self.name is None or fnmatchcase(request.name, self.name))
+            and not (self.fields and any(patterns.unmet(body(), self.fields, in_request=True)))
         )
 
     @property
     def whole(self) -> bool:
         """Whether it takes in all of a replica's traffic."""
-        return self.verb is None and self.resource is None and self.name is None
+        return self.verb is None and self.resource is None and self.name is None and not self.fields
 
 
 def deed(request: Request) -> str:

@@ -1,10 +1,11 @@
-"""The faults that a request meets on its way to the apiserver."""
+"""The faults that a request meets on its way to the apiserver, and its reply on the way back."""
 
 import time
 
 from schedcheck.link.faults.exchange import Exchange
 from schedcheck.link.faults.injector import Injector
-from schedcheck.scenario.faults import ExpireWatch, Hold, Latency, Partition
+from schedcheck.scenario.faults import ExpireWatch, HangReply, Hold, Latency, Partition
+from schedcheck.scenario.values import seconds
 
 
 async def admit(exchange: Exchange, injector: Injector) -> bool:
@@ -36,6 +37,20 @@ async def passes_partitions(exchange: Exchange) -> bool:
     if exchange.frozen:
         return await exchange.until(lambda: not exchange.frozen)
     return exchange.is_write or exchange.client.alive
+
+
+async def hang(exchange: Exchange) -> None:
+    """Keeps the client waiting for a reply that is to be lost, for as long as a fault says."""
+    began = time.monotonic()
+    while (faults := exchange.under(HangReply)) and exchange.client.alive:
+        step = faults[0].step
+        assert isinstance(step, HangReply)
+        if step.duration is None:
+            await exchange.wait()
+        elif (left := began + seconds(step.duration) - time.monotonic()) > 0:
+            await exchange.wait(left)
+        else:
+            return
 
 
 async def _released(exchange: Exchange) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from schedcheck.history.records import Request
+from schedcheck.link.faults.exchange import Exchange
 from schedcheck.link.faults.match import Match
 
 Action = Callable[[Request], Awaitable[None]]
@@ -29,14 +30,15 @@ class Triggers:
         return lambda: self._waiting.pop(trigger, None)
 
     async def set_off(
-        self, request: Request, perform: Callable[[Action, Request], Awaitable[None]]
+        self, exchange: Exchange, perform: Callable[[Action, Request], Awaitable[None]]
     ) -> None:
         """Runs the triggers that a request sets off.
 
         While a trigger acts, later requests that it covers wait too, or they would escape it.
         """
-        ahead = [trigger for trigger in self._acting if trigger.match.covers(request)]
-        due = self._due(request)
+        request, body = exchange.request, exchange.body
+        ahead = [trigger for trigger in self._acting if trigger.match.covers(request, body)]
+        due = self._due(exchange)
         self._acting.update(due)
         try:
             for trigger in ahead:
@@ -48,11 +50,11 @@ class Triggers:
                 self._acting.remove(trigger)
                 trigger.over.set()
 
-    def _due(self, request: Request) -> list[_Trigger]:
+    def _due(self, exchange: Exchange) -> list[_Trigger]:
         """Counts the request. What it sets off is spent at once, so no other request can."""
         due = []
         for trigger in list(self._waiting):
-            if not trigger.match.covers(request):
+            if not trigger.match.covers(exchange.request, exchange.body):
                 continue
             if trigger.skip:
                 trigger.skip -= 1

@@ -35,7 +35,10 @@ def _traffic(step: FaultStep, match: Match) -> str:
         return f"{who}'s {f'{match.verb} ' if match.verb else ''}calls to {step.extender}"
     what = " ".join(filter(None, (match.resource, match.name)))
     of = "for" if verb == "request" else "of"
-    return f"{who}'s {_PLURALS.get(verb, verb + 's')}" + (f" {of} {what}" if what else "")
+    which = f" {of} {what}" if what else ""
+    if match.fields:
+        which += f" that write {' and '.join(match.fields)}"
+    return f"{who}'s {_PLURALS.get(verb, verb + 's')}{which}"
 
 
 def _request(request: Request) -> str:

@@ -27,7 +27,9 @@ _METADATA = Field(
         1: Field("name"),
         5: Field("uid"),
         6: Field("resourceVersion"),
+        11: Field("labels", is_map=True),
         12: Field("annotations", is_map=True),
+        14: Field("finalizers", repeated=True),
     },
 )
 _REFERENCE = {2: Field("namespace"), 3: Field("name")}
