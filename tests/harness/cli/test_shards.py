@@ -157,3 +157,11 @@ def test_shards_of_other_selections_or_times_do_not_merge(tmp_path, monkeypatch,
     assert json.loads((tmp_path / "3" / stored.NAME).read_text())["shard"]["scenarios"] == []
     assert "selection: 2 scenarios" in merged_with("--id=a")[1]
     assert "division by times" in merged_with("--times=earlier.json")[1]
+
+
+def test_a_merge_adds_known_failures_to_those_of_the_shards(merge, tmp_path):
+    both = [Finding("rbac", ""), Finding("progress", "")]
+    shard = ([passed("a", verdict="fail", violations=both, known={"rbac": "So."})], {"of": 1})
+    (tmp_path / "known.yaml").write_text("known: [{scenario: a, check: progress, reason: r}]")
+    assert merge(shard)[0] == 1
+    assert merge(shard, flags=[f"--known={tmp_path / 'known.yaml'}"])[0] == 0
