@@ -1,16 +1,13 @@
 """Fencing rule 5: mark the victims, list the marked versions on the lease, delete on them."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
 
 from refsched.api import writing
-from refsched.api.errors import ApiError
+from refsched.api.errors import ApiError, all_of
 from refsched.fencing.touch import outdate
 from refsched.objects import Pod
 from refsched.placing.outbox import Outbox, is_open
-
-R = TypeVar("R")
 
 
 async def evict(
@@ -23,9 +20,9 @@ async def evict(
         evicted(victim)
 
     marks = (outbox.send(writing.mark_victim(outbox.client, victim, message)) for victim in victims)
-    marked = await _all_of(marks)
+    marked = await all_of(marks)
     async with outbox.aiming_at(*marked):
-        await _all_of(map(delete, marked))
+        await all_of(map(delete, marked))
 
 
 async def _delete(victim: Pod, outbox: Outbox) -> None:
@@ -38,13 +35,3 @@ async def _delete(victim: Pod, outbox: Outbox) -> None:
         now = await outdate(outbox.client, victim)
         if now is not None and not now.terminating:
             raise
-
-
-async def _all_of(jobs: Iterable[Awaitable[R]]) -> list[R]:
-    """Runs the jobs together, and raises the first failure only when all have ended."""
-    results = []
-    for result in await asyncio.gather(*jobs, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-        results.append(result)
-    return results

@@ -2,9 +2,13 @@
 
 import pytest
 
+from refsched.api.errors import Refused, Unanswered
+from refsched.decide import Placement
+from refsched.placing.rejections import note_rejection
 from tests.scheduler.running.rig import ALONE
 from tests.scheduler.running.test_gangs import CRD, CRDS, GROUP, without_crd  # noqa: F401
 from tests.scheduler.running.test_placing import claim, local_volume
+from tests.scheduler.running.test_queue import pod, queue_of
 
 ADMISSION = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": "no"}}
 RESOURCE = {"apiVersion": "resource.k8s.io/v1"}
@@ -105,3 +109,30 @@ def test_nothing_more_is_evicted_for_a_rejected_pod_until_admission_relents(rig,
 
     rig.admin.delete("ValidatingAdmissionPolicyBinding", "no")
     assert [rig.bound(name) for name in names] == ["n1"] * len(names)
+
+
+@pytest.mark.parametrize(
+    ("error", "lasts"),
+    [
+        (Refused(422, "invalid"), True),
+        (Unanswered('500: admission webhook "w" denied the request: no'), True),
+        (Unanswered('500: failed calling webhook "w": connection refused'), False),
+        (Refused(409, "the object has been modified"), False),
+        (Refused(429, "too many requests"), False),
+    ],
+)
+def test_only_a_fourth_rejection_is_taken_to_last(error, lasts):
+    ticket = queue_of(pod("a")).take(0)
+    verdicts = [note_rejection(ticket, Placement("n1"), error, 0) for _ in range(4)]
+    assert verdicts == [False, False, False, lasts]
+    assert (ticket.rejection is not None) == lasts
+
+
+def test_each_dry_run_that_misled_doubles_the_wait_for_the_next():
+    ticket, waits = queue_of(pod("a")).take(0), []
+    for passed in (0, 1, 2, 3, 50):
+        ticket.rejection, ticket.dry_runs_passed = None, passed
+        while not note_rejection(ticket, Placement("n1"), Refused(422, "invalid"), 0):
+            pass
+        waits.append(ticket.rejection.dry_run_from)
+    assert waits == [0, 60, 120, 240, 3600]
