@@ -19,8 +19,6 @@ subject:
         scheduler-name: "{name}"
         metrics-bind-address: 0
         health-probe-bind-address: "127.0.0.1:{port}"
-        leader-elect: false
-      companion: true
     podgrouper:  # makes a group for each pod that has none
       container: {program: podgrouper, name: pod-grouper, built-from: KAI-scheduler/pkg/podgrouper}
       flags:
@@ -42,5 +40,14 @@ when:
     then:
       processes:
         scheduler: {lease: "{namespace}/{name}", flags: {leader-elect: "{elect}"}}
+  - process: binder
+    flag: leader-elect
+    has: "true"
+    then:
+      processes:
+        binder:
+          lease: "{namespace}/2ad35f9c.kai.scheduler"
+          flags: {leader-elect: "{elect}"}
+          in-cluster: true  # only a pod's files tell it the namespace of its lease
   - {field: actions, has: preempt, then: {features: {preemption: true}}}
   - {field: actions, has: consolidation, then: {policy: {evicts-for: [consolidation]}}}
