@@ -11,7 +11,7 @@ from schedcheck.runner import ruled_out
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.expecting_objects import difference
 from schedcheck.runner.hopeless import bind_barred_by
-from schedcheck.runner.not_owed import why_not_owed
+from schedcheck.runner.not_owed import why_none_made, why_not_owed
 from schedcheck.runner.waits import Waits
 from schedcheck.runner.world import Mistake
 from schedcheck.scenario.model import Step
@@ -87,7 +87,10 @@ class Expecting:
         if expect.count is not None and look(lambda: self._holds() and self._others()):
             self._waits.settle()
         if not look(lambda: self._pods(past=True)):
-            raise Mistake(f"{expect.pods!r} matches no pod")
+            if not (why := look(lambda: why_none_made(self._recorder.replay.cluster))):
+                raise Mistake(f"{expect.pods!r} matches no pod")
+            self._recorder.trouble(f"{step.text} did not hold, but {why}")
+            return False
         if why := look(self._ruled_out):
             self._recorder.trouble(f"{ruled_out.RULED_OUT} {step.text}: {why}", ruled_out=True)
             return False

@@ -22,6 +22,14 @@ def why_not_owed(
     return reasons[0] if reasons and all(reasons) else None
 
 
+def why_none_made(cluster: ClusterState) -> str | None:
+    """What kept a controller from creating pods, if anything did."""
+    for event in cluster.all("Event"):
+        if event.get("reason") == "FailedCreate":
+            return f"no such pod was made: {event.get('message', '')}"
+    return None
+
+
 def _of_pod(expect: Expect, pod: Obj, cluster: ClusterState, scheduler_name: str) -> str | None:
     meta, spec = pod["metadata"], pod["spec"]
     name, node_name = meta["name"], spec.get("nodeName")
