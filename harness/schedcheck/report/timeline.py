@@ -91,7 +91,7 @@ def _processes(history: History) -> Iterator[Mark]:
         for record, until in zip(records, ends, strict=True):
             if record.event in ("started", "resumed", "paused", "terminating"):
                 kind = "paused" if record.event == "paused" else f"alive of-{style}"
-                text = record.event
+                text: str = record.event
                 if history.start.upgrade_from and record.subject:
                     text += f" {record.subject}"
                 yield Mark(lane, kind, text, record.t, until)
