@@ -6,6 +6,13 @@ import msgspec
 
 IN_GROUP = "group:"
 """Begins a quota's `by` that names a field of the pod's group."""
+SPREAD_BY = {
+    "Service": "v1",
+    "ReplicationController": "v1",
+    "ReplicaSet": "apps/v1",
+    "StatefulSet": "apps/v1",
+}
+"""The kinds whose selectors say which pods a default spread constraint counts."""
 
 
 class _Part(
@@ -50,6 +57,7 @@ class Policy(_Part, frozen=True, kw_only=True):
     ignored_resources: tuple[str, ...] = ()
     ignored_resource_groups: tuple[str, ...] = ()
     pods_per_node: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    default_spread: tuple[dict[str, Any], ...] = ()  # for pods with no constraint of their own
     quotas: tuple[Quota, ...] = ()
     victims: Literal["any", "own"] = "any"
     victim_marks: dict[str, str] = {}  # each a label or an annotation

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from schedcheck.history.policy import IN_GROUP, NO_POLICY, Policy
+from schedcheck.history.policy import IN_GROUP, NO_POLICY, SPREAD_BY, Policy
 from schedcheck.history.records import Gangs, Start
 from schedcheck.objects import Obj
 from schedcheck.objects.kinds import RECORDED, VETO, VETOES, Kind, custom
@@ -31,7 +31,7 @@ def kinds_of(start: Start) -> dict[str, Kind]:
 
 
 def custom_kinds(start: Start) -> dict[str, Kind]:
-    """The kinds of the subject's groups and queues, by name."""
+    """The kinds of the subject's groups and queues, and those that its policy reads, by name."""
     versions: dict[str, str] = {}
     fields: dict[str, list[str]] = defaultdict(list)  # those that the rules read
     quotas = start.policy.quotas
@@ -43,6 +43,8 @@ def custom_kinds(start: Start) -> dict[str, Kind]:
         if source := quota.limits_from:
             versions[source.kind] = source.api_version
             fields[source.kind].append(source.field)
+    if start.policy.default_spread:
+        versions |= SPREAD_BY
     return {
         name: custom(name, version, plural=start.plurals.get(name, ""), fields=fields[name])
         for name, version in versions.items()

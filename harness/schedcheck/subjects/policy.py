@@ -39,10 +39,20 @@ class _Affinity(_Part):
     required_during_scheduling_ignored_during_execution: _Selector | None = None
 
 
+class _Constraint(_Part):
+    max_skew: Annotated[int, msgspec.Meta(ge=1)]
+    topology_key: str
+    when_unsatisfiable: Literal["DoNotSchedule", "ScheduleAnyway"]
+    min_domains: int | None = None
+    node_affinity_policy: str | None = None
+    node_taints_policy: str | None = None
+
+
 class _Args(_Part):
     added_affinity: _Affinity | None = None
     ignored_resources: list[str] | None = None
     ignored_resource_groups: list[str] | None = None
+    default_constraints: list[_Constraint] | None = None
 
 
 class _Managed(_Part):
@@ -59,7 +69,7 @@ def policy_of(configuration: Obj, profile: Obj, where: Where) -> Policy:
     at = where / "profiles" / configuration["profiles"].index(profile) / "pluginConfig"
     args = {}
     for number, plugin in enumerate(profile.get("pluginConfig") or ()):
-        if plugin["name"] in ("NodeAffinity", "NodeResourcesFit"):
+        if plugin["name"] in ("NodeAffinity", "NodeResourcesFit", "PodTopologySpread"):
             args[plugin["name"]] = convert(plugin.get("args") or {}, _Args, at / number / "args")
     extenders = convert(configuration.get("extenders") or [], list[_Extender], where / "extenders")
     managed = []
@@ -67,11 +77,14 @@ def policy_of(configuration: Obj, profile: Obj, where: Where) -> Policy:
         managed += [r.name for r in extender.managed_resources or () if r.ignored_by_scheduler]
     fit, added = args.get("NodeResourcesFit", _Args()), args.get("NodeAffinity", _Args())
     affinity = added.added_affinity or _Affinity()
+    defaults = args.get("PodTopologySpread", _Args()).default_constraints or ()
+    hard = [default for default in defaults if default.when_unsatisfiable == "DoNotSchedule"]
     # kube-scheduler ignores only extended resources, and an extender's replace the profile's.
     return Policy(
         node_affinity=msgspec.to_builtins(
             affinity.required_during_scheduling_ignored_during_execution
         ),
+        default_spread=tuple(msgspec.to_builtins(hard)),
         ignored_resources=tuple(filter(_is_extended, managed or fit.ignored_resources or ())),
         ignored_resource_groups=tuple(
             group for group in fit.ignored_resource_groups or () if _is_extended(f"{group}/")
@@ -90,6 +103,7 @@ def check(policy: Policy, gangs: Gangs | None, where: Where) -> None:
     """Refuses what the types let through. `where` is the subject file."""
     if policy.node_affinity is not None:
         convert(policy.node_affinity, _Selector, where / "policy" / "node-affinity")
+    convert(list(policy.default_spread), list[_Constraint], where / "policy" / "default-spread")
     for place, mistake in _mistakes(policy, gangs, where):
         raise place.error(mistake)
 

@@ -31,6 +31,13 @@ def test_a_profiles_affinity_and_the_extended_resources_that_it_ignores_are_its_
     )
 
 
+def test_only_the_hard_default_spread_constraints_are_policy(tmp_path):
+    hard = {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule"}
+    soft = hard | {"whenUnsatisfiable": "ScheduleAnyway"}
+    plugins = {"PodTopologySpread": {"defaultingType": "List", "defaultConstraints": [soft, hard]}}
+    assert configured(tmp_path, plugins) == Policy(default_spread=(hard,))
+
+
 def test_a_preference_is_no_policy(tmp_path):
     preferred = {"preferredDuringSchedulingIgnoredDuringExecution": []}
     assert configured(tmp_path, {"NodeAffinity": {"addedAffinity": preferred}}) == NO_POLICY
@@ -62,6 +69,7 @@ def test_gangs_are_claimed_by_name_or_by_a_template_and_not_by_marks(tmp_path, k
         ("policy: {pod-per-node: 1}", "did you mean 'pods-per-node'"),
         ("policy: {pods-per-node: 0}", "pods-per-node: expected"),
         ("policy: {node-affinity: {pool: batch}}", "unknown key 'pool'"),
+        ("policy: {default-spread: [{maxSkew: 1}]}", "topologyKey"),
         ("policy: {quotas: [{by: team}]}", "either `limits` or `limits-from`"),
         ("policy: {quotas: [{limits: {cpu: lots}}]}", "'lots' is no quantity"),
         ("policy: {quotas: [{by: 'group:spec.q', limits: {cpu: 1}}]}", "needs a `group`"),

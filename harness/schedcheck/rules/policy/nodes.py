@@ -6,6 +6,7 @@ from schedcheck.objects import Obj
 from schedcheck.objects.kinds import VETO
 from schedcheck.objects.meta import annotations, key, labels, name, uid
 from schedcheck.rules.pods import neighbours
+from schedcheck.rules.policy.default_spread import against_default_spread
 from schedcheck.rules.policy.queues import over_quota
 from schedcheck.rules.selectors import describe_terms, selects_node
 
@@ -16,7 +17,11 @@ def declines(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
     ours = veto and veto["spec"]["pod"] in ("", uid(pod))
     if veto and ours and (who := veto["spec"]["nodes"].get(name(node))):
         return f"{who} refuses {name(node)}"
-    return excludes_node(pod, node, cluster) or over_quota(pod, cluster)
+    return (
+        excludes_node(pod, node, cluster)
+        or against_default_spread(pod, node, cluster)
+        or over_quota(pod, cluster)
+    )
 
 
 def excludes_node(pod: Obj, node: Obj, cluster: ClusterState) -> str | None:
