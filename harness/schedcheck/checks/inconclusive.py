@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from schedcheck.checks import evidence, nothing_to_place
-from schedcheck.history.records import Process, Trouble
+from schedcheck.history.records import Process, Request, Trouble
 from schedcheck.history.replicas import called
 from schedcheck.model.exits import got_going
 from schedcheck.model.history import History
 
 FIRST_POD = "first-pod"
 """The id of the scenario that is tried before all others. It is never skipped."""
+READ_FOR_ANY_POD = ("pods", "nodes")
+"""The resources of which that scenario shows whether the subject watches them."""
 
 
 def reasons(history: History, *, failed: bool) -> Iterator[str]:
@@ -39,13 +41,27 @@ def only_missed(history: History, reasons: list[str]) -> bool:
 
 
 def skips(history: History) -> list[str]:
-    """Why the scenario does not apply to this subject, if its steps ended for that alone."""
+    """Why the scenario does not apply to this subject, if nothing else went wrong."""
     if not history.complete or history.start.scenario == FIRST_POD:
         return []
     troubles = [t for t in history.all(Trouble) if not (t.early or t.starved)]
     if all(trouble.ruled_out or trouble.skipped for trouble in troubles):
-        return [trouble.reason for trouble in troubles]
+        return [trouble.reason for trouble in troubles] or _unwatched(history)
     return []
+
+
+def _unwatched(history: History) -> list[str]:
+    """A reason for each kind that it did not watch, if that is why faults never fired."""
+    requests, resources = history.all(Request), set()
+    for fault in history.replay.faults.never_fired():
+        on_watches = fault.kind.endswith("-watch")
+        if not (requests and on_watches and fault.resource) or fault.resource in READ_FOR_ANY_POD:
+            return []
+        earlier = (request for request in requests if request.t <= fault.t)
+        if any((r.verb, r.resource) == ("watch", fault.resource) for r in earlier):
+            return []
+        resources.add(fault.resource)
+    return [f"the subject does not watch {resource}" for resource in sorted(resources)]
 
 
 def has_bad_input(history: History) -> bool:

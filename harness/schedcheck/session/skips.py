@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from schedcheck.checks.inconclusive import READ_FOR_ANY_POD
 from schedcheck.clusters.backends import BACKENDS
 from schedcheck.clusters.cache import numbers
 from schedcheck.scenario import faults, needs
@@ -19,10 +20,15 @@ def unmet(scenario: Scenario, subject: Subject, version: str) -> str | None:
 
 
 def unwatched(scenario: Scenario, watched: Collection[str]) -> str | None:
-    """Why the scenario's watch faults could never fire, as for a subject that polls."""
+    """Why the scenario's watch faults could never fire, as for a subject that polls.
+
+    `watched` is what it watched for one plain pod. It may watch other kinds once it needs them.
+    """
     for fault in scenario.actions(faults.OnWatches):
-        if not watched or (fault.resource and fault.resource not in watched):
+        if not watched:
             return f"the subject does not watch {fault.resource or 'anything'}"
+        if fault.resource in READ_FOR_ANY_POD and fault.resource not in watched:
+            return f"the subject does not watch {fault.resource}"
     return None
 
 
