@@ -120,6 +120,9 @@ class Comparison:
         elif doubt:
             self._in_doubt = True
             self._changes["worse"].append(line + _reason(new, "inconclusive"))
+        elif _was_dropped(old, new):
+            self._in_doubt = True
+            self._changes["worse"].append(line + _reason(new, "skipped"))
         elif old and (was != now or _verdicts(old) != _verdicts(new)):
             mended = now < was or (not now and "inconclusive" in _verdicts(old))
             kind = "better" if mended and _verdicts(new) <= {*_JUDGED} else "other"
@@ -151,6 +154,17 @@ def _results_in(folder: Path) -> Path:
         if files:
             raise InputError(f"{folder}: it holds several runs; name one: {_some(files)}")
     raise InputError(f"{folder}: it holds no {results.NAME}; name the --out folder of a run")
+
+
+def _was_dropped(old: Sequence[Result], new: Sequence[Result]) -> bool:
+    """Whether a judged scenario is now skipped, and not for another release or backend."""
+    judged = [result for result in old if result.verdict in _JUDGED]
+    if not judged or _verdicts(new) != {"skipped"}:
+        return False
+    before, after = judged[0], new[0]
+    if after.claims and not set(after.needs) <= set(after.claims.features):
+        return True
+    return (before.backend, before.kubernetes) == (after.backend, after.kubernetes)
 
 
 def _is_cut_short(repeats: Sequence[Result]) -> bool:

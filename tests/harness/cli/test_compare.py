@@ -49,8 +49,8 @@ def save_as_first_release(folder, node):
         (
             [failed("a", "rbac")],
             [SKIPPED, passed("b")],
-            0,
-            "Other verdicts:\n  a: fail (rbac) -> skipped",
+            3,
+            "Worse in B:\n  a: fail (rbac) -> skipped",
         ),
         ([passed("a")], [UNSURE], 3, "pass -> inconclusive\n    a fault never fired"),
         ([passed("a")], [SKIPPED, failed("first-pod", "progress")], 1, "not run -> fail"),
@@ -63,6 +63,16 @@ def test_verdicts_that_changed_are_listed(compare, tmp_path, old, new, status, t
     save(tmp_path / "B", *new, *([passed("b")] if new[-1].id != "b" else []))
     found, output = compare("A", "B/results.json")
     assert (found, text in output) == (status, True), output
+
+
+@pytest.mark.parametrize(
+    ("release", "needs", "status"), [("1.34", "", 3), ("1.30", "", 0), ("1.30", "preemption", 3)]
+)
+def test_only_another_cluster_excuses_a_new_skip(compare, tmp_path, release, needs, status):
+    save(tmp_path / "A", passed("a", kubernetes="1.34"), passed("b"))
+    skipped = passed("a", kubernetes=release, needs=needs, verdict="skipped", reasons=["why"])
+    save(tmp_path / "B", skipped, passed("b"))
+    assert compare("A", "B")[0] == status
 
 
 def test_results_that_an_editor_saved_again_read_the_same(compare, tmp_path):
