@@ -65,6 +65,17 @@ def schedcheck(request: pytest.FixtureRequest) -> "Runner":
     return Runner(_run(request.config), request.node)
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    """Makes a test of each repeat, since a `with` block cannot be run again from inside."""
+    if FIXTURE not in metafunc.fixturenames:
+        return
+    with contextlib.suppress(InputError):  # the run reports that
+        suffixes = options.parsed(metafunc.config.option).suffixes
+        if len(suffixes) > 1:
+            metafunc.parametrize(FIXTURE, suffixes, indirect=True)
+
+
 def _run(config: pytest.Config) -> "Run":
     from schedcheck.plugin.run import Run
 
@@ -104,3 +115,9 @@ class _Controller:
 
 def uses_fixture(item: pytest.Item) -> bool:
     return FIXTURE in getattr(item, "fixturenames", ())
+
+
+def repeat_of(item: pytest.Item) -> str:
+    """Which repeat of a test this is, such as "#2". Empty if the test was not multiplied."""
+    callspec = getattr(item, "callspec", None)
+    return str(callspec.params.get(FIXTURE, "")) if callspec else ""

@@ -17,7 +17,15 @@ import pytest
 from schedcheck import options
 from schedcheck.documents import shipped
 from schedcheck.errors import InputError, cause, one_line, printable
-from schedcheck.plugin import FALLBACK, FIRST_POD, RESULTS, SELECTED, STDERR, uses_fixture
+from schedcheck.plugin import (
+    FALLBACK,
+    FIRST_POD,
+    RESULTS,
+    SELECTED,
+    STDERR,
+    repeat_of,
+    uses_fixture,
+)
 from schedcheck.plugin.outcomes import Outcomes, decoded, encoded
 from schedcheck.report import page, terminal
 from schedcheck.report.results import Result
@@ -62,11 +70,12 @@ class Run:
             self.outcomes = Outcomes(config, self._out, strict=given.strict)
             config.pluginmanager.register(self.outcomes)
 
-    def unique_id(self, own: str, path: Path) -> str:
+    def unique_id(self, own: str, path: Path, suffix: str = "") -> str:
         """An id that names no other's files. A namesake gets its folder's name, or a number."""
         longer = f"{path.parent.name}/{own}"
         candidates = chain([own, longer], (f"{longer[:160]}-{n}" for n in count(2)))
-        name = next(name for name in candidates if file_name(name).lower() not in self._ids)
+        names = (candidate + suffix for candidate in candidates)
+        name = next(name for name in names if file_name(name).lower() not in self._ids)
         self._ids.add(file_name(name).lower())
         return name
 
@@ -75,8 +84,12 @@ class Run:
         if reserved := test.stash.get(_FIRST_ID, None):
             del test.stash[_FIRST_ID]
             return reserved
-        name = test.nodeid.partition("::")[2].replace("::", ".")
-        return self.unique_id(f"{test.path.stem}.{name}", test.path)
+        name = _without_repeat(test).partition("::")[2].replace("::", ".")
+        return self.unique_id(f"{test.path.stem}.{name}", test.path, repeat_of(test))
+
+    def repeats_within(self, test: pytest.Item) -> list[str]:
+        """The endings of the ids under which one test plays each of its scenarios."""
+        return [""] if repeat_of(test) else self.options.suffixes
 
     def select(self, items: Sequence[pytest.Item]) -> None:
         """Notes which tests owe a result. A worker passes that on with its first report."""
@@ -94,7 +107,9 @@ class Run:
                 blanks[item.nodeid] = self._located(item, not_run(scenario, backend=""))
             elif uses_fixture(item):
                 name = item.stash[_FIRST_ID] = self.next_id(item)
-                blank = Result(id=name + self.options.suffixes[0], backend="", verdict="skipped")
+                blank = Result(
+                    id=name + self.repeats_within(item)[0], backend="", verdict="skipped"
+                )
                 blanks[item.nodeid] = self._located(item, blank)
         return blanks
 
@@ -202,7 +217,7 @@ class Run:
         file = terminal.short(item.path)
         file = f"./{file}" if file.startswith(("-", "@")) else file
         if isinstance(item, pytest.Function):
-            test = file + item.nodeid[item.nodeid.index("::") :]
+            test = file + _without_repeat(item)[item.nodeid.index("::") :]
             return options.shell_line(["pytest", test, *given.quotable().given("schedcheck-")])
         name = item.name.rpartition("#")[0] if self.options.repeat > 1 else item.name
         by_id = options.split_flag(f"--id={name}")
@@ -244,3 +259,12 @@ class Run:
     def _say(self, line: str, **markup: bool) -> None:
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
             reporter.write_line(line, **markup)
+
+
+def _without_repeat(test: pytest.Item) -> str:
+    """The node id that a test has when it is not repeated."""
+    if not (repeat := repeat_of(test)):
+        return test.nodeid
+    if test.nodeid.endswith(f"-{repeat}]"):
+        return test.nodeid.removesuffix(f"-{repeat}]") + "]"
+    return test.nodeid.removesuffix(f"[{repeat}]")

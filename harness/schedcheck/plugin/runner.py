@@ -43,7 +43,7 @@ class Runner:
         refuse_if_under_way(self._item.config)
         keys = replicas, needs, since, until, local_only, feature_gates, runtime_config
         scenario = self._loaded(steps, *keys)
-        for suffix in self._run.options.suffixes:
+        for suffix in self._run.repeats_within(self._item):
             again = dataclasses.replace(scenario, id=scenario.id + suffix)
             result = self._run.result(self._item, again, checks)
             self._run.conclude(self._item, result)

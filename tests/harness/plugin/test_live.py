@@ -1,6 +1,7 @@
 """Tests that react, in one pytest project of a user's on one cluster."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -137,3 +138,32 @@ def test_the_tests_own_error_stands_and_the_history_is_judged(project):
     assert "FAIL always-fails: judged" in said
     assert "KeyError: 'oops'" in said
     assert found["raises"]["reasons"] == ["the test raised KeyError at test_b.py:30: 'oops'"]
+
+
+REPEATED = """
+import pytest
+from schedcheck.steps import *
+
+ONE_POD = Nodes(count=1), Pods(name="web"), Expect(pods="web", state="bound")
+
+@pytest.mark.parametrize("size", [7])
+def test_block(schedcheck, size):
+    with schedcheck.scenario() as live:
+        live.take(*ONE_POD)
+
+def test_run(schedcheck):
+    schedcheck.run(*ONE_POD)
+"""
+
+
+def test_a_block_is_repeated_as_a_run_is(tmp_path):
+    (tmp_path / "test_a.py").write_text(REPEATED)
+    flags = ["--schedcheck-backend=local", "--schedcheck-k8s=1.34", "--schedcheck-repeat=2"]
+    done = pytest_in(tmp_path, *flags)
+    assert "4 passed" in done.stdout
+    assert {name: shlex.split(r["again"])[1] for name, r in results(tmp_path).items()} == {
+        "test_a.test_block[7]#1": "test_a.py::test_block[7]",
+        "test_a.test_block[7]#2": "test_a.py::test_block[7]",
+        "test_a.test_run#1": "test_a.py::test_run",
+        "test_a.test_run#2": "test_a.py::test_run",
+    }
