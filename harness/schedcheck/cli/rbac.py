@@ -6,28 +6,37 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import yaml
 
 from schedcheck.cli.run import Ended, options_for, run
-from schedcheck.errors import InputError
+from schedcheck.errors import InputError, one_line
+from schedcheck.history.features import EVERYTHING, Feature
 from schedcheck.history.file import read
 from schedcheck.history.records import Request
 from schedcheck.history.replicas import component
 from schedcheck.objects import Obj
+from schedcheck.objects.meta import key
 from schedcheck.options import Options
 from schedcheck.processes.output_lock import claim
 from schedcheck.report.results import Result
 from schedcheck.session import default_subject
 from schedcheck.session.backends import Backends, as_in, with_one_backend
-from schedcheck.subjects import permissions
+from schedcheck.subjects import permissions, untried
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.identity import granted_rules
 from schedcheck.subjects.permissions import Rules, Use
 from schedcheck.subjects.roles import Account
 
-_Holders: TypeAlias = dict[str, tuple[Rules, Account]]  # by program
+
+class _Holder(NamedTuple):
+    rules: Rules
+    account: Account
+    is_users_own: bool  # the rules are not the default ones
+
+
+_Holders: TypeAlias = dict[str, _Holder]  # by program
 
 _ANYTHING = {
     "apiVersion": "rbac.authorization.k8s.io/v1",
@@ -69,8 +78,12 @@ def _learn_and_prove(arguments: argparse.Namespace, given: Options) -> int:
     proof = run(arguments, proving)
     if status := _cut_short(proof):
         return status
-    _write(least, roles)
+    features = _untried_features(learned.results)
+    kept = {name: _kept(holders[name], used[name], features) for name in holders}
+    scope = _scope(learned.results, features, set().union(*kept.values()))
+    _write(least, _joined(roles, _least_roles(holders, kept)), comment=scope)
     is_lacking = _compare(holders, used)
+    print("", *scope, sep="\n")
     status = _verdict(least, learned.results, proof.results)
     doubtful = [result.id for result in learned.results if result.verdict == "inconclusive"]
     if doubtful:
@@ -101,18 +114,55 @@ def _nothing_to_learn(learned: Sequence[Result], requests: Sequence[Request]) ->
 def _least_roles(holders: _Holders, used: Mapping[str, set[Use]]) -> list[Obj]:
     """The roles and bindings that give each account just what its programs used."""
     by_account: dict[Account, set[Use]] = defaultdict(set)
-    for name, (_, account) in holders.items():
-        by_account[account] |= used[name]
+    for name, holder in holders.items():
+        by_account[holder.account] |= used[name]
     manifests: list[Obj] = []
     for (namespace, name), uses in by_account.items():
         manifests += permissions.least_privilege(uses, name, namespace)
     return manifests
 
 
+def _untried_features(learned: Sequence[Result]) -> list[Feature]:
+    """The features that no scenario passed with. One that failed may not have got far."""
+    tried = {need for result in learned if result.verdict == "pass" for need in result.needs}
+    return sorted(feature for feature in EVERYTHING if feature not in tried)
+
+
+def _kept(holder: _Holder, used: set[Use], features: Sequence[Feature]) -> set[Use]:
+    """What the user's roles grant for the untried features, beyond what was used."""
+    if not holder.is_users_own:
+        return set()
+    return permissions.granted_of(untried.needs_of(features), holder.rules) - used
+
+
+def _scope(learned: Sequence[Result], features: Sequence[Feature], kept: set[Use]) -> list[str]:
+    """The lines that say what the roles rest on."""
+    skipped = sum(result.verdict == "skipped" for result in learned)
+    lines = [f"Scenarios played: {len(learned) - skipped}; skipped: {skipped}."]
+    if features:
+        lines.append(f"None passed with {', '.join(features)}.")
+    if kept:
+        lines += ["What your roles grant for those is kept, after the rules that were used:"]
+        lines += _listed(sorted(kept))
+    return lines
+
+
+def _joined(roles: Sequence[Obj], more: Sequence[Obj]) -> list[Obj]:
+    """Adds the rules of `more` to the roles of the same name, and its other manifests as such."""
+    by_name: dict[tuple[str, str], Obj] = {}
+    for manifest in (*roles, *more):
+        name = manifest["kind"], key(manifest)
+        if name not in by_name:
+            by_name[name] = manifest
+        elif "rules" in manifest:
+            by_name[name] = manifest | {"rules": by_name[name]["rules"] + manifest["rules"]}
+    return list(by_name.values())
+
+
 def _compare(holders: _Holders, used: Mapping[str, set[Use]]) -> bool:
     """Prints how the user's roles differ from what was used. True if they lack something."""
     is_lacking = False
-    for name, (rules, account) in holders.items():
+    for name, (rules, account, _) in holders.items():
         whose = f" for {name} ({'/'.join(account)})" if name else ""
         missing = permissions.missing(used[name], rules)
         is_lacking |= bool(missing)
@@ -139,7 +189,8 @@ def _users_roles(given: Options) -> _Holders:
         for program in subject.programs:
             default = f"kube-system/{program.name or subject.scheduler_name}"
             home, _, account = (program.account_name or default).partition("/")
-            holders[program.name] = granted_rules(admin, subject.granted(program)), (home, account)
+            rules = granted_rules(admin, subject.granted(program))
+            holders[program.name] = _Holder(rules, (home, account), program.roles is not None)
     return holders
 
 
@@ -149,21 +200,27 @@ def _requests(results: Iterable[Result]) -> Iterable[Request]:
             yield from (record for record in read(result.history) if isinstance(record, Request))
 
 
-def _write(path: Path, manifests: Iterable[Obj]) -> None:
+def _write(path: Path, manifests: Iterable[Obj], comment: Sequence[str] = ()) -> None:
+    text = "".join(f"# {one_line(line)}\n" for line in comment)
+    text += yaml.safe_dump_all(manifests, sort_keys=False, default_flow_style=None)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(yaml.safe_dump_all(manifests, sort_keys=False, default_flow_style=None))
+        path.write_text(text)
     except OSError as error:
         raise InputError(f"--out: cannot write {path}: {error.strerror}") from None
 
 
 def _show(heading: str, uses: Sequence[Use]) -> None:
     print(f"\n{heading}:{'' if uses else ' nothing'}")
+    for line in _listed(uses):
+        print(line)
+
+
+def _listed(uses: Sequence[Use]) -> list[str]:
     verbs: dict[Use, list[str]] = {}
     for use in uses:
         verbs.setdefault(use._replace(verb=""), []).append(use.verb)
-    for target, some in verbs.items():
-        print(f"  {target._replace(verb=', '.join(some))}")
+    return [f"  {target._replace(verb=', '.join(some))}" for target, some in verbs.items()]
 
 
 def _verdict(least: Path, learned: Sequence[Result], proof: Sequence[Result]) -> int:

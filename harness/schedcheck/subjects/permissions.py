@@ -59,6 +59,17 @@ def unused(used: Collection[Use], rules: Rules) -> list[Use]:
     return sorted(idle)
 
 
+def granted_of(wanted: Collection[Use], rules: Rules) -> set[Use]:
+    """What the rules allow of these, wherever they allow it. The group "*" stands for any."""
+    allowed = set()
+    for grant, use in product(_granted(rules), wanted):
+        group = grant.group if use.group == "*" else use.group
+        narrowed = use._replace(group=group, namespace=grant.namespace, name=grant.name)
+        if _allows(grant, narrowed):
+            allowed.add(narrowed)
+    return allowed
+
+
 def wildcards(rules: Rules) -> list[Use]:
     return sorted({g for g in _granted(rules) if "*" in (g.group, g.resource[0], g.verb)})
 

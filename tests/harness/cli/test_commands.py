@@ -66,3 +66,7 @@ def test_rbac_names_what_is_missing_and_idle_and_proves_the_least_roles(tmp_path
     role, binding = yaml.safe_load_all((tmp_path / "out" / "rbac.yaml").read_text())
     assert {"apiGroups": [""], "resources": ["pods"], "verbs": ["list", "watch"]} in role["rules"]
     assert binding["subjects"][0]["name"] == "my-scheduler"
+    # No scenario preempted, so the roles must not take that away. Nor do they add what was lacking.
+    assert {"apiGroups": [""], "resources": ["pods"], "verbs": ["delete", "get"]} in role["rules"]
+    assert not any("pods/eviction" in rule["resources"] for rule in role["rules"])
+    assert "# Scenarios played: 1; skipped: 0." in (tmp_path / "out" / "rbac.yaml").read_text()

@@ -1,6 +1,7 @@
 from schedcheck.history.records import Request
 from schedcheck.subjects import permissions
-from schedcheck.subjects.permissions import Use
+from schedcheck.subjects.permissions import Use, granted_of
+from schedcheck.subjects.untried import needs_of
 
 
 def used(*requests):
@@ -44,3 +45,17 @@ def test_the_least_roles_lack_nothing_and_spare_nothing():
     rules = {m["metadata"].get("namespace", ""): m["rules"] for m in manifests if "rules" in m}
     assert permissions.missing(USED, rules) == permissions.unused(USED, rules) == []
     assert rule(["configmaps"], ["update"], resourceNames=["lock"]) in rules["kube-system"]
+
+
+def test_what_is_kept_for_a_feature_is_no_wider_than_its_needs_or_the_grant():
+    lease = {"apiGroups": ["*"], "resources": ["leases"], "verbs": ["get"], "resourceNames": ["x"]}
+    rules = {
+        "": [{"apiGroups": [""], "resources": ["pods", "secrets"], "verbs": ["*"]}],
+        "ops": [lease],
+    }
+    assert granted_of(needs_of(["preemption", "leader-election"]), rules) == {
+        Use("", "pods", "get"),
+        Use("", "pods", "delete"),
+        Use("coordination.k8s.io", "leases", "get", "ops", "x"),
+    }
+    assert granted_of(needs_of(["volumes"]), rules) == set()
