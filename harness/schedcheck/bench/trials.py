@@ -81,7 +81,8 @@ def _first_violation(trial: TrialContext) -> str | None:
     kinds = DEVICE_RESOURCES if cluster.workload.needs == "devices" else ()
     storage += (obj for kind in kinds for obj in cluster.local.admin.list(kind))
     objects = [*cluster.nodes, *(seen.object for seen in binds.residents), *storage]
-    return next(audit.violations(cluster.local.version, objects, binds.changes), None)
+    version = cluster.local.version
+    return next(audit.violations(version, objects, binds.changes, trial.subject.rules), None)
 
 
 def _storage(trial: TrialContext) -> list[Obj]:

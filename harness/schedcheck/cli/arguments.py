@@ -136,7 +136,7 @@ def _diagnose(add: _Add) -> None:
     add("--html", metavar="FILE", type=Path, help="also write a page")
     add("--pod", metavar="POD", help="of the waiting pods explain only this, naming every node")
     add("--account", metavar="NAMESPACE/NAME", help="check this ServiceAccount's permissions")
-    add("--scheduler", metavar="FILE", type=Path, help="check this install manifest's permissions")
+    add("--scheduler", metavar="FILE", type=Path, help="its install manifest, or its subject file")
     add("--lease", metavar="NAMESPACE/NAME", help="the scheduler's, if not named after it")
     add("--gangs", metavar="KEY[,KEY]", help="the label with a gang's name, and that with its size")
     add("--empty", metavar="KINDS", help="kinds that the cluster has none of, such as csidrivers")

@@ -7,7 +7,7 @@ import sys
 
 import msgspec
 
-from schedcheck.diagnosis import output, permissions, reproduction
+from schedcheck.diagnosis import output, permissions, reproduction, subject_file
 from schedcheck.diagnosis.gangs import marked_by
 from schedcheck.diagnosis.judgement import diagnose
 from schedcheck.diagnosis.kinds import KINDS, RBAC
@@ -25,7 +25,10 @@ from schedcheck.objects.meta import key
 def main(arguments: argparse.Namespace) -> int:
     _check(arguments)
     scheduler = None
-    if arguments.account or arguments.scheduler:
+    subject = subject_file.read(arguments.scheduler) if arguments.scheduler else None
+    if subject:
+        scheduler = permissions.scheduler_in(subject, arguments.account, arguments.lease)
+    elif arguments.account or arguments.scheduler:
         scheduler = permissions.scheduler_of(
             arguments.account, arguments.scheduler, arguments.lease
         )
@@ -37,14 +40,19 @@ def main(arguments: argparse.Namespace) -> int:
         pod = _pod(arguments.reproduce, snapshot)
         print(reproduction.scenario(pod, snapshot, rename=arguments.rename), end="")
         return 0
+    rules, lease = SubjectRules(), arguments.lease
+    if subject:
+        rules, lease = subject.rules, lease or subject.lease_for(replicas=2)
+        for why in subject_file.unapplied(subject, snapshot):
+            print(f"{arguments.scheduler}: {why}", file=sys.stderr)
+    if arguments.gangs:
+        rules = rules._replace(gangs=(marked_by(*arguments.gangs.split(",", 1)), *rules.gangs))
     diagnosis = diagnose(
         snapshot,
         patience=arguments.patience,
-        subject=SubjectRules(
-            gangs=(marked_by(*arguments.gangs.split(",", 1)),) if arguments.gangs else ()
-        ),
+        subject=rules,
         scheduler=scheduler,
-        lease=scheduler.lease if scheduler else arguments.lease,
+        lease=scheduler.lease if scheduler else lease,
         in_full=key(_pod(arguments.pod, snapshot)) if arguments.pod else None,
     )
     if not (diagnosis.findings or scheduler or snapshot.cluster.all("Pod")):

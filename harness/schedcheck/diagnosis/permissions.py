@@ -22,6 +22,7 @@ from schedcheck.subjects.flags import flag_value
 from schedcheck.subjects.install import Container, Install
 from schedcheck.subjects.permissions import Rules, Use, least_privilege, missing
 from schedcheck.subjects.roles import Account, RoleBook
+from schedcheck.subjects.subject import Subject
 
 _STORAGE, _DEVICES, _LEASES = "storage.k8s.io", "resource.k8s.io", "coordination.k8s.io"
 _Need = tuple[Use, ...]
@@ -98,12 +99,31 @@ class Scheduler(NamedTuple):
 
 def scheduler_of(account: str | None, manifest: Path | None, lease: str | None) -> Scheduler | None:
     """The scheduler whose roles are judged. None if the manifest is known to run none itself."""
-    given = (account.partition("/")[0], account.partition("/")[2]) if account else None
+    given = _account(account)
     if manifest is None:
         assert given
         return Scheduler(given, None, lease, False)
     where = Where(manifest)
-    install = Install(manifests_in(manifest.name, where))
+    return _installed(Install(manifests_in(manifest.name, where)), where, given, lease)
+
+
+def scheduler_in(subject: Subject, account: str | None, lease: str | None) -> Scheduler | None:
+    """The scheduler whose roles are judged, by a subject file. None if it has no manifests."""
+    program = subject.programs[0] if len(subject.programs) == 1 else None
+    lease = lease or (subject.lease_for(replicas=2) if program else None)
+    if not subject.install or subject.install.roles.is_empty:
+        return scheduler_of(account, None, lease) if account else None
+    given = _account(account) or (program.account if program else None)
+    return _installed(subject.install, Where(Path(subject.title)), given, lease)
+
+
+def _account(text: str | None) -> Account | None:
+    return (text.partition("/")[0], text.partition("/")[2]) if text else None
+
+
+def _installed(
+    install: Install, where: Where, given: Account | None, lease: str | None
+) -> Scheduler | None:
     stock = [c for c in install.containers if c.program == "kube-scheduler"]
     accounts = {c.account for c in stock or install.containers}
     if not (given or stock) and (description := descriptions.recognised(install, where)):

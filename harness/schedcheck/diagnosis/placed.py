@@ -62,13 +62,11 @@ def _overcommitted(node: Obj, cluster: ClusterState) -> Iterator[Finding]:
     status = node.get("status", {})
     if not status.get("allocatable"):
         return
-    held = [(pod, {"pods": 1, **_granted(pod, cluster.version)}) for pod in pods]
+    held = [(pod, _counted(pod, cluster)) for pod in pods]
     total: Counter[str] = Counter()
     for _, amounts in held:
         total.update(amounts)
     for resource, asked in total.items():
-        if cluster.subject.policy.ignores(resource):
-            continue
         most = whole(resource, parse_quantity(status["allocatable"].get(resource, 0)))
         if asked <= most or ("/" not in resource and resource not in status["allocatable"]):
             continue
@@ -89,6 +87,13 @@ def _overcommitted(node: Obj, cluster: ClusterState) -> Iterator[Finding]:
             f"were created with a nodeName, a scheduler miscounted. {_CAUSE}",
             objects=refs(node, *users),
         )
+
+
+def _counted(pod: Obj, cluster: ClusterState) -> dict[str, int]:
+    """What the pod holds, less the resources that its own scheduler ignores."""
+    policy = cluster.subject.for_pod(pod).policy
+    amounts = {"pods": 1, **_granted(pod, cluster.version)}
+    return {resource: held for resource, held in amounts.items() if not policy.ignores(resource)}
 
 
 def _granted(pod: Obj, version: tuple[int, int]) -> dict[str, int]:

@@ -97,11 +97,17 @@ def from_command(line: str, name: str | None) -> Subject:
 
 
 def from_file(
-    path: Path, name: str | None, stock: Stock = _NO_CLUSTER_YET, builds: Builds | None = None
+    path: Path,
+    name: str | None,
+    stock: Stock = _NO_CLUSTER_YET,
+    builds: Builds | None = None,
+    *,
+    to_run: bool = True,
 ) -> Subject:
     """Reads a subject file, a KubeSchedulerConfiguration, or a scheduler's install manifest.
 
     With no `builds`, no program is sought for a container, and the subject is only to be read.
+    Unless it is `to_run`, a subject file's own commands and images are not sought either.
     """
     documents = read_all(path)
     if holds_manifests(documents):
@@ -114,7 +120,9 @@ def from_file(
             f"give the rendered chart of {description.title} as `manifests`"
         )
     install = Install(manifests_in(given.get("manifests", []), where / "manifests"))
-    return _from_keys(_Source(given, description, where), install, name, stock, builds)
+    return _from_keys(
+        _Source(given, description, where), install, name, stock, builds, to_run=to_run
+    )
 
 
 def holds_manifests(documents: Sequence[tuple[Any, Where]]) -> bool:
@@ -176,7 +184,13 @@ def _from_manifests(
 
 
 def _from_keys(
-    source: _Source, install: Install, name: str | None, stock: Stock, builds: Builds | None
+    source: _Source,
+    install: Install,
+    name: str | None,
+    stock: Stock,
+    builds: Builds | None,
+    *,
+    to_run: bool = True,
 ) -> Subject:
     file, where = source.file(install), source.where
     folder = where.path.resolve().parent
@@ -185,7 +199,7 @@ def _from_keys(
     if file.operator:
         keys = _all_processes(file, install, where)
         keys = builds.provide(keys, install.containers, where) if builds else keys
-        processes = Processes(install, folder, name, stock)
+        processes = Processes(install, folder, name, stock, to_run=to_run)
         operator = processes.draft("operator", keys.pop("operator"), where / "operator")
         if not stock.release:
             subject = _subject(file, where, install, processes, [operator], name)
@@ -203,7 +217,7 @@ def _from_keys(
     keys = builds.provide(keys, install.containers, where) if builds else keys
     name = name or source.keys.get("scheduler-name") or _name_given_to(keys.values(), install)
     name = name or file.scheduler_name
-    processes = Processes(install, folder, name, stock)
+    processes = Processes(install, folder, name, stock, to_run=to_run)
     drafts = [processes.draft(key, keys[key], where / "processes" / key) for key in keys]
     if not file.processes:
         drafts = [processes.draft("", file, where)]
@@ -292,6 +306,7 @@ def _subject(
         described_by="file",
         scheduler_name=name or DEFAULT_NAME,
         programs=programs,
+        install=install,
         manifests=install.applied(),
         not_run=sorted({c.workload for c in install.containers if c.account not in accounts}),
         setup=list(manifests_in(file.setup, where / "setup")),

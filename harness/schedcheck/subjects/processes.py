@@ -76,7 +76,10 @@ class Draft:
 
 
 class Processes:
-    def __init__(self, install: Install, folder: Path, name: str | None, stock: Stock) -> None:
+    def __init__(
+        self, install: Install, folder: Path, name: str | None, stock: Stock, *, to_run: bool = True
+    ) -> None:
+        self._to_run = to_run  # if not, this machine need not have the programs
         self._install, self._folder, self._name, self._stock = install, folder, name, stock
 
     def draft(self, name: str, keys: ProgramKeys, where: Where) -> Draft:
@@ -84,18 +87,25 @@ class Processes:
         if not (keys.command or keys.image or container):
             what = f"the process {name}" if name else "a subject"
             raise where.error(f"{what} needs a `command` or an `image`")
-        if keys.in_cluster and not keys.image and (why := why_not_as_in_a_pod()):
+        if self._to_run and keys.in_cluster and not keys.image and (why := why_not_as_in_a_pod()):
             cause = f"this machine cannot offer that to a command: {why}"
             raise (where / "in-cluster").error(cause)
-        if keys.command and not keys.image and (why := why_no_files_at(keys.files_at)):
+        if (
+            self._to_run
+            and keys.command
+            and not keys.image
+            and (why := why_no_files_at(keys.files_at))
+        ):
             raise (where / "files-at").error(f"{name or 'the subject'} {why}")
         at, env = where / "command", os.environ | keys.env
         words = commands.argv(keys.command or [], at.error)
         on_path = None if name else env.get("PATH", "")
         stock = not (keys.image or container) and _is_stock(words, on_path)
-        if keys.command and not (stock or keys.image):
+        if self._to_run and keys.command and not (stock or keys.image):
             words = commands.runnable(words, self._folder, env, at.error)
-        image = commands.pulled(keys.image, where / "image") if keys.image else None
+        image = None
+        if self._to_run and keys.image:
+            image = commands.pulled(keys.image, where / "image")
         if isinstance(keys, ProcessKeys):
             if container:
                 image = image and image._replace(own_entrypoint=not (words or container.command))

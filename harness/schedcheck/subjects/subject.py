@@ -9,7 +9,9 @@ from schedcheck.documents import Where, Words
 from schedcheck.history.features import Feature
 from schedcheck.history.policy import NO_POLICY, Marks, Policy
 from schedcheck.history.records import Component, Gangs, Harm
+from schedcheck.history.subject import SubjectRules
 from schedcheck.objects import Obj
+from schedcheck.subjects.install import Install
 from schedcheck.subjects.policy import Allows
 from schedcheck.subjects.program import Extender, Program
 from schedcheck.subjects.roles import Roles, stock_roles
@@ -37,6 +39,7 @@ class Subject:
     programs: tuple[Program, ...]
     features: frozenset[Feature]
     described_by: Literal["command", "file"] | None = None  # None: the user lists no features
+    install: Install | None = field(default=None, compare=False)  # all of its manifests
     manifests: Sequence[tuple[Obj, Where]] = ()  # applied before it is given its accounts
     setup: Sequence[tuple[Obj, Where]] = ()  # applied once its webhooks are served
     not_run: Sequence[str] = ()  # the manifests' workloads whose account no program has
@@ -59,6 +62,10 @@ class Subject:
         """The programs that serve a webhook or an extender."""
         names = {program.name for program in self.programs if program.webhooks}
         return names | {extender.server for extender in self.extenders if extender.server}
+
+    @property
+    def rules(self) -> SubjectRules:
+        return SubjectRules(self.scheduler_name, self.policy, (self.gangs,) if self.gangs else ())
 
     def granted(self, program: Program) -> Roles:
         """A program's roles. The default ones cover its lease, or one with the scheduler name."""

@@ -145,3 +145,13 @@ def test_a_subject_that_is_always_skipped_is_no_success(tmp_path):
     done = schedcheck(tmp_path, "bench", "preemption", *TINY, "--scheduler=subject.yaml")
     assert done.returncode == 3
     assert "Nothing was measured of subject.yaml" in done.stderr
+
+
+def test_an_eviction_against_the_subjects_own_policy_disqualifies_it(tmp_path):
+    keys = {"command": "kube-scheduler", "policy": {"victim-marks": {"spot": "yes"}}}
+    (tmp_path / "gentle.yaml").write_text(json.dumps(keys))
+    done = schedcheck(
+        tmp_path, "bench", "preemption", *TINY, "--repeat=1", "--scheduler=gentle.yaml"
+    )
+    trial = trials(tmp_path)[1]["preemption"][0]
+    assert (trial["verdict"], "spot" in trial["reason"]) == ("disqualified", True), done.output
