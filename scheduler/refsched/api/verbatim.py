@@ -11,12 +11,9 @@ from refsched.api.client import PROTOBUF, Client
 from refsched.api.errors import Refused, Unanswered
 from refsched.api.reading import decode_like, path_of
 from refsched.objects import Pod, ResourceClaim
-
-Fields = list[tuple[int, bytes]]
-"""A message: each field's tag and its value. That of a sized field lacks its length."""
+from refsched.objects.wire import SIZED, Fields, decode
 
 _MAGIC = b"k8s\x00"
-_VARINT, _SIZED, _WIDTHS = 0, 2, {1: 8, 5: 4}
 _OBJECT = 2  # in the envelope
 _METADATA, _STATUS = 1, 3
 _UID, _VERSION, _FINALIZERS = 5, 6, 14
@@ -49,7 +46,7 @@ async def add_consumer(client: Client, claim: ResourceClaim, pod: Pod) -> None:
 
 async def remove_consumer(client: Client, claim: ResourceClaim, pod: Pod) -> None:
     def stays(tag: int, value: bytes) -> bool:
-        return tag >> 3 != _RESERVED_FOR or _sized(_UID, pod.uid) not in _decode(value)
+        return tag >> 3 != _RESERVED_FOR or _sized(_UID, pod.uid) not in decode(value)
 
     await _update(client, claim, _STATUS, lambda fields: [f for f in fields if stays(*f)])
 
@@ -64,7 +61,7 @@ async def _update(
     """Reads the claim and writes it back with one part edited, on this version or not at all."""
     reply = await client.request("GET", path_of(claim), accept=PROTOBUF)
     try:
-        envelope = _decode(reply.removeprefix(_MAGIC))
+        envelope = decode(reply.removeprefix(_MAGIC))
         stored = _within(envelope, _OBJECT)
         metadata = _within(stored, _METADATA)
         edited = _replaced(stored, part, edit(_within(stored, part)))
@@ -78,11 +75,11 @@ async def _update(
 
 
 def _sized(number: int, value: str | bytes) -> tuple[int, bytes]:
-    return number << 3 | _SIZED, value.encode() if isinstance(value, str) else value
+    return number << 3 | SIZED, value.encode() if isinstance(value, str) else value
 
 
 def _within(fields: Fields, number: int) -> Fields:
-    return _decode(dict(fields)[number << 3 | _SIZED])
+    return decode(dict(fields)[number << 3 | SIZED])
 
 
 def _replaced(fields: Fields, number: int, inner: Fields) -> Fields:
@@ -92,40 +89,14 @@ def _replaced(fields: Fields, number: int, inner: Fields) -> Fields:
     return replaced
 
 
-def _decode(data: bytes) -> Fields:
-    fields, at = [], 0
-    while at < len(data):
-        tag, at = _read_number(data, at)
-        if tag & 7 == _SIZED:
-            size, at = _read_number(data, at)
-        elif tag & 7 == _VARINT:
-            size = _read_number(data, at)[1] - at
-        else:
-            size = _WIDTHS[tag & 7]
-        fields.append((tag, data[at : at + size]))
-        at += size
-    if at > len(data):
-        raise IndexError("the last field is cut short")
-    return fields
-
-
 def _encode(fields: Fields) -> bytes:
     parts = []
     for tag, value in fields:
         parts.append(_number(tag))
-        if tag & 7 == _SIZED:
+        if tag & 7 == SIZED:
             parts.append(_number(len(value)))
         parts.append(value)
     return b"".join(parts)
-
-
-def _read_number(data: bytes, start: int) -> tuple[int, int]:
-    """A varint, and where it ends."""
-    last = start
-    while data[last] > 0x7F:
-        last += 1
-    groups = enumerate(data[start : last + 1])
-    return sum((byte & 0x7F) << 7 * place for place, byte in groups), last + 1
 
 
 def _number(value: int) -> bytes:
