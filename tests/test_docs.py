@@ -22,6 +22,7 @@ from schedcheck.report.known import Known
 from schedcheck.runner.play import play
 from schedcheck.scenario.load import load
 from schedcheck.subjects import builtin, described
+from schedcheck.subjects.keys import File
 from schedcheck.subjects.processes import ProcessKeys
 from tests.harness.subjects.shipped import charts
 
@@ -77,7 +78,7 @@ def test_a_subject_file_parses(text, tmp_path):
         charts.programs(tmp_path / "bin", "my-scheduler")
         assert described.from_file(where.path, None).programs
         return
-    file = convert(document, described._File, where)
+    file = convert(document, File, where)
     for keys in [convert(each, ProcessKeys, where) for each in file.processes.values()] or [file]:
         assert keys.command or keys.image
 

@@ -13,6 +13,7 @@ from schedcheck.errors import InputError
 from schedcheck.subjects import builtin, described
 from schedcheck.subjects.builds import Builds
 from schedcheck.subjects.builtin import FOR_SCENARIOS, Settings
+from schedcheck.subjects.keys import is_scheduler_name
 from schedcheck.subjects.processes import Stock
 from schedcheck.subjects.roles import RoleBook, read_roles
 from schedcheck.subjects.subject import DEFAULT_NAME, Subject
@@ -31,7 +32,7 @@ def choose(
     settings: Settings = FOR_SCENARIOS,
 ) -> SubjectFor:
     """Resolves --scheduler, raising InputError for all that is wrong before a cluster runs."""
-    if name is not None and not described.is_scheduler_name(name):
+    if name is not None and not is_scheduler_name(name):
         raise InputError(f"--scheduler-name: {name!r} is not a lower-case DNS name")
     builds = Builds.named(programs)
     if not names_a_file(scheduler):

@@ -15,7 +15,7 @@ _SECRET_FILES = ("tls.crt", "tls.key", "ca.crt")
 
 
 class Finder(Words, frozen=True, kw_only=True):
-    """What tells a container from the others. The first key that matches any of them decides."""
+    """What tells a container from the others. Later keys choose among an earlier one's."""
 
     program: str  # by its command, or else by its image; also the name of a build of it
     name: str | None = None  # the container's own
@@ -24,11 +24,15 @@ class Finder(Words, frozen=True, kw_only=True):
     built_from: str | None = None  # a Go module, where the program's name is a common one
 
     def matches(self, containers: Sequence[Container]) -> list[Container]:
-        by_program = [c for c in containers if c.program == self.program]
-        by_name = [c for c in containers if c.name == self.name]
-        by_flag = [c for c in containers if self.flag in flags_of(c)]
-        by_file = [c for c in containers if self.file and _mounts_text(c, self.file)]
-        return by_program or by_name or by_flag or by_file
+        matches: list[Container] = []
+        for fitting in (
+            [c for c in containers if c.program == self.program],
+            [c for c in containers if c.name == self.name],
+            [c for c in containers if self.flag in flags_of(c)],
+            [c for c in containers if self.file and _mounts_text(c, self.file)],
+        ):
+            matches = [c for c in matches if c in fitting] or matches or fitting
+        return matches
 
     def find(self, containers: Sequence[Container], where: Where) -> Container | None:
         matches = self.matches(containers)

@@ -2,84 +2,33 @@
 
 import functools
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from msgspec import field, structs
+from msgspec import structs
 
 from schedcheck.documents import Where, convert, manifests_in, read_all, read_one
 from schedcheck.errors import InputError
-from schedcheck.history.features import PLACEMENT, Feature
-from schedcheck.history.policy import NO_POLICY, Marks, Policy
-from schedcheck.history.records import Gangs, Harm
+from schedcheck.history.features import PLACEMENT
+from schedcheck.history.policy import NO_POLICY
 from schedcheck.objects import Obj
 from schedcheck.privacy.redaction import quotable
 from schedcheck.subjects import builtin, commands, descriptions, drafting, operators, policy
 from schedcheck.subjects.builds import Builds
 from schedcheck.subjects.configuration import Configuration, is_configuration
-from schedcheck.subjects.containers import arguments_of, merged
-from schedcheck.subjects.descriptions import Description
+from schedcheck.subjects.containers import arguments_of
 from schedcheck.subjects.flags import flag_value
 from schedcheck.subjects.install import Install
-from schedcheck.subjects.processes import Draft, Processes, ProcessKeys, ProgramKeys, Stock
+from schedcheck.subjects.keys import File, Source, all_processes, is_scheduler_name
+from schedcheck.subjects.processes import Draft, Processes, ProcessKeys, Stock
 from schedcheck.subjects.program import Program
-from schedcheck.subjects.subject import DEFAULT_NAME, Deadlines, Subject
+from schedcheck.subjects.subject import DEFAULT_NAME, Subject
 from schedcheck.subjects.workload import kube_scheduler_in
 
-_OF_ONE_PROCESS = (
-    *("command", "image", "in-cluster", "lease", "account", "serves"),
-    *("files-at", "closed-ports"),
-)
 _NO_CLUSTER_YET = Stock()
 _NEWEST = 1000  # a build of the user's own is taken to do all that any release does
-
-
-class _Operator(ProcessKeys, frozen=True, kw_only=True):
-    given: list[str] = []  # the keys of ConfigMaps that hold manifests for it
-
-
-class _File(ProgramKeys, frozen=True, kw_only=True):
-    base: str | None = field(default=None, name="from")
-    scheduler_name: str | None = None
-    manifests: Any = []
-    processes: dict[str, Any] = {}
-    operator: _Operator | None = None
-    features: list[Feature] | dict[Feature, bool] | None = None  # a mapping changes the default
-    setup: Any = []
-    pods: Marks = field(default_factory=Marks)
-    namespaces: list[str] | None = None
-    gangs: Gangs | None = None
-    policy: Policy = NO_POLICY
-    harmless: tuple[Harm, ...] = ()
-    deadlines: Deadlines = field(default_factory=Deadlines)
-
-
-class _Source(NamedTuple):
-    """The keys that the user gave, and the description that they change."""
-
-    keys: Obj
-    description: Description | None
-    where: Where
-
-    @property
-    def known(self) -> Path | None:
-        return self.description.known if self.description else None
-
-    def file(self, install: Install) -> _File:
-        document = self.keys
-        if self.description:
-            document = merged(self.description.subject_file(install, self.where), document)
-        file = convert(document, _File, self.where)
-        if file.scheduler_name is not None and not is_scheduler_name(file.scheduler_name):
-            cause = "a scheduler name is lower-case, as a DNS name is"
-            raise (self.where / "scheduler-name").error(cause)
-        for key in _OF_ONE_PROCESS:
-            if file.processes and key in document:
-                raise (self.where / key).error(f"with `processes`, {key} belongs to one of them")
-        return file
 
 
 def from_command(line: str, name: str | None) -> Subject:
@@ -121,7 +70,7 @@ def from_file(
         )
     install = Install(manifests_in(given.get("manifests", []), where / "manifests"))
     return _from_keys(
-        _Source(given, description, where), install, name, stock, builds, to_run=to_run
+        Source(given, description, where), install, name, stock, builds, to_run=to_run
     )
 
 
@@ -142,10 +91,6 @@ def install_in(documents: Sequence[tuple[Any, Where]]) -> Install:
     return Install(manifests)
 
 
-def is_scheduler_name(name: str) -> bool:
-    return re.fullmatch(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?", name) is not None
-
-
 def _from_manifests(
     path: Path,
     documents: Sequence[tuple[Any, Where]],
@@ -164,7 +109,7 @@ def _from_manifests(
     elif deployed := kube_scheduler_in(install, folder, name):
         draft = processes.as_stock(deployed)
     elif description := descriptions.recognised(install, Where(path)):
-        return _from_keys(_Source({}, description, Where(path)), install, name, stock, builds)
+        return _from_keys(Source({}, description, Where(path)), install, name, stock, builds)
     elif install.containers:
         images = ", ".join(dict.fromkeys(container.image for container in install.containers))
         raise Where(path).error(
@@ -179,12 +124,12 @@ def _from_manifests(
         )
     if builds:
         builds.refuse_unused({})
-    subject = _subject(_File(), Where(path), install, processes, [draft], name)
+    subject = _subject(File(), Where(path), install, processes, [draft], name)
     return replace(subject, described_by=None)
 
 
 def _from_keys(
-    source: _Source,
+    source: Source,
     install: Install,
     name: str | None,
     stock: Stock,
@@ -195,9 +140,9 @@ def _from_keys(
     file, where = source.file(install), source.where
     folder = where.path.resolve().parent
     if builds:
-        builds.refuse_unused(_all_processes(file, install, where), install.containers)
+        builds.refuse_unused(all_processes(file, install, where), install.containers)
     if file.operator:
-        keys = _all_processes(file, install, where)
+        keys = all_processes(file, install, where)
         keys = builds.provide(keys, install.containers, where) if builds else keys
         processes = Processes(install, folder, name, stock, to_run=to_run)
         operator = processes.draft("operator", keys.pop("operator"), where / "operator")
@@ -213,7 +158,7 @@ def _from_keys(
             where=where / "operator",
         )
         file = source.file(install)
-    keys = _all_processes(structs.replace(file, operator=None), install, where)
+    keys = all_processes(structs.replace(file, operator=None), install, where)
     keys = builds.provide(keys, install.containers, where) if builds else keys
     name = name or source.keys.get("scheduler-name") or _name_given_to(keys.values(), install)
     name = name or file.scheduler_name
@@ -225,29 +170,6 @@ def _from_keys(
         raise (where / "processes").error("one process at least must not be a companion")
     subject = _subject(file, where, install, processes, drafts, name)
     return replace(subject, known=source.known)
-
-
-def _all_processes(file: _File, install: Install, where: Where) -> dict[str, ProcessKeys]:
-    """The keys of any operator, and of each process but an optional one that has no container."""
-    processes: dict[str, ProcessKeys] = {"operator": file.operator} if file.operator else {}
-    for name in file.processes:
-        at = where / "processes" / name
-        if name in processes:
-            raise at.error("this name is taken by the `operator`")
-        keys = _process(file, name, at)
-        is_absent = keys.container and not keys.container.matches(install.containers)
-        if not (keys.optional and is_absent and not file.operator):
-            processes[name] = keys
-    return processes
-
-
-def _process(file: _File, name: str, where: Where) -> ProcessKeys:
-    """Reads one of `processes`. The file's own `env`, `files` and `rbac` hold for each."""
-    if not re.fullmatch(r"[a-z][a-z0-9-]{0,38}[a-z0-9]", name):
-        raise where.error("a process's name has 2 to 40 lower-case letters, digits and dashes")
-    keys = convert(file.processes[name], ProcessKeys, where)
-    env, files = file.env | keys.env, file.files | keys.files
-    return structs.replace(keys, env=env, files=files, rbac=keys.rbac or file.rbac)
 
 
 def _lacking(processes: Iterable[ProcessKeys], install: Install) -> list[str]:
@@ -267,7 +189,7 @@ def _name_given_to(processes: Iterable[ProcessKeys], install: Install) -> str | 
 
 
 def _subject(
-    file: _File,
+    file: File,
     where: Where,
     install: Install,
     processes: Processes,

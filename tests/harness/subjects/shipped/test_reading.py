@@ -93,6 +93,13 @@ def test_the_charts_arguments_variables_and_files_are_kept_and_its_ports_are_on_
     assert (controllers.account, controllers.companion) == (("platform", "x-controllers"), True)
 
 
+def test_a_program_with_a_common_name_is_told_from_another_projects(tmp_path):
+    ours = charts.workload("x-controller", "x/controller:1")
+    ours[0]["spec"]["template"]["spec"]["containers"][0]["name"] = "scheduler-plugins-controller"
+    chart = CHARTS["scheduler-plugins"] + charts.workload("ingress", "web/controller:1") + ours
+    assert read(tmp_path, chart).programs[1].account == ("platform", "x-controller")
+
+
 def test_features_follow_from_the_configuration(tmp_path):
     plain = read(tmp_path, charts.volcano("--leader-elect=false", actions="allocate, gangpreempt"))
     assert not {"preemption", "leader-election"} & plain.features
@@ -153,7 +160,10 @@ def test_the_scheduler_name_is_the_users_or_the_charts_or_the_descriptions(tmp_p
     [
         (charts.volcano()[2:], "podgroups.scheduling.volcano.sh is not .* --include-crds"),
         (charts.volcano()[:-5], "no container in the manifests runs vc-controller-manager"),
-        (charts.volcano() + charts.workload("b", "vc-scheduler"), "x-scheduler and b each run"),
+        (
+            charts.volcano() + charts.workload("b", "vc-scheduler", args=["--scheduler-conf=c"]),
+            "x-scheduler and b each run",
+        ),
         (charts.volcano() + charts.kueue(), "installs Kueue and Volcano; .*`from: kueue`"),
     ],
 )
