@@ -114,6 +114,9 @@ class Processes:
                 keys = _as_in(container, keys, where)
             elif keys.config:
                 raise (where / "config").error("`config` changes a file of the `container`")
+            elif keys.image and keys.flags and not words:
+                image = image and image._replace(own_entrypoint=True)
+                words = (keys.image,)
             words = (*words[:1], *with_flags(words[1:], keys.flags))
         book = read_roles(self._folder / keys.rbac) if keys.rbac else self._install.roles
         account = self._account(name, keys, book, where / "account")

@@ -236,6 +236,15 @@ def test_an_image_keeps_its_entrypoint_unless_the_chart_has_a_command(name, tmp_
         assert f"--volume={tmp_path}/a:/etc/kueue/metrics/certs:ro" in options
 
 
+def test_an_image_with_flags_and_no_command_keeps_its_entrypoint(tmp_path, on_path):
+    programs(on_path, "docker", script='echo "Docker version"; echo "$@"')
+    (tmp_path / "s.yaml").write_text("processes: {mine: {image: mine:1, flags: {v: 5, x: true}}}")
+    (program,) = from_file(tmp_path / "s.yaml", None).programs
+    options, _, command = output_of(program, tmp_path).partition(" -- ")
+    assert "--entrypoint" not in options
+    assert command.split() == ["mine:1", "--v=5", "--x=true"]
+
+
 @pytest.mark.skipif(bool(why_not_as_in_a_pod()), reason="this machine has no user namespaces")
 def test_a_command_finds_its_files_at_a_fixed_path_and_the_machine_is_unchanged(tmp_path):
     (etc := tmp_path / "etc").mkdir()
