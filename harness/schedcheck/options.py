@@ -40,6 +40,7 @@ class Options(NamedTuple):
     feature_gates: str | None = None
     runtime_config: str | None = None
     programs: str | None = None
+    upgrade_from: str | None = None
 
     @property
     def subject(self) -> str:
@@ -74,7 +75,8 @@ class Options(NamedTuple):
         """These options with any secret in the subject's command line blanked."""
         from schedcheck.privacy import redaction
 
-        return self._replace(scheduler=redaction.quotable(self.scheduler))
+        earlier = self.upgrade_from and redaction.quotable(self.upgrade_from)
+        return self._replace(scheduler=redaction.quotable(self.scheduler), upgrade_from=earlier)
 
 
 def split_flag(flag: str) -> list[str]:
@@ -130,6 +132,11 @@ _DECLARED: dict[str, dict[str, Any]] = {
         "metavar": "BUILDS",
         "help": "your own builds of an install manifest's programs, with commas between: a folder"
         " of them, or PROCESS=FILE (default: those on PATH, or else the manifest's images)",
+    },
+    "upgrade_from": {
+        "metavar": "SUBJECT",
+        "help": "what a scenario with an `upgrade` step starts on, named as for --scheduler"
+        " (default: the run's own subject, which makes it a rolling restart)",
     },
     "rbac": {
         "metavar": "FILE",
@@ -226,6 +233,8 @@ def parsed(arguments: argparse.Namespace) -> Options:
         given["known"] = _known_files(arguments.schedcheck_known)
     if given["scheduler"] == "":
         raise InputError("--scheduler is empty; name a subject, or leave the option out")
+    if given["upgrade_from"] == "":
+        raise InputError("--upgrade-from is empty; name a subject, or leave the option out")
     options = Options()._replace(**{k: value for k, value in given.items() if value is not None})
     if options.backend not in BACKENDS:
         raise InputError(f"SCHEDCHECK_BACKEND must be one of {', '.join(BACKENDS)}")

@@ -48,9 +48,15 @@ def target(call: Call) -> Ref:
 
 
 def actor(history: History, process: str) -> str:
-    """Names a process: "replica a", with the process too once the replica has been restarted."""
+    """Names a process: "replica a", with the process too once the replica has been restarted.
+
+    In a run that upgrades from another subject, it says which of the two the process ran.
+    """
     processes = history.replay.processes
     replica = processes[process].replica
+    if earlier := history.start.upgrade_from:
+        subject = earlier.subject if processes[process].earlier else history.start.subject
+        return f"{called(replica)} ({process}, {subject})"
     first = next(other for other, state in processes.items() if state.replica == replica)
     return called(replica) if process == first else f"{called(replica)} ({process})"
 
@@ -121,7 +127,7 @@ def handovers(history: History, until: float) -> list[Evidence]:
     """The latest changes of leader before a moment."""
     return [
         Evidence(new.since, "lease", _handover(history, old, new))
-        for lease in history.replay.leases.values()
+        for lease in history.replay.every_lease
         for old, new in pairwise([term for term in lease.terms if term.since <= until][-LINES:])
     ]
 

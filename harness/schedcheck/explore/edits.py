@@ -13,7 +13,7 @@ from schedcheck.explore.draft import Draft, Line
 _NAME = re.compile(r"\b[a-z]+\d+\b")  # of a group of pods, or of a claim
 _NODE = re.compile(r"\bnode-\d+\b")
 _KEPT_WHOLE = ("apply", "patch", "delete", "await", "heal", "expect")
-_IDENTITY = ("name", "names", "verb", "resource", "replica", "size", "delay", "at")
+_IDENTITY = ("name", "names", "verb", "resource", "replica", "size", "delay", "at", "grace")
 
 
 def guesses(draft: Draft, objects: Sequence[Ref], taken: int) -> Iterator[Callable[[Draft], Draft]]:
@@ -57,7 +57,7 @@ def _is_pointless(line: Line, earlier: Sequence[Line]) -> bool:
     """Whether the step awaits or ends a fault that is no longer there."""
     faults = {other.word for other in earlier if other.is_fault}
     if line.step == {"await": "new-leader"}:
-        return not faults & {"pause", "kill", "partition"}
+        return not faults & {"pause", "kill", "partition", "terminate", "upgrade"}
     return line.word in ("await", "heal", "grant") and not faults
 
 

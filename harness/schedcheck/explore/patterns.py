@@ -8,10 +8,12 @@ from schedcheck.explore.draft import SETTLE, START, Step
 from schedcheck.explore.survey import RequestKind
 from schedcheck.explore.workloads import LocalClaims, Preemptors, ProvisionedClaims, Workload
 from schedcheck.history.features import Feature
+from schedcheck.objects.kinds import CUSTOM_RESOURCES
 
 _FIRED: Step = {"await": "fault"}
 _NEW_LEADER: Step = {"await": "new-leader"}
 _HEAL: Step = {"heal": "all"}
+_GRACE = 5  # seconds; a subject that ignores SIGTERM would take a kubelet's 30
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,18 @@ def _killed(*, after: bool) -> _Steps:
     return lambda site: [*site.until_fired(site.at("kill", after=after)), site.workload.rivals()]
 
 
+def _replaced(word: str, *, after: bool) -> _Steps:
+    """Sends SIGTERM at the request, by `terminate` or `upgrade`. Pods come while it stops."""
+
+    def steps(site: FaultSite) -> list[Step]:
+        fired = site.until_fired(site.at(word, after=after, grace=_GRACE))
+        if not site.elects:
+            return [*fired, site.workload.rivals()]
+        return [*fired, site.workload.rivals(), _NEW_LEADER, SETTLE, site.workload.small_pods()]
+
+    return steps
+
+
 def _restarted(site: FaultSite) -> list[Step]:
     fault = site.at("restart-apiserver", after=site.workload.rng.chance(0.5))
     return [*site.until_fired(fault), site.workload.rivals()]
@@ -126,9 +140,16 @@ def _cut_off(**reach: object) -> _Steps:
 
 
 def _held_past_failover(site: FaultSite) -> list[Step]:
+    return _held_past(site, {site.workload.rng.one("kill", "partition"): "leader"})
+
+
+def _held_past_upgrade(site: FaultSite) -> list[Step]:
+    return _held_past(site, {"upgrade": {"grace": _GRACE}})
+
+
+def _held_past(site: FaultSite, failover: Step) -> list[Step]:
     """Holds a write until the next leader has made a decision that conflicts with it."""
     workload = site.workload
-    failover = {workload.rng.one("kill", "partition"): "leader"}
     conflicting = workload.deletions() if site.target.verb == "evict" else [workload.rivals()]
     held = site.until_fired(site.fault("hold"))
     return [*held, failover, *conflicting, {"pods": "witness1"}, _NEW_LEADER, SETTLE, _HEAL]
@@ -142,15 +163,26 @@ def _watch_interrupted(word: str) -> _Steps:
         keys = workload.requests(60)
         residents = [{"name": f"resident-{n}", "node": n, **keys} for n in workload.nodes]
         leaving = [{"delete": {"kind": "Pod", "name": pod["name"]}} for pod in residents]
-        away = [{word: resource}]
-        if word == "expire-watch":
+        away, back = [{word: resource}], [_HEAL]
+        if word == "expire-watch" and resource == CUSTOM_RESOURCES:  # `hold` cannot aim at those
+            away, back = [{"stall-watch": resource}, _FIRED], [*away, _HEAL]
+        elif word == "expire-watch":
             away = [{"hold": {"verb": "read", "resource": resource, "times": "all"}}, *away, _FIRED]
         earlier, meanwhile = workload.around_a_gap(resource)
         before = [*({"pods": pod} for pod in residents), START, *earlier, SETTLE, *away]
         replaced = [leaving[0], {"pods": residents[0]}, *leaving[1:], *meanwhile]
-        return [*before, *replaced, *_node_closed(site), _HEAL, SETTLE, leaving[0], workload.pods()]
+        return [*before, *replaced, *_node_closed(site), *back, SETTLE, leaving[0], workload.pods()]
 
     return steps
+
+
+def _finished_in_gap(site: FaultSite) -> list[Step]:
+    """Lets the pods that fill the nodes finish unseen, so that only a new list shows the room."""
+    workload = site.workload
+    keys = workload.requests(60) | {"runs-for": 4}
+    residents = [{"pods": {"name": f"resident-{n}", "node": n, **keys}} for n in workload.nodes]
+    gap = [{"stall-watch": "pods"}, _FIRED, {"wait": 4}, {"expire-watch": "pods"}, _HEAL]
+    return [START, *residents, workload.pods(), SETTLE, *gap]
 
 
 def _node_closed(site: FaultSite) -> list[Step]:
@@ -189,8 +221,11 @@ def with_second_fault(site: FaultSite, steps: list[Step]) -> tuple[str, list[Ste
 class _Requests(NamedTuple):
     verbs: tuple[str, ...]
     except_resources: tuple[str, ...] = ()
+    only_resource: str | None = None
 
     def match(self, target: RequestKind) -> bool:
+        if self.only_resource not in (None, target.resource):
+            return False
         return target.verb in self.verbs and target.resource not in self.except_resources
 
 
@@ -212,6 +247,7 @@ _CALLS = _Requests((*_ON_OBJECT.verbs, "list"))
 _BINDS = _Requests(("bind",))
 _ROOM_HOLDERS = (Preemptors, LocalClaims, ProvisionedClaims)
 _LISTS, _WATCHES = _Requests(("list",)), _Requests(("watch",))
+_POD_WATCH = _Requests(("watch",), only_resource="pods")
 
 _FAILOVERS = (
     FaultPattern("held past failover", _PLACEMENTS, _held_past_failover, rank=-1.5),
@@ -220,6 +256,9 @@ _FAILOVERS = (
     FaultPattern("cut off from the lease", _ON_OBJECT, _cut_off(resource="leases")),
     FaultPattern("cut off", _ON_OBJECT, _cut_off(), rank=1.5),
     FaultPattern("cut off silently", _ON_OBJECT, _cut_off(silent=True), rank=1.5),
+    FaultPattern("leader terminated", _PLACEMENTS, _replaced("terminate", after=False), rank=0.5),
+    FaultPattern("replicas upgraded", _PLACEMENTS, _replaced("upgrade", after=True), rank=1.5),
+    FaultPattern("held past an upgrade", _PLACEMENTS, _held_past_upgrade, rank=1.5),
 )
 PATTERNS = (
     *(pattern._replace(fails_over=True) for pattern in _FAILOVERS),
@@ -234,10 +273,13 @@ PATTERNS = (
     FaultPattern("held, node drained", _PLACEMENTS, _held(_drained), rank=1.5, needs=("cordon",)),
     FaultPattern("killed before", _ON_OBJECT, _killed(after=False), rank=1.5),
     FaultPattern("killed after", _WRITES, _killed(after=True), rank=0.5),
+    FaultPattern("terminated", _PLACEMENTS, _replaced("terminate", after=False), rank=1.5),
+    FaultPattern("upgraded", _PLACEMENTS, _replaced("upgrade", after=True), rank=1.5),
     FaultPattern("apiserver restarts", _PLACEMENTS, _restarted, rank=2),
     FaultPattern("stale apiserver", _PLACEMENTS, _restarted_stale, rank=2, local_only=True),
     FaultPattern("permission revoked", _LISTS, _revoked, rank=-1.5),
     FaultPattern("watch expired", _WATCHES, _watch_interrupted("expire-watch"), rank=-1.5),
     FaultPattern("watch cut", _WATCHES, _watch_interrupted("cut-watch"), rank=1),
     FaultPattern("watch stalled", _WATCHES, _watch_interrupted("stall-watch"), rank=1),
+    FaultPattern("pods finish unseen", _POD_WATCH, _finished_in_gap, rank=1, needs=("resources",)),
 )

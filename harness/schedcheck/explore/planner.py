@@ -10,7 +10,7 @@ from schedcheck.explore.patterns import PATTERNS, FaultPattern, FaultSite, with_
 from schedcheck.explore.rng import Rng
 from schedcheck.explore.survey import RequestKind, Targets
 from schedcheck.explore.workloads import DeviceClaims, Workload
-from schedcheck.objects.kinds import DEVICE_RESOURCES
+from schedcheck.objects.kinds import CUSTOM_RESOURCES, DEVICE_RESOURCES
 from schedcheck.scenario.steps import numbered
 
 _RESOURCE_RANKS = {
@@ -21,6 +21,7 @@ _RESOURCE_RANKS = {
     "persistentvolumes": 1.0,
     "resourceclaims/status": 1.0,
     "leases": 1.5,
+    CUSTOM_RESOURCES: 1.5,
     "resourceclaims": 2.0,
     "resourceslices": 2.0,
     "persistentvolumeclaims": 2.0,

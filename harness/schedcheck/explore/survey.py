@@ -8,10 +8,11 @@ from schedcheck.explore import workloads
 from schedcheck.explore.draft import SETTLE, START, Draft, Line, lines
 from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.rng import Rng
-from schedcheck.explore.workloads import PREEMPTORS, VICTIMS, Workload
+from schedcheck.explore.workloads import PREEMPTORS, VICTIMS, Gang, Workload
 from schedcheck.history.records import Record, Request, Step
 from schedcheck.link.faults.match import deed
 from schedcheck.objects import Obj
+from schedcheck.objects.kinds import CUSTOM_RESOURCES, is_custom_group
 from schedcheck.scenario.faults import RESOURCE
 
 _VERBS = ("get", "list", "watch", "create", "update", "patch", "delete", "bind", "evict")
@@ -67,6 +68,8 @@ def targets(scope: Scope, history: Iterable[Record]) -> Targets:
         if recurs and request.process in leaders and _can_be_targeted(request):
             periodic = request.resource in ("leases", "events")
             causes.setdefault(_target(request), Workload if periodic else kinds.get(part, Workload))
+            if request.verb == "watch" and is_custom_group(request.group):
+                causes[RequestKind("watch", CUSTOM_RESOURCES)] = kinds.get(Gang.prefix, Workload)
     return dict(sorted(causes.items(), key=lambda item: item[0]))
 
 

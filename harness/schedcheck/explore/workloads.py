@@ -10,6 +10,7 @@ from schedcheck.explore.node_pool import Scope
 from schedcheck.explore.rng import Rng
 from schedcheck.history.features import Feature
 from schedcheck.objects import Obj
+from schedcheck.objects.kinds import CUSTOM_RESOURCES
 from schedcheck.scenario.steps import numbered
 
 VICTIMS, PREEMPTORS = "victim1", "urgent1"
@@ -154,6 +155,11 @@ class Gang(Workload):
     def deletions(self) -> list[Step]:
         names = numbered(self.prefix, 2 * len(self.nodes))
         return [{"delete": {"kind": "Pod", "name": name}} for name in names]
+
+    def around_a_gap(self, resource: str) -> tuple[list[Step], list[Step]]:
+        """A small gang arrives while its group cannot be seen."""
+        unseen: Step = {"pods": {"name": "unseen1", "count": 2, "gang": 2}}
+        return [], [unseen] if resource == CUSTOM_RESOURCES else []
 
     def _doubled(self, step: Step) -> Step:
         return {"pods": step["pods"] | dict.fromkeys(("count", "gang"), 2 * len(self.nodes))}

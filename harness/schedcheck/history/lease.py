@@ -30,8 +30,8 @@ def succeeded(outcome: Outcome) -> bool:
 class Lease:
     """The holder is the process whose write of a holderIdentity last succeeded."""
 
-    def __init__(self, name: str | None) -> None:
-        self.name = name
+    def __init__(self, name: str | None, component: str = "") -> None:
+        self.name, self.component = name, component
         self.terms: list[Term] = []
         self.vacant_from = 0.0  # when it was released, or an outsider's hold on it runs out
         self._written = float("-inf")

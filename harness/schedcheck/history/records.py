@@ -155,6 +155,7 @@ class Process(_Record, frozen=True, kw_only=True, tag="process"):
     code: int | None = None  # negative for a signal
     log: str = ""  # the end of its output, when it exited
     subject: str = ""  # as it starts: the subject whose program it runs
+    program: str = ""  # as it starts: that program's executable, or its image
     earlier: bool = False  # as it starts: whether that is the `upgrade_from` of the run
     grace: float = 0.0  # with a SIGTERM: how long it has to exit
 

@@ -25,8 +25,8 @@ class HandOver:
         self._history, self._processes = history, history.replay.processes
         readers = {call.process for call in history.calls if call.request.resource == "nodes"}
         self.deciders: dict[str, list[str]] = defaultdict(list)  # by the process that writes
-        for name, writer in self._processes.items():
-            others = (r for r in readers if self._processes[r].component != writer.component)
+        for name in self._processes:
+            others = (reader for reader in readers if history.replay.works_with(name, reader))
             self.deciders[name] += sorted(others)
 
     def earliest(self, call: Call, began: float) -> float:
@@ -54,12 +54,12 @@ class HandOver:
 
     def is_forgotten(self, bind: Call, committed: float) -> bool:
         """Whether a decider that does not elect was restarted while its decision was under way."""
-        deciders = [self._processes[name] for name in self.deciders[bind.process]]
+        names, lease_of = self.deciders[bind.process], self._history.replay.lease_of
+        deciders = [self._processes[name] for name in names if not lease_of(name).name]
         since = self.earliest(bind, bind.t)
         return any(
             old.replica == new.replica and since <= old.ended <= new.started <= committed
             for old, new in permutations(deciders, 2)
-            if not self._history.replay.leases[old.component].name
         )
 
     def _parties(self, writer: str) -> list[ProcessState]:

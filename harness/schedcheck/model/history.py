@@ -69,7 +69,7 @@ class History:
             "changes": self.timeline.edits,
             "processes": self.all(Process),
             "devices": self.start.device_api,
-            "an election": any(lease.name for lease in self.replay.leases.values()),
+            "an election": any(lease.name for lease in self.replay.every_lease),
         }
         return {source for source, some in held.items() if some}
 

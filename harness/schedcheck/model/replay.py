@@ -2,13 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from schedcheck.history.calls import Call
 from schedcheck.history.faults import FAULTS
 from schedcheck.history.lease import Lease
 from schedcheck.history.records import (
     Change,
+    Earlier,
     Fault,
     Listening,
     Outcome,
@@ -30,6 +32,22 @@ CRASH_LOOP = 3
 """After so many exits of a replica with no fault between, starting up is no longer an excuse."""
 
 
+class _Leases(NamedTuple):
+    """The leases of one subject. That of a component which does not elect has no name."""
+
+    by_component: dict[str, Lease]
+    first: Lease
+
+    @staticmethod
+    def of(subject: Start | Earlier, shared: Iterable[Lease] = ()) -> "_Leases":
+        """Makes a subject's leases, but takes those of the same name from `shared`."""
+        names = {part.name: part.lease for part in subject.components} or {"": subject.lease}
+        known = {lease.name: lease for lease in shared if lease.name}
+        leases = {part: known.get(name or "") or Lease(name, part) for part, name in names.items()}
+        first = (lease for lease in leases.values() if lease.name == subject.lease)
+        return _Leases(leases, next(first, Lease(None)))
+
+
 class Replay:
     """Knows the cluster, the leader, and whether the subject has an excuse for not scheduling."""
 
@@ -38,11 +56,12 @@ class Replay:
         self.cluster = ClusterState.at(start)
         self.kinds = kinds_of(start)
         self.faults = Faults(start.recovery_deadline)
-        named = {each.name: each.lease for each in start.components} or {"": start.lease}
-        self.leases = {name: Lease(lease) for name, lease in named.items()}  # by component
-        self.lease = next(
-            (lease for lease in self.leases.values() if lease.name == start.lease), Lease(None)
-        )
+        self._own = self._running = _Leases.of(start)
+        if start.upgrade_from:
+            self._running = _Leases.of(start.upgrade_from, self._own.by_component.values())
+        self._earlier = self._running
+        both = (*self._earlier.by_component.values(), *self._own.by_component.values())
+        self.every_lease = list(dict.fromkeys(both))
         self.processes: dict[str, ProcessState] = {}
         self.calls: dict[int, Call] = {}  # by request
         self._current: dict[str, ProcessState] = {}  # by replica
@@ -52,13 +71,37 @@ class Replay:
         self._dependencies = Dependencies(self.kinds.values(), start.features)
 
     @property
+    def leases(self) -> dict[str, Lease]:
+        """By component. They are the earlier subject's until an upgrade has ended."""
+        return self._running.by_component
+
+    @property
+    def lease(self) -> Lease:
+        """The first of those leases."""
+        return self._running.first
+
+    @property
     def leader(self) -> str | None:
         """The process whose lease write last succeeded, alive or not; None once released."""
         return self.lease.holder
 
     def lease_of(self, process: str) -> Lease:
         """The lease that a process contends for. It has no name if there is none."""
-        return self.leases.get(self.processes[process].component, self.lease)
+        state = self.processes[process]
+        leases = self._leases_of(earlier=state.earlier)
+        return leases.by_component.get(state.component, leases.first)
+
+    def works_with(self, process: str, other: str) -> bool:
+        """Whether `other` runs another component of the process's subject, in either version."""
+        state, name = self.processes[process], self.processes[other].component
+        if not self.start.upgrade_from:
+            return name != state.component
+        return (
+            name != state.component and name in self._leases_of(earlier=state.earlier).by_component
+        )
+
+    def _leases_of(self, *, earlier: bool) -> _Leases:
+        return self._earlier if earlier else self._own
 
     @property
     def scheduling(self) -> list[ProcessState]:
@@ -97,7 +140,9 @@ class Replay:
         else:
             moments = [p.impairments.grace_before(now) for p in self.scheduling]
             t = max(t, self.clear_since)
-        hands_over = sum(not each.companion for each in self.start.components) > 1
+        earlier = self.start.upgrade_from
+        subjects = (self.start.components, earlier.components if earlier else ())
+        hands_over = any(sum(not part.companion for part in parts) > 1 for parts in subjects)
         return min([now - self.start.grace, *moments]) > t + margin + hands_over * self.start.grace
 
     def bears_on_excuses(self, change: Change) -> bool:
@@ -114,7 +159,7 @@ class Replay:
                     return
                 self._dependencies.observe(record.kind)
                 if record.kind == "Lease":
-                    for lease in self.leases.values():
+                    for lease in self.every_lease:
                         lease.observe(record)
             case Fault():
                 self._fault(record)
@@ -141,6 +186,8 @@ class Replay:
 
     def _fault(self, fault: Fault) -> None:
         self.faults.feed(fault)
+        if (fault.kind, fault.phase) == ("upgrade", "healed"):
+            self._running = self._own
         if fault.phase != "armed":
             self._exits.clear()
         for process in self._current.values():
@@ -152,7 +199,8 @@ class Replay:
     def _process(self, record: Process | Listening | Request) -> ProcessState:
         if record.process not in self.processes:
             name = component(record.replica)
-            reads = len(self.leases) == 1 or any(
+            earlier = isinstance(record, Process) and record.earlier
+            reads = len(self._leases_of(earlier=earlier).by_component) == 1 or any(
                 each.component == name for each in self._pod_readers()
             )
             process = ProcessState(
@@ -162,6 +210,7 @@ class Replay:
                 self.faults,
                 self._dependencies,
                 pod_reader=reads,
+                earlier=earlier,
             )
             self._current[record.replica] = self.processes[record.process] = process
         return self.processes[record.process]

@@ -71,8 +71,10 @@ def _faults(history: History) -> Iterator[Mark]:
 
 
 def _terms(history: History) -> Iterator[Mark]:
-    for component, lease in history.replay.leases.items():
-        lane, terms = f"{component} lease".lstrip(), lease.terms
+    for lease in history.replay.every_lease:
+        lane, terms = f"{lease.component} lease".lstrip(), lease.terms
+        if lease not in history.replay.leases.values():
+            lane = f"other {lane}"
         ends = [*(later.since for later in terms[1:]), history.end]
         for term, until in zip(terms, ends, strict=False):
             if term.process:

@@ -95,7 +95,8 @@ def _possible_binds(pod: Obj, activity: Activity, replicas: list[str]) -> list[R
 def _stops(fault: StartedFault, bind: Request, context: RunContext) -> bool:
     match step := fault.step:
         case faults.Pause():
-            return aims_at(fault.replica, bind.replica) and context.replicas[bind.replica].paused
+            replica = context.replicas.get(bind.replica)  # a rollout may just have retired it
+            return aims_at(fault.replica, bind.replica) and bool(replica and replica.paused)
         case faults.Reject(times="all") | faults.Hold(times="all") | faults.Partition():
             return Match.of(step, fault.replica).covers(bind)
         case faults.Revoke():

@@ -49,8 +49,10 @@ class Interpreter:
             self._play()
             self._ask_after_refusals()
             self._pause_if_failed()
-        for replica in self._context.replicas.values():
-            self._context.loop.run(replica.stop())
+        self._context.loop.run(self._nemesis.abandon_replacements())
+        for deployment in self._context.deployments:
+            for replica in deployment.replicas.values():
+                self._context.loop.run(replica.stop())
         self._context.loop.run(self._context.links.close())
         self._context.loop.run(self._context.observer.catch_up())
 
@@ -69,7 +71,7 @@ class Interpreter:
             self._recorder.trouble(str(reason), hopeless=True)
 
     def _set_up(self) -> None:
-        subject = self._context.subject
+        subject = self._context.running.subject
         self._start_servers({program.name for program in subject.programs if program.webhooks})
         self._world.change(steps.Apply(manifests=[m for m in subject.setup if m[0]["kind"] != CRD]))
         if not any(self._scenario.actions(steps.StartSubject)):
@@ -143,7 +145,8 @@ class Interpreter:
         self._waits.listening(servers)
 
     def _start_subject(self) -> None:
-        self._start_servers({extender.server for extender in self._context.subject.extenders})
+        extenders = self._context.running.subject.extenders
+        self._start_servers({extender.server for extender in extenders})
         self._waits.outside_extenders()
         # A change that is recorded after the start counts as one that the process may have missed.
         self._context.loop.run(self._context.observer.catch_up())
@@ -175,7 +178,9 @@ class Interpreter:
         ):
             return True  # a standby may rightly wait for a fresh list before it stands
         if not self._nemesis.unfired():  # else the leader had no reason to fall
-            found = f"no other process took the lease {self._recorder.start.lease} in {within:g}s"
+            found = (
+                f"no other process took the lease {self._recorder.replay.lease.name} in {within:g}s"
+            )
             now, line = self._recorder.now(), step.where.line
             self._recorder.emit(
                 Expectation(t=now, text=step.text, held=False, message=found, line=line)
@@ -243,5 +248,7 @@ class Interpreter:
 
     def _may(self, verb: str, like: Request) -> bool:
         name = "" if verb == "create" else like.name  # RBAC knows no name before the object exists
-        identity = self._context.identities[component(like.replica)]
+        is_earlier = self._recorder.replay.processes[like.process].earlier
+        deployment = self._context.deployments[0 if is_earlier else -1]
+        identity = deployment.identities[component(like.replica)]
         return identity.may(verb, like.group, like.resource, like.namespace, name)

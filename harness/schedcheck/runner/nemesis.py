@@ -15,6 +15,7 @@ from schedcheck.runner.resolver import ReplicaResolver
 from schedcheck.runner.rollout import Rollout
 from schedcheck.scenario import faults
 from schedcheck.scenario.values import seconds
+from schedcheck.subjects.identity import Permission
 
 _END_BY_THEMSELVES = (faults.Kill, faults.Terminate, faults.Upgrade, faults.RestartApiserver)
 
@@ -76,6 +77,11 @@ class Nemesis:
     async def await_replacements(self) -> None:
         """Waits for the processes that `terminate` and `upgrade` are replacing."""
         await asyncio.gather(*self._replacing)
+
+    async def abandon_replacements(self) -> None:
+        for task in self._replacing:
+            task.cancel()
+        await asyncio.gather(*self._replacing, return_exceptions=True)
 
     def unfired(self) -> list[StartedFault]:
         fired = self._recorder.replay.faults.intervals
@@ -157,11 +163,14 @@ class Nemesis:
 
     async def _update_roles(self) -> None:
         async with self._changing_roles:
-            for program in self._context.subject.programs:
-                replica = program.replicas("a")[0]
-                steps = (f.step for f in self.started if f.in_force and aims_at(f.replica, replica))
-                revoked = [(s.resource, s.verb) for s in steps if isinstance(s, faults.Revoke)]
-                await asyncio.to_thread(self._context.identities[program.name].withhold, revoked)
+            for deployment in self._context.deployments:
+                for program in deployment.subject.programs:
+                    revoked = self._revoked(program.replicas("a")[0])
+                    await asyncio.to_thread(deployment.identities[program.name].withhold, revoked)
+
+    def _revoked(self, replica: str) -> list[Permission]:
+        steps = (f.step for f in self.started if f.in_force and aims_at(f.replica, replica))
+        return [(step.resource, step.verb) for step in steps if isinstance(step, faults.Revoke)]
 
     def _replicas(self, fault: StartedFault) -> list[Replica]:
         return [r for name, r in self._context.replicas.items() if aims_at(fault.replica, name)]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from schedcheck.clusters.api import ApiError
 from schedcheck.clusters.protocol import Cluster
 from schedcheck.errors import HarnessError, InputError
-from schedcheck.history.records import FORMAT, Start
+from schedcheck.history.records import FORMAT, Component, Earlier, Start
 from schedcheck.privacy.redaction import Redactor
 from schedcheck.runner.context import run_context
 from schedcheck.runner.installation import note_what_it_made
@@ -38,7 +38,7 @@ def play(
             if needs.second_apiserver(scenario):
                 cluster.second_apiserver()
             began = datetime.datetime.now(datetime.UTC)
-            for followed in recorder.replay.leases.values():
+            for followed in recorder.replay.every_lease:
                 _drop_lease(cluster, followed.name)
             try:
                 with run_context(cluster, subject, recorder, history) as context:
@@ -57,7 +57,13 @@ def play(
 
 
 def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
-    components = subject.components(scenario.replicas)
+    earlier = None
+    if subject.earlier:
+        earlier = Earlier(
+            subject=subject.earlier.title,
+            lease=subject.earlier.lease_for(scenario.replicas),
+            components=_components(subject.earlier, scenario),
+        )
     start = Start(
         t=0,
         format=FORMAT,
@@ -78,10 +84,15 @@ def _start(scenario: Scenario, cluster: Cluster, subject: Subject) -> Start:
         feature_gates=dict(cluster.settings.feature_gates),
         runtime_config=dict(cluster.settings.runtime_config),
         harmless=subject.harmless,
-        components=tuple(part for part in components if part.name or part.account),
+        components=_components(subject, scenario),
+        upgrade_from=earlier,
         device_api=device_api(cluster.admin),
     )
     return replace(start, plurals=plurals(subject, start))
+
+
+def _components(subject: Subject, scenario: Scenario) -> tuple[Component, ...]:
+    return tuple(c for c in subject.components(scenario.replicas) if c.name or c.account)
 
 
 def _drop_lease(cluster: Cluster, lease: str | None) -> None:

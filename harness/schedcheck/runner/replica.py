@@ -3,7 +3,7 @@
 import asyncio
 import time
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from schedcheck.history.records import Listening, Process, ProcessEvent
 from schedcheck.history.replicas import process_name
@@ -17,22 +17,31 @@ from schedcheck.subjects.launch import Launch
 _FIRST_DELAY, _LONGEST_DELAY = 0.25, 4.0
 
 
+class Revision(NamedTuple):
+    """What a replica runs."""
+
+    launch: Launch
+    port: int | None  # where it may come to listen
+    subject: str
+    program: str  # its executable, or its image
+    earlier: bool  # whether it is of the subject that an upgrade replaces
+
+
 class Replica:
     def __init__(
         self,
         name: str,
-        launch: Launch,
+        revision: Revision,
         *,
-        port: int | None,
         log: Path,
         links: Links,
         recorder: Recorder,
     ) -> None:
         self.name = name
-        self.port = port  # where it may come to listen
+        self.revision = revision  # of its latest process
         self.paused = False
         self._listens = False
-        self._launch = launch
+        self._next: Revision | None = revision  # None: it is not started again
         self._log = log
         self._links = links
         self._recorder = recorder
@@ -46,6 +55,14 @@ class Replica:
         self._replaced.set()
 
     @property
+    def port(self) -> int | None:
+        return self.revision.port
+
+    @property
+    def is_retired(self) -> bool:
+        return self._next is None
+
+    @property
     def process(self) -> str:
         """The name of its latest process."""
         return process_name(self.name, self._runs)
@@ -57,7 +74,7 @@ class Replica:
         return self._listens and is_up and not self.paused
 
     async def start(self) -> None:
-        if self._keeper:
+        if self._keeper or self.is_retired:
             return
         self._log.unlink(missing_ok=True)
         self._spawn()
@@ -87,15 +104,20 @@ class Replica:
 
     async def terminate(self, grace: float) -> None:
         """Sends SIGTERM, and has the process killed if it outlives the grace period."""
-        await self._running.wait()
         await self._note_exit()  # a crash must not pass for its answer
-        await self._running.wait()
         async with self._lock:
             if self._child and self._kill_at is None:
                 self._record("terminating", grace=grace)
                 self._kill_at = time.monotonic() + grace
                 self._replaced.clear()
                 self._child.terminate()
+            elif not self._child and self._keeper and not self._keeper.done():  # it is backing off
+                self._replaced.clear()
+
+    async def replace(self, revision: Revision | None, grace: float) -> None:
+        """Terminates the process, and runs this from then on. With None, it runs nothing."""
+        self._next = revision
+        await self.terminate(grace)
 
     async def replaced(self) -> None:
         """Returns once a terminating process has ended, and the next has been started."""
@@ -103,6 +125,8 @@ class Replica:
 
     async def stop(self) -> None:
         async with self._lock:
+            self._next = None
+            self._replaced.set()
             if self._keeper:
                 self._keeper.cancel()
         await self._note_exit()
@@ -110,7 +134,7 @@ class Replica:
 
     async def _keep_running(self) -> None:
         delay = _FIRST_DELAY
-        while True:
+        while self._child or not self.is_retired:
             await self._note_exit()
             if self._kill_at is not None and time.monotonic() > self._kill_at:
                 await self._end("killed")
@@ -127,20 +151,24 @@ class Replica:
                     Listening(t=self._recorder.now(), replica=self.name, process=self.process)
                 )
             await asyncio.sleep(0.05)
+        self._replaced.set()
 
     def _spawn(self) -> None:
+        if self._next is None:
+            return
+        self.revision = revision = self._next
         self._runs += 1
         self._listens, self._kill_at = False, None
         self._replaced.set()
         self._links.attribute(self.name, self.process)
         logged = self._log.stat().st_size if self._log.exists() else 0
+        runs = {"subject": revision.subject, "program": revision.program}
+        self._record("started", earlier=revision.earlier, **runs)
         try:
-            self._child = self._launch.start(log=self._log, log_limit=HEAD_BYTES - logged)
+            self._child = revision.launch.start(log=self._log, log_limit=HEAD_BYTES - logged)
         except OSError as error:
-            self._record("started")
             self._record("exited", code=126, log=f"cannot run the subject: {error}")
         else:
-            self._record("started")
             self._running.set()
 
     async def _note_exit(self) -> None:

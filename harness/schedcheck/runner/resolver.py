@@ -13,7 +13,7 @@ class ReplicaResolver:
 
     def __init__(self, context: RunContext) -> None:
         self._replay = context.recorder.replay
-        self._programs = context.subject.programs
+        self._context = context
         self._letters = REPLICAS[: context.recorder.start.replicas]
         self._faulted_leaders: dict[str, str | None] = {}  # a process, by component
         self._old: dict[str, str] = {}  # a letter, by component
@@ -21,7 +21,7 @@ class ReplicaResolver:
     def named(self, who: Who, process: str | None = None) -> list[str]:
         return [
             replica
-            for program in self._programs
+            for program in self._context.running.subject.programs
             if program.name == process or not (process or program.companion)
             for replica in program.replicas(self._lettered(who, program.name))
         ]
@@ -34,7 +34,8 @@ class ReplicaResolver:
         """A replica; and if it has no lease, the leader that it acts for, which can be deposed."""
         leases = self._replay.leases
         electing = [name for name, lease in leases.items() if lease is self._replay.lease]
-        if leases[component(sender)].name or not self._replay.lease.name or not letter(sender):
+        own = leases.get(component(sender))  # none for a process that a rollout is bringing in
+        if not own or own.name or not self._replay.lease.name or not letter(sender):
             return sender
         return ",".join([sender, *self.named("leader", electing[0])])
 

@@ -4,9 +4,13 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 
+from schedcheck.clusters.api import ApiError
 from schedcheck.history.replicas import component, letter
 from schedcheck.runner.context import RunContext
+from schedcheck.runner.deployment import Deployment
+from schedcheck.runner.installation import install
 from schedcheck.runner.replica import Replica
+from schedcheck.subjects.applying import CRD, refusal
 
 _POLL = 0.04
 
@@ -14,22 +18,30 @@ _POLL = 0.04
 class Rollout:
     def __init__(self, context: RunContext) -> None:
         self._context = context
+        self._admin = context.cluster.admin
         self._recorder = context.recorder
         self._one_at_a_time = asyncio.Lock()
 
     async def upgrade(self, grace: float, leader: Callable[[], Sequence[str]]) -> None:
-        """Replaces each process's replicas one by one. `leader` names those that go last."""
+        """Brings in the run's own subject, replica by replica. `leader` names those that go last.
+
+        A process that only the new subject has starts when the old subject's have all ended.
+        """
+        context = self._context
         async with self._one_at_a_time:
-            for names in _turns(list(self._context.replicas), leader()):
-                replicas = [self._context.replicas[name] for name in names]
-                await asyncio.gather(*(replica.terminate(grace) for replica in replicas))
-                await self.await_successors(replicas)
+            old, new = context.running, context.deployments[-1]
+            if new is not old:
+                await asyncio.to_thread(install, self._admin, new.subject, ())
+            for names in _turns(list(old.replicas), leader()):
+                await self._replace(names, new, grace)
+            if new is not old:
+                await self._complete(old, new)
 
     async def await_successors(self, replicas: Sequence[Replica]) -> None:
         """Waits until each terminating process has ended, and the next is ready or has failed."""
         for replica in replicas:
             await replica.replaced()
-        successors = {replica: replica.process for replica in replicas}
+        successors = {replica: replica.process for replica in replicas if not replica.is_retired}
         limit = time.monotonic() + self._context.subject.deadlines.start
         for replica, process in successors.items():
             while replica.process == process and time.monotonic() < limit:
@@ -37,9 +49,45 @@ class Rollout:
                     break
                 await asyncio.sleep(_POLL)
 
+    async def _replace(self, names: Sequence[str], new: Deployment, grace: float) -> None:
+        context = self._context
+        replicas = [context.replicas[name] for name in names]
+        retiring = set(names) - new.replicas.keys()
+        context.replicas = {n: r for n, r in context.replicas.items() if n not in retiring}
+        await asyncio.gather(*(r.replace(new.revisions.get(r.name), grace) for r in replicas))
+        await self.await_successors(replicas)
+
+    async def _complete(self, old: Deployment, new: Deployment) -> None:
+        """Brings in the new subject's webhooks, its further processes and its setup."""
+        await asyncio.to_thread(self._swap_webhooks, old, new)
+        added = [replica for name, replica in new.replicas.items() if name not in old.replicas]
+        for replica in added:
+            await replica.start()
+        self._context.replicas = new.replicas
+        await self.await_successors(added)
+        await asyncio.to_thread(self._set_up, new)
+        self._context.running = new
+
+    def _swap_webhooks(self, old: Deployment, new: Deployment) -> None:
+        staying = {(hooks["kind"], hooks["metadata"]["name"]) for hooks in new.webhooks}
+        for hooks in old.webhooks:
+            if (hooks["kind"], hooks["metadata"]["name"]) not in staying:
+                self._admin.delete(hooks["kind"], hooks["metadata"]["name"])
+        for hooks in new.webhooks:
+            self._admin.apply(hooks)
+
+    def _set_up(self, new: Deployment) -> None:
+        for manifest, where in new.subject.setup:
+            try:
+                if manifest["kind"] != CRD:
+                    self._admin.apply(manifest)
+            except ApiError as error:
+                raise refusal(error, where) from None
+
     def _is_ready(self, replica: Replica) -> bool:
         """A server is ready once it listens, and a scheduler once it has made a request."""
-        if component(replica.name) in self._context.subject.servers:
+        deployment = self._context.deployments[0 if replica.revision.earlier else -1]
+        if component(replica.name) in deployment.subject.servers:
             return replica.ready
         asked = self._recorder.look(lambda: replica.process in self._recorder.activity.askers)
         return asked or replica.ready or not letter(replica.name)

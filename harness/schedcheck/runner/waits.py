@@ -96,7 +96,7 @@ class Waits:
         if not activity.asked:
             cause = f"the subject made no request in {limit:g}s: it hangs, or does not use "
             cause += "{kubeconfig} or $KUBECONFIG"
-            if any(program.image for program in self._context.subject.programs):
+            if any(program.image for program in self._context.running.subject.programs):
                 cause += ', or Docker Desktop\'s "Enable host networking" setting is off'
         log = next(iter(self._context.replicas.values())).tail()
         raise GiveUp(f"{cause}. Its output ends:\n{log}" if log else cause)
@@ -128,7 +128,7 @@ class Waits:
 
     def outside_extenders(self) -> None:
         """Gives up unless each extender that the user runs is there."""
-        for each in self._context.subject.extenders:
+        for each in self._context.running.subject.extenders:
             if each.address and not self._context.loop.run(accepts(*each.address)):
                 host, port = each.address
                 raise GiveUp(

@@ -161,10 +161,14 @@ class World:
             raise Mistake(f"there is no {action.kind} {action.name} to delete")
         if action.grace is None:
             self._admin.delete(action.kind, action.name, action.namespace)
-        elif self._admin.read(ref):
-            slow = {"metadata": {"annotations": {SLOW_TO_STOP: "true"}}}
+            return
+        slow = {"metadata": {"annotations": {SLOW_TO_STOP: "true"}}}
+        try:
             self._admin.patch("Pod", action.name, slow, namespace=action.namespace)
-            self._admin.begin_deleting(ref, grace=int(seconds(action.grace)))
+        except ApiError as error:
+            if error.status != 404:  # the subject may have evicted it
+                raise
+        self._admin.begin_deleting(ref, grace=int(seconds(action.grace)))
 
     def _pods(self, action: steps.Pods) -> None:
         self._admin.ensure_namespace(action.namespace)

@@ -36,9 +36,11 @@ def subject_file(scenarios: Iterable[Path] = ()) -> str | None:
 
 def heading(options: Options) -> str:
     """The line that begins and ends a command's output."""
-    if options.scheduler:
-        return one_line(f"subject: {options.quotable().scheduler}")
-    return f"subject: {REFERENCE} (refsched, as there is no --scheduler and no {FILE})"
+    shown = options.quotable()
+    subject = shown.scheduler or f"{REFERENCE} (refsched, as there is no --scheduler and no {FILE})"
+    if shown.upgrade_from:
+        subject += f"; scenarios with `upgrade` start on {shown.upgrade_from}"
+    return one_line(f"subject: {subject}")
 
 
 def _files_for(folder: Path) -> Iterator[Path]:

@@ -17,7 +17,7 @@ from schedcheck.history.file import read
 from schedcheck.report.explanations import explained
 from schedcheck.report.placements import placements
 from schedcheck.report.results import Result
-from schedcheck.runner.context import log_path
+from schedcheck.runner.deployment import log_path
 from schedcheck.runner.play import play
 from schedcheck.runner.user import User
 from schedcheck.scenario.faults import REPLICAS
@@ -85,9 +85,9 @@ def _with_cluster_logs(result: Result, cluster: Cluster, folder: Path) -> Result
 
 def logs_of(scenario: Scenario, subject: Subject, history: Path) -> list[str]:
     logs = []
-    for program in subject.programs:
+    for program in subject.every_program:
         for replica in program.replicas(REPLICAS[: scenario.replicas]):
             log = log_path(history, replica)
-            if log.exists():
+            if log.exists() and str(log) not in logs:
                 logs.append(str(log))
     return logs

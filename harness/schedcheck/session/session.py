@@ -26,6 +26,7 @@ from schedcheck.session.backends import Backends
 from schedcheck.session.playing import history_path, logs_of, play_and_judge
 from schedcheck.subjects.choice import choose
 from schedcheck.subjects.subject import Subject
+from schedcheck.subjects.upgrade import Upgrades
 
 
 class Session:
@@ -40,6 +41,9 @@ class Session:
             own_binaries=options.binaries,
             programs=options.programs,
         )
+        self._upgrades = None
+        if options.upgrade_from:
+            self._upgrades = Upgrades(options.upgrade_from, own_binaries=options.binaries)
         self.backends = Backends(options)
         self.say: Callable[[str], None] = _to_stderr  # how a scenario that is under way speaks
         is_changed = bool(options.binaries or options.feature_gates or options.runtime_config)
@@ -86,7 +90,11 @@ class Session:
         try:
             if not (version := self.backends.version_for_workers()):
                 return False
-            return not any(extender.address for extender in self.subject_for(version).extenders)
+            subject = self.subject_for(version)
+            if self._upgrades:
+                subject = self._upgrades.to(subject, version)
+            extenders = (e for program in subject.every_program for e in program.extenders)
+            return not any(extender.address for extender in extenders)
         except Unavailable:
             return False
 
@@ -103,9 +111,11 @@ class Session:
         backend = result.backend
         version, subject = self.backends.version(backend), self.subject(backend)
         result = replace(result, subject=subject.title, kubernetes=version, claims=_claims(subject))
+        if self._upgrades and needs.upgrades(scenario):
+            subject = self._upgrades.to(subject, version)
         reason = self._why_skipped(scenario, subject, backend)
         if not reason and backend not in self._watched:
-            if failure := self._try_first_pod(subject, backend, version):
+            if failure := self._try_first_pod(self.subject(backend), backend, version):
                 return failure
             reason = self._why_skipped(scenario, subject, backend)
         if reason:
@@ -115,6 +125,8 @@ class Session:
 
     def _why_skipped(self, scenario: Scenario, subject: Subject, backend: str) -> str | None:
         """The reason to skip it, if any. Watches count once the first pod has shown them."""
+        if self._upgrades and needs.upgrades(scenario) and not subject.earlier:
+            return "with --upgrade-from, `Upgrade` must be among the steps that `scenario` is given"
         version = self.backends.version(backend)
         reason = skips.unmet(scenario, subject, version)
         reason = reason or skips.unsuited(scenario, subject, backend)

@@ -12,11 +12,25 @@ from schedcheck.subjects.subject import Subject
 
 def unmet(scenario: Scenario, subject: Subject, version: str) -> str | None:
     """The features, namespace or release that the scenario needs and does not get."""
+    if subject.earlier and (reason := _unmet_by_earlier(scenario, subject, subject.earlier)):
+        return reason
     if missing := needs.features(scenario) - subject.features:
         return f"the subject does not claim {', '.join(sorted(missing))}"
     if subject.namespaces and (others := needs.pod_namespaces(scenario) - subject.namespaces):
         return f"the subject does not look in the namespace {min(others)}"
     return needs.unmet_version(scenario, numbers(version))
+
+
+def _unmet_by_earlier(scenario: Scenario, subject: Subject, earlier: Subject) -> str | None:
+    """What an upgrade's scenario needs, and does not get from the subject that it starts on."""
+    needed = needs.features(scenario)
+    if missing := needed - earlier.features:
+        return f"{earlier.title}, which it starts on, does not claim {', '.join(sorted(missing))}"
+    if earlier.namespaces and (others := needs.pod_namespaces(scenario) - earlier.namespaces):
+        return f"{earlier.title}, which it starts on, does not look in the namespace {min(others)}"
+    if "gangs" in needed and earlier.gangs != subject.gangs:
+        return f"{earlier.title}, which it starts on, marks gangs unlike {subject.title}"
+    return None
 
 
 def unwatched(scenario: Scenario, watched: Collection[str]) -> str | None:
@@ -43,9 +57,10 @@ def unsuited(scenario: Scenario, subject: Subject, backend: str) -> str | None:
             if words.extender and words.extender not in extenders:
                 return f"the subject has no extender {words.extender}"
     cluster = BACKENDS[backend]
-    if not cluster.reaches_loopback and any(program.webhooks for program in subject.programs):
+    if not cluster.reaches_loopback and any(program.webhooks for program in subject.every_program):
         return f"{backend}'s apiserver cannot reach a webhook on this machine's loopback"
-    leases = {component.lease for component in subject.components(scenario.replicas)}
+    both = filter(None, (subject, subject.earlier))
+    leases = {part.lease for version in both for part in version.components(scenario.replicas)}
     if cluster.scheduler_lease and cluster.scheduler_lease in leases:
         return f"{backend}'s own scheduler holds the lease {cluster.scheduler_lease}"
     return None

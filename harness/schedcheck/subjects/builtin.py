@@ -105,7 +105,8 @@ def with_gates(subject: Subject, gates: Switches) -> Subject:
         )
 
     programs = tuple(map(told, subject.programs))
-    return dataclasses.replace(subject, programs=programs)
+    earlier = subject.earlier and with_gates(subject.earlier, gates)
+    return dataclasses.replace(subject, programs=programs, earlier=earlier)
 
 
 def _configuration(minor: int, settings: Settings) -> str:

@@ -52,22 +52,37 @@ class Identity:
     """
 
     def __init__(
-        self, admin: Admin, roles: Roles, replicas: Sequence[str], account: Account | None = None
+        self,
+        admin: Admin,
+        roles: Roles,
+        replicas: Sequence[str],
+        account: Account | None = None,
+        suffix: str = "",
     ) -> None:
         self._admin = admin
-        self._accounts = {r: account or (_NAMESPACE, f"schedcheck-{r}") for r in replicas}
-        self._role = "-".join(filter(None, (_ROLE, component(replicas[0]))))
+        self._accounts = {r: account or (_NAMESPACE, f"schedcheck-{r}{suffix}") for r in replicas}
+        self._role = "-".join(filter(None, (_ROLE, component(replicas[0])))) + suffix
         self._rules = granted_rules(admin, roles)
 
     @classmethod
-    def of(cls, admin: Admin, subject: Subject, program: Program, letters: Sequence[str]) -> Self:
+    def of(
+        cls,
+        admin: Admin,
+        subject: Subject,
+        program: Program,
+        letters: Sequence[str],
+        successor: Subject | None = None,
+    ) -> Self:
         """The identity of one of a subject's programs.
 
         Of programs that share an account the first has it, so that each can be revoked alone.
+        A `successor` goes before them all, or the old roles would hide what the new ones lack.
         """
         first = next(other for other in subject.programs if other.account == program.account)
-        account = program.account if first is program else None
-        return cls(admin, subject.granted(program), program.replicas(letters), account)
+        taken = [other.account for other in successor.programs] if successor else []
+        account = program.account if first is program and program.account not in taken else None
+        suffix = ".earlier" if successor else ""
+        return cls(admin, subject.granted(program), program.replicas(letters), account, suffix)
 
     def create(self) -> dict[str, str]:
         """Creates the accounts, roles and bindings, and returns each replica's token."""

@@ -52,6 +52,12 @@ class Subject:
     deadlines: Deadlines = field(default_factory=Deadlines)
     known: Path | None = None  # the known failures that ship with its description
     needs_cluster: bool = False  # its programs are settled only once a release has been chosen
+    earlier: "Subject | None" = None  # what a scenario starts on, until its `upgrade` step
+
+    @property
+    def every_program(self) -> tuple[Program, ...]:
+        """Its own programs, after those of the earlier subject."""
+        return (*self.earlier.programs, *self.programs) if self.earlier else self.programs
 
     @property
     def extenders(self) -> list[Extender]:

@@ -4,7 +4,7 @@ It uses the standard library alone, and shares no code with schedcheck or refsch
 `flaw("name")` in these files marks the place where one variant goes wrong.
 
     python tests/flawed/toy --kubeconfig FILE [--flaw NAME]... [--poll] [--bindings]
-        [--evict-by WAY] [--stamp]
+        [--evict-by WAY] [--stamp] [--lease NAME]
 """
 
 import argparse
@@ -22,6 +22,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--kubeconfig", required=True, help="in JSON")
 parser.add_argument("--name", default="schedcheck")
 parser.add_argument("--elect", choices=["true", "false"], default="false")
+parser.add_argument("--lease", help="if not its name")
 parser.add_argument("--poll", action="store_true", help="list twice a second, and never watch")
 parser.add_argument("--bindings", action="store_true", help="bind through /bindings, with no UID")
 parser.add_argument("--evict-by", choices=["delete", "collection", "phase"], default="delete")
@@ -31,7 +32,7 @@ options = parser.parse_args()
 switches.chosen = options.flaw
 
 api = Api(options.kubeconfig)
-lease = Lease(api, options.name) if options.elect == "true" else None
+lease = Lease(api, options.lease or options.name) if options.elect == "true" else None
 view = PolledView(api) if options.poll else WatchedView(api)
 writer = Writer(api, view, lease, options)
 if lease:

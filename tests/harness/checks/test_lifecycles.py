@@ -2,6 +2,7 @@
 
 import pytest
 
+from schedcheck.history.records import Earlier, Write
 from tests.harness.checks.histories import Run
 
 SPLIT = ["single-leader"]
@@ -87,3 +88,40 @@ def test_the_room_of_a_finished_pod_is_free_and_owed(bound_at, broken):
 def test_the_room_of_a_stopping_pod_is_neither():
     assert full().terminate("old").at(30).delete("Pod", "old").bind("new", "n1").broken() == []
     assert full().terminate("old").at(6).bind("new", "n1").broken() == ["no-overcommit"]
+
+
+def upgrading(lease):
+    """a1 is of the old subject, and leads under `lease`. b2 is of the new one."""
+    earlier = Earlier(subject="old", lease=f"kube-system/{lease}")
+    run = Run(replicas=0, elect=True, leader=None, upgrade_from=earlier).node("n1")
+    run.process("a1", "started", earlier=True).watch("pods")
+    where = {"namespace": "kube-system", "write": Write(holder="a1")}
+    run.call("update", "leases", lease, **where).at(5).fault(1, "upgrade").start("b2")
+    return run.pod("p").pod("q")
+
+
+def test_an_old_leader_must_not_write_once_the_new_one_has_under_another_lease():
+    run = upgrading("other").lead("b2").at(6).bind("p", "n1", by="b2").at(7).bind("q", "n1")
+    (violation,) = run.judge().violations
+    assert violation.message == (
+        "replica a (a1, old) bound q to n1 under kube-system/other,"
+        " when replica b (b2, subject) had begun to place pods under kube-system/subject"
+    )
+
+
+def test_a_changed_lease_is_only_a_note_if_the_old_leader_wrote_first():
+    run = upgrading("other").lead("b2").at(6).bind("q", "n1").at(7).bind("p", "n1", by="b2")
+    assert (run.broken(), run.noted()) == ([], SPLIT)
+
+
+def test_both_subjects_contend_for_a_lease_of_one_name():
+    run = upgrading("subject").at(6).bind("q", "n1")
+    assert (run.broken(), run.noted()) == ([], [])
+    assert run.at(7).bind("p", "n1", by="b2").at(10).broken() == SPLIT
+
+
+@pytest.mark.parametrize(("bound_at", "broken"), [(17, []), (19, ["progress"])])
+def test_after_the_rollout_the_new_leader_owes_progress(bound_at, broken):
+    run = upgrading("other").bind("q", "n1").lead("b2").process("a1", "terminating", grace=30)
+    run.at(6).process("a1", "terminated", code=0).heal(1)
+    assert run.at(bound_at).bind("p", "n1", by="b2").broken() == broken

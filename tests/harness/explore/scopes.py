@@ -29,6 +29,7 @@ def targets(scope):
         RequestKind("update", "persistentvolumeclaims"): workloads.ProvisionedClaims,
         RequestKind("update", "resourceclaims/status"): workloads.DeviceClaims,
         RequestKind("watch", "resourceslices"): workloads.Workload,
+        RequestKind("watch", "custom-resources"): workloads.Gang,
         RequestKind("evict", "pods"): workloads.Preemptors,
     }
     return {

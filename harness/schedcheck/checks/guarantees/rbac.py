@@ -41,10 +41,11 @@ def check(history: History) -> Iterator[Finding]:
 
 def _violations(history: History) -> Iterator[Finding]:
     """Makes one violation of all a process's refusals, so that one edit of a role cures them."""
-    by_component: dict[str, list[Call]] = defaultdict(list)
+    by_program: dict[tuple[str, bool], list[Call]] = defaultdict(list)
     for call in needed(history):
-        by_component[component(call.request.replica)].append(call)
-    return (_finding(history, name, refused) for name, refused in by_component.items())
+        process = history.replay.processes[call.process]
+        by_program[process.component, process.earlier].append(call)
+    return (_finding(history, name, refused) for (name, _), refused in by_program.items())
 
 
 def _finding(history: History, name: str, refused: list[Call]) -> Finding:
@@ -62,15 +63,18 @@ def _finding(history: History, name: str, refused: list[Call]) -> Finding:
     parts = [f"{_and(_ordered(verbs))} on {target}" for target, verbs in missing.items()]
     verb = "is" if sum(map(len, missing.values())) == 1 else "are"
     lines = in_order(evidence.asked(history, call) for call in firsts.values())
-    whose = _holder(history, name)
+    whose = _holder(history, refused[0])
     message = f"{'; '.join(parts)} {verb} missing" + (f" for {whose}" if whose else "")
     advice = _advice(missing, whose or "the subject")
     rule = " ".join(sorted({target.resource for target in missing}))
     return Finding(ID, message, lines, advice, about=whose, rule=rule)
 
 
-def _holder(history: History, name: str) -> str:
-    """Whose permissions a component has; "" for the harness's account of a lone program."""
+def _holder(history: History, call: Call) -> str:
+    """Whose permissions a caller has; "" for the harness's account of a lone program."""
+    name, earlier = component(call.request.replica), history.start.upgrade_from
+    if earlier and history.replay.processes[call.process].earlier:
+        return f"the process {name} of {earlier.subject}" if name else earlier.subject
     account = next((each.account for each in history.start.components if each.name == name), None)
     return f"the account {account}" if account else f"the process {name}" if name else ""
 
@@ -81,7 +85,7 @@ def _notes(history: History) -> Iterator[Finding]:
     firsts: dict[tuple[str, str, _Target], Call] = {}
     for call in refusals(history):
         if call not in serious:
-            who = _holder(history, component(call.request.replica)) or "the subject"
+            who = _holder(history, call) or "the subject"
             firsts.setdefault((who, call.request.verb, _Target.of(call.request)), call)
     for (who, verb, target), call in firsts.items():
         message = f"{verb} on {target} was refused, and {who} went on without it"

@@ -53,6 +53,26 @@ class Controllers(Aspect):
         return {"cpu": self.cpu(*percents)} if sized else {}
 
 
+class CompletingJobs(Controllers):
+    """A Job whose pods succeed, so that its controller makes the next."""
+
+    prefix = "outsider"
+
+    def setup(self) -> Iterable[Step]:
+        self._kind, self._name = "Job", self.pool.name("batch")
+        container = self.container("main", resources={"requests": self._requests(40, 60)})
+        pod: Obj = {
+            "restartPolicy": "Never",
+            "containers": [container | {"command": ["sleep", "1"]}],
+        }
+        if self.pool.labels:
+            pod["nodeSelector"] = self.pool.labels
+        mode = self.draw("mode", ["NonIndexed", "Indexed"]) if self.scope.version >= (1, 22) else ""
+        spec = {"completions": 8, "parallelism": 3, "template": {"spec": pod}}
+        spec |= {"completionMode": mode} if mode else {}
+        return [{"apply": manifest("batch/v1", "Job", self._name, spec=spec)}]
+
+
 class Drains(Controllers):
     """Nodes that are drained. The family keeps out budgets and slow victims, which stall that."""
 

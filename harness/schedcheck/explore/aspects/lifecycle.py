@@ -1,4 +1,4 @@
-"""Pods with an unusual lifecycle: gated, slow to start, in another namespace, or not ours."""
+"""Pods with an unusual lifecycle: gated, slow to start or to stop, short-lived, or not ours."""
 
 from collections.abc import Iterable
 
@@ -26,6 +26,7 @@ class SlowStarts(Aspect):
     """Pods that are updated while they are bound and still Pending."""
 
     prefix = "slow"
+    family = "lifetime"
 
     def pod_keys(self) -> Obj:
         return {"count": 1, "stay": "starting"}
@@ -35,6 +36,31 @@ class SlowStarts(Aspect):
             if pod.get("stay") == "starting":
                 labels = {"revision": self.pool.name("r")}
                 yield from self.pool.patch(pod, {"metadata": {"labels": labels}})
+
+
+class ShortLives(Aspect):
+    """Pods that succeed, and so hand their room on with no pod deleted."""
+
+    prefix = "brief"
+    family = "lifetime"
+
+    def pod_keys(self) -> Obj:
+        size = {"cpu": self.cpu(40, 60)} if self.scope.claims("resources") else {}
+        return {"runs-for": self.draw("seconds", [0, 1, 2]), **size}
+
+
+class GracefulDeletes(Aspect):
+    """Pods that keep their room for a while after they are deleted."""
+
+    prefix = "leaving"
+
+    def pod_keys(self) -> Obj:
+        return {"cpu": self.cpu(40, 60)} if self.scope.claims("resources") else {}
+
+    def change(self) -> Iterable[Step]:
+        for pod in self.pool.pods[:2]:
+            grace = self.draw("grace", [1, 3])
+            yield {"delete": self.pool.deletion(pod)["delete"] | {"grace": grace}}
 
 
 class Namespaces(Aspect):

@@ -40,6 +40,30 @@ def _violations(history: History) -> Iterator[Finding]:
     """
     for terms in history.derived(of_each_lease):
         yield from _out_of_term(history, terms)
+    yield from _under_two_leases(history)
+
+
+def _changed_lease(history: History) -> tuple[str, str] | None:
+    """The old lease and the new one, if an upgrade goes from one to another."""
+    earlier, new = history.start.upgrade_from, history.start.lease
+    old = earlier.lease if earlier else None
+    return (old, new) if old and new and old != new else None
+
+
+def _under_two_leases(history: History) -> Iterator[Finding]:
+    """Finds the old leader's writes that commit after the first under an upgrade's new lease."""
+    if not (leases := _changed_lease(history)):
+        return
+    old, new = leases
+    first = None
+    for commit in judgeable(history, history.commits):
+        lease = history.replay.lease_of(commit.call.process).name
+        if lease == new:
+            first = first or commit
+        elif lease == old and first:
+            successor = evidence.actor(history, first.call.process)
+            why = f"under {old}, when {successor} had begun to place pods under {new}"
+            yield _finding(history, commit, why, *evidence.did(history, first))
 
 
 def _out_of_term(history: History, terms: LeaseTerms) -> Iterator[Finding]:
@@ -65,7 +89,10 @@ def _out_of_term(history: History, terms: LeaseTerms) -> Iterator[Finding]:
 
 
 def _notes(history: History) -> Iterator[Finding]:
-    """Writes that a deposed replica sent and the apiserver refused."""
+    """An upgrade that changes the lease, and a deposed replica's writes that were refused."""
+    if leases := _changed_lease(history):
+        message = "the upgrade changes the lease from {} to {}, so two can lead during a rollout"
+        yield Finding(ID, message.format(*leases), rule="changed-lease")
     for terms, call in product(history.derived(of_each_lease), history.calls):
         term = terms.term_of(call) if (call.status or 0) >= 400 and any(aims(call)) else None
         if term is not None and term + 1 < len(terms.all):

@@ -10,7 +10,7 @@ from schedcheck.model.history import History
 
 
 def of_each_lease(history: History) -> list["LeaseTerms"]:
-    return [LeaseTerms(history, lease) for lease in history.replay.leases.values() if lease.name]
+    return [LeaseTerms(history, lease) for lease in history.replay.every_lease if lease.name]
 
 
 class LeaseTerms:

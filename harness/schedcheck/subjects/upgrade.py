@@ -1,0 +1,72 @@
+"""A subject, with the one that it replaces in a scenario that has an `upgrade` step."""
+
+import dataclasses
+import functools
+from pathlib import Path
+
+from msgspec.structs import astuple
+
+from schedcheck.errors import InputError
+from schedcheck.history.policy import Marks
+from schedcheck.subjects.choice import SubjectFor, choose
+from schedcheck.subjects.subject import DEFAULT_NAME, Deadlines, Subject
+
+
+class Upgrades:
+    """Resolves --upgrade-from. Construction raises InputError as `choose` does."""
+
+    def __init__(self, scheduler: str, *, own_binaries: Path | None) -> None:
+        @functools.cache
+        def named(name: str | None) -> SubjectFor:
+            try:
+                return choose(scheduler, name=name, rbac=None, own_binaries=own_binaries)
+            except InputError as error:
+                raise InputError(f"--upgrade-from: {error}") from None
+
+        self._named = named
+        named(None)
+
+    def to(self, subject: Subject, version: str) -> Subject:
+        """The subject with its `earlier` one, which takes its scheduler name if it has none."""
+        earlier = self._named(None)(version)
+        if earlier.scheduler_name == DEFAULT_NAME != subject.scheduler_name:
+            earlier = self._named(subject.scheduler_name)(version)
+        _check_alike(earlier, subject)
+        return upgraded_from(earlier, subject)
+
+
+def _check_alike(earlier: Subject, subject: Subject) -> None:
+    if earlier.scheduler_name != subject.scheduler_name:
+        raise InputError(
+            f"--upgrade-from: {earlier.title} answers to {earlier.scheduler_name!r}, and"
+            f" {subject.title} to {subject.scheduler_name!r}. A pod cannot change its scheduler, so"
+            f" pass --scheduler-name {earlier.scheduler_name}"
+        )
+    if (earlier.policy, bool(earlier.allows)) != (subject.policy, bool(subject.allows)):
+        raise InputError(
+            f"--upgrade-from: {earlier.title} and {subject.title} declare different policies, and"
+            " a run is judged by one"
+        )
+
+
+def upgraded_from(earlier: Subject, subject: Subject) -> Subject:
+    """The run's subject, held only to what both promise. Pods get the marks of both."""
+    features = subject.features & earlier.features
+    same_gangs = subject.gangs == earlier.gangs
+    namespaces = subject.namespaces or earlier.namespaces
+    if subject.namespaces and earlier.namespaces:
+        namespaces = subject.namespaces & earlier.namespaces
+    deadlines = map(max, astuple(subject.deadlines), astuple(earlier.deadlines))
+    return dataclasses.replace(
+        subject,
+        earlier=earlier,
+        features=features if same_gangs else features - {"gangs"},
+        gangs=subject.gangs if same_gangs else None,
+        namespaces=namespaces,
+        harmless=tuple(dict.fromkeys((*subject.harmless, *earlier.harmless))),
+        deadlines=Deadlines(**dict(zip(Deadlines.__struct_fields__, deadlines, strict=True))),
+        pods=Marks(
+            labels=earlier.pods.labels | subject.pods.labels,
+            annotations=earlier.pods.annotations | subject.pods.annotations,
+        ),
+    )
