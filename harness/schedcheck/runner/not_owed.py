@@ -19,6 +19,8 @@ def why_not_owed(
             "(it has no autoscaler or operator, and a simulated pod finishes only if it says when)"
         )
     reasons = [_of_pod(expect, pod, cluster, scheduler_name) for pod in odd]
+    if expect.state == "succeeded":  # the others may wait for the room of one that does not end
+        return next(filter(None, reasons), None)
     return reasons[0] if reasons and all(reasons) else None
 
 

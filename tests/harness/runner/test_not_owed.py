@@ -1,5 +1,9 @@
 import pytest
 
+from schedcheck.model.history import History
+from schedcheck.runner.not_owed import why_not_owed
+from schedcheck.scenario.steps import Expect
+from tests.harness.checks.histories import Run
 from tests.harness.runner.playing import Played
 
 NODE_DELETED = """
@@ -32,3 +36,13 @@ def test_what_a_controller_owes_is_not_blamed_on_the_subject(cluster, tmp_path, 
     played = Played(cluster, tmp_path, steps)
     assert played.failed == set()
     assert reason in played.judgement.inconclusive[0]
+
+
+def test_a_pod_that_waits_behind_one_that_never_ends_is_not_blamed_on_the_subject():
+    run = Run().node("n1").pod("waiting").pod("running", nodeName="n1")
+    history = History(run.records())
+    cluster = history.cursor().seek(len(history.timeline.edits))
+    pods = [cluster.get("Pod", name, "default") for name in ("waiting", "running")]
+    expect = Expect(pods="*", state="succeeded")
+    assert why_not_owed(expect, pods, 2, cluster, "subject").startswith("running has its node")
+    assert why_not_owed(expect, pods[:1], 2, cluster, "subject") is None
