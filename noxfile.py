@@ -12,6 +12,7 @@ PINS = json.loads(Path("kind-configs/node-images.json").read_bytes())
 CELLS = [(backend, minor) for backend in ("kind", "local") for minor in PINS]
 MATRIX = Path("out/matrix")
 SHARDS = Path("out/shards")  # from other machines, as CELL.NUMBER
+GO_PLUGIN_OUT = Path("out/go-plugin")
 cells_run: list[str] = []
 
 nox.options.sessions = ["lint", "types", "tests"]
@@ -94,6 +95,36 @@ def explore_flaws(session: nox.Session) -> None:
     """How soon a search finds each one-flaw scheduler. Arguments name flaws, or give --seed."""
     session.install("-e", ".")
     session.run("python", "-m", "tests.flawed.explored", *session.posargs)
+
+
+@nox.session(name="go-plugin")
+def go_plugin(session: nox.Session) -> None:
+    """The Go example, with its bug and with its fix. Arguments go to `schedcheck run`."""
+    session.install("-e", ".")
+    example = GO_PLUGIN_OUT / "source"
+    shutil.copytree("examples/go-plugin", example, dirs_exist_ok=True)
+    stuck = {"progress", "expectation"}
+    _try_go_plugin(session, example, "buggy", {"one-pod": set(), "bind-rejected": stuck})
+    session.run("patch", "-d", example, "-p1", "-i", "fix.patch", external=True)
+    _try_go_plugin(session, example, "fixed", {"one-pod": set(), "bind-rejected": set()})
+
+
+def _try_go_plugin(
+    session: nox.Session, example: Path, build: str, expected: dict[str, set[str]]
+) -> None:
+    """Builds the example, and requires each scenario to fail exactly the expected checks."""
+    session.run("go", "build", "-C", example, "-o", "bin/scheduler", ".", external=True)
+    out = GO_PLUGIN_OUT / build
+    flags = [f"--scheduler={example / 'subject.yaml'}", f"--out={out}", "--k8s=1.34"]
+    flags += ["-k", " or ".join(expected)]
+    status = 1 if any(expected.values()) else 0
+    session.run("schedcheck", "run", *flags, *session.posargs, success_codes=[status])
+    failed = {}
+    for result in json.loads((out / "results.json").read_bytes())["scenarios"]:
+        if result["verdict"] in ("pass", "fail"):
+            failed[result["id"]] = {violation["check"] for violation in result["violations"]}
+    if failed != expected:
+        session.error(f"the {build} plugin failed the checks {failed}, and not {expected}")
 
 
 @nox.session
