@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta, to_builtins
 from msgspec.structs import replace
@@ -64,7 +64,17 @@ def _numbers(release: str | None) -> list[int]:
 
 class _File(Words, frozen=True, kw_only=True):
     format: int = FORMAT
+    includes: list[Literal["kube-scheduler"]] = []  # for a subject that is built on it
     known: list[Entry] | None = None
+
+    @property
+    def entries(self) -> list[Entry]:
+        return self.known or []
+
+    @property
+    def included(self) -> list[Entry]:
+        """The entries that it includes. Its subject may pass them."""
+        return _flaky(_of_stock()) if self.includes else []
 
 
 class Known:
@@ -76,17 +86,21 @@ class Known:
     @classmethod
     def read(cls, *paths: Path, own_build: bool = False) -> Self:
         """`own_build`: the subject may go by kube-scheduler's name, and yet differ from it."""
-        entries = [entry for path in paths if path != _STOCK for entry in _entries_in(path)]
+        entries = []
+        for path in paths:
+            if path != _STOCK:
+                file = _read(path)
+                entries += file.entries + file.included
         if _STOCK not in paths:
             return cls(entries)
-        of_stock = _entries_in(shipped.folder("suites") / "kube-scheduler.known.yaml")
-        return cls(entries, _flaky(of_stock) if own_build else of_stock)
+        return cls(entries, _flaky(_of_stock()) if own_build else _of_stock())
 
     def with_shipped(self, path: Path | None) -> Self:
         """Adds the file that comes with a subject's description. Another build may pass those."""
         if path is None:
             return self
-        return type(self)([*self._own, *_flaky(_entries_in(path))], self._of_stock)
+        file = _read(path)
+        return type(self)([*self._own, *_flaky(file.entries), *file.included], self._of_stock)
 
     def compare(self, result: Result) -> Result:
         """Marks the violations that are known, beside any that the result has marked already."""
@@ -118,12 +132,16 @@ class Known:
                 yield entry.check
 
 
-def _entries_in(path: Path) -> list[Entry]:
+def _read(path: Path) -> _File:
     document, where = read_one(path)
     stated = document.get("format") if isinstance(document, dict) else None
     if isinstance(stated, int) and stated > FORMAT:
         raise (where / "format").error(f"upgrade schedcheck to read format {stated}")
-    return convert(document, _File, where).known or []
+    return convert(document, _File, where)
+
+
+def _of_stock() -> list[Entry]:
+    return _read(shipped.folder("suites") / "kube-scheduler.known.yaml").entries
 
 
 def _flaky(entries: Sequence[Entry]) -> list[Entry]:
@@ -133,18 +151,18 @@ def _flaky(entries: Sequence[Entry]) -> list[Entry]:
 def update(path: Path, results: Sequence[Result], others: Sequence[Entry] = ()) -> list[str]:
     """Makes the file true of these results, and says what changed. Reasons and comments stay.
 
-    What the `others` cover is not added.
+    What it includes, or the `others` cover, is not added.
     """
     from ruamel.yaml import YAML
 
     yaml = YAML()
     yaml.width, yaml.preserve_quotes = 4096, True
     yaml.indent(sequence=4, offset=2)
-    entries = _entries_in(path) if path.exists() else []
+    file = _read(path) if path.exists() else _File()
     document: Any = yaml.load(read_text(path)) if path.exists() else {"format": FORMAT}
     written = document["known"] = document.get("known") or []
     changes = []
-    for index, entry in reversed(list(enumerate(entries))):
+    for index, entry in reversed(list(enumerate(file.entries))):
         runs = [r for r in results if entry.covers(r) and _ran_whole(r)]
         failing = sum(map(entry.failed_in, runs))
         if not entry.flaky and failing < len(runs):
@@ -153,7 +171,7 @@ def update(path: Path, results: Sequence[Result], others: Sequence[Entry] = ()) 
                 written[index]["flaky"] = True
             else:
                 del written[index]
-    for entry in _new_entries(Known([*entries, *others]), results):
+    for entry in _new_entries(Known([*file.entries, *file.included, *others]), results):
         written.append(to_builtins(entry))
         changes.append(f"added: {entry.scenario} {entry.check}")
     yaml.dump(document, text := io.BytesIO())
