@@ -7,7 +7,7 @@ from schedcheck.model.history import History
 
 
 def crashes(history: History) -> list[Process]:
-    """Every exit, status 0 too, of a replica that had got going, unless it stepped down."""
+    """Every exit, status 0 too, of a replica that had got going, unless it had good reason."""
     started = got_going(history)
     return [
         record
@@ -15,6 +15,7 @@ def crashes(history: History) -> list[Process]:
         if record.event == "exited"
         and record.replica in started
         and not _stepped_down(history, record)
+        and not _started_cut_off(history, record)
     ]
 
 
@@ -25,6 +26,25 @@ def got_going(history: History) -> set[str]:
         | {record.replica for record in history.all(Listening)}
         | {record.replica for record in history.all(Process) if not letter(record.replica)}
     )
+
+
+def _started_cut_off(history: History, record: Process) -> bool:
+    """Whether a process exited soon after a fault failed its request, having never been served.
+
+    Programs commonly give up on an apiserver that they cannot reach at start, to be started again.
+    """
+    calls = [call for call in history.calls if call.process == record.process]
+    if any(call.served and call.done <= record.t for call in calls):
+        return False
+    for call in calls:
+        if call.done < record.t - history.start.grace or (call.status or 500) < 500:
+            continue
+        outages = history.replay.faults.causing(
+            call.status or 500, record.replica, call.request.resource, call.t, record.t
+        )
+        if call.faulted or outages:
+            return True
+    return False
 
 
 def _stepped_down(history: History, record: Process) -> bool:

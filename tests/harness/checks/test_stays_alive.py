@@ -77,3 +77,32 @@ def test_a_subject_that_exits_before_any_request_never_started():
     assert judgement.inconclusive == [
         "replica a exited with status 127 before its first request:\nno such module"
     ]
+
+
+def restarted():
+    return Run().at(5).process("a1", "killed").start("a2", ()).at(6)
+
+
+def unanswered(run):
+    return run.call("get", "/version", by="a2", status=None, fault=1)
+
+
+def test_a_process_that_starts_cut_off_may_give_up():
+    assert exits(unanswered(restarted()), 6.1, "a2") == []
+
+
+def test_a_process_that_starts_while_the_apiserver_is_down_may_give_up():
+    run = restarted().fault(1, "restart-apiserver").call("get", "/version", by="a2", status=None)
+    assert exits(run, 6.1, "a2") == []
+
+
+def test_a_process_that_has_been_served_may_not_exit_when_cut_off():
+    assert exits(unanswered(restarted().call("get", "/version", by="a2")), 6.1, "a2") == CRASH
+
+
+def test_having_been_cut_off_a_while_ago_is_no_excuse():
+    assert exits(unanswered(restarted()), 9, "a2") == CRASH
+
+
+def test_an_error_at_start_that_no_fault_caused_is_no_excuse():
+    assert exits(restarted().call("get", "/version", by="a2", status=500), 6.1, "a2") == CRASH
