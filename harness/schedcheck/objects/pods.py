@@ -32,6 +32,11 @@ def is_sidecar(init_container: Obj) -> bool:
     return init_container.get("restartPolicy") == "Always"
 
 
+def gates_of(pod: Obj) -> set[str]:
+    """The names of the pod's scheduling gates."""
+    return {gate["name"] for gate in pod["spec"].get("schedulingGates") or ()}
+
+
 def waiting(pod: Obj, scheduler_name: str) -> bool:
     """Whether it is up to this scheduler to place the pod now."""
     spec = pod["spec"]

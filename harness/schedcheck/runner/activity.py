@@ -13,7 +13,7 @@ from schedcheck.model.replay import Replay
 from schedcheck.objects import Obj
 from schedcheck.objects.kinds import VETO
 from schedcheck.objects.meta import key, uid
-from schedcheck.objects.pods import waiting
+from schedcheck.objects.pods import gates_of, waiting
 from schedcheck.objects.resource_claims import CLAIM, allocation, consumers
 from schedcheck.runner.endings import Endings
 
@@ -32,7 +32,7 @@ class Activity:
     def __init__(self, replay: Replay) -> None:
         self._replay = replay
         self.changed_at = 0.0  # when anything that a placement depends on last changed
-        self.pods_moved_at = 0.0  # when a pod last came, went, or was bound or vetoed
+        self.pods_moved_at = 0.0  # when a pod last came, went, or was bound, ungated or vetoed
         self.bound_at = 0.0
         self.versions = 0  # how many changes of any sort pods and nodes have had
         self.wrote_at = 0.0  # when the subject last asked for a write, its lease aside
@@ -91,7 +91,7 @@ class Activity:
         pod, meta = change.object, change.object["metadata"]
         before = self._replay.cluster.get("Pod", meta["name"], meta["namespace"])
         self.pods[meta["namespace"], meta["name"]] = pod
-        if before is None or change.event == "deleted":
+        if before is None or change.event == "deleted" or gates_of(before) != gates_of(pod):
             self.pods_moved_at = self.changed_at = change.t
             self._states.clear()
         elif before["spec"].get("nodeName") != pod["spec"].get("nodeName"):

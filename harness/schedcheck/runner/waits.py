@@ -8,7 +8,7 @@ from itertools import islice
 from schedcheck import rules
 from schedcheck.history.replicas import called
 from schedcheck.objects import Obj
-from schedcheck.objects.pods import waiting
+from schedcheck.objects.pods import gates_of, waiting
 from schedcheck.objects.resource_claims import results
 from schedcheck.processes.ports import accepts
 from schedcheck.processes.waiting import eventually
@@ -174,7 +174,7 @@ class Waits:
     def run_out(self, *, after_faults: bool, hurried: bool) -> None:
         """Waits until nothing more is owed by the subject, or it is overdue."""
         self._context.loop.run(self._context.observer.catch_up())
-        if after_faults or self._recorder.look(self._waiting):
+        if after_faults or self._recorder.look(lambda: self._waiting() or self._may_admit()):
             self.settle()
 
         def done() -> bool:
@@ -267,6 +267,11 @@ class Waits:
     def _waiting(self) -> list[Obj]:
         name = self._replay.start.scheduler_name
         return [pod for pod in self._replay.cluster.all("Pod") if waiting(pod, name)]
+
+    def _may_admit(self) -> bool:
+        """Whether a pod has a gate that the subject's own webhook may have set."""
+        has_webhook = any(program.webhooks for program in self._context.subject.programs)
+        return has_webhook and any(map(gates_of, self._replay.cluster.all("Pod")))
 
     def _one_fits(self) -> bool:
         return any(self._owed())

@@ -18,6 +18,7 @@ from schedcheck.runner.binding import bind
 from schedcheck.runner.context import RunContext
 from schedcheck.runner.drain import cordon, drain
 from schedcheck.runner.dumps import await_volume_controller
+from schedcheck.runner.finalizers import free_from_faulted_subject
 from schedcheck.scenario import devices, needs, objects, steps
 from schedcheck.scenario.model import Scenario
 from schedcheck.scenario.templates import pod_in
@@ -160,6 +161,8 @@ class World:
         if ref not in self._admin.journal and self._admin.read(ref) is None:
             raise Mistake(f"there is no {action.kind} {action.name} to delete")
         if action.grace is None:
+            if action.kind == "Pod":
+                free_from_faulted_subject(self._context, ref)
             self._admin.delete(action.kind, action.name, action.namespace)
             return
         slow = {"metadata": {"annotations": {SLOW_TO_STOP: "true"}}}

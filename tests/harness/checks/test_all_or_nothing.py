@@ -2,6 +2,7 @@ import pytest
 
 from schedcheck.history.records import Gangs
 from tests.harness.checks.histories import HOSTNAME, Run
+from tests.harness.checks.test_no_harm import Meddler
 
 MARKS = Gangs(name="gang", size="size")
 GROUPS = Gangs(name="gang", group={"apiVersion": "x/v1", "kind": "G", "spec": {"min": "{size}"}})
@@ -44,6 +45,21 @@ def test_members_that_come_later_do_not_excuse_an_early_bind():
     run = gang(nodes(2), "a", 1, 2).bind("a1", "n1")
     run.at(6).pod("a2", "5", {"gang": "a", "size": "2"}).bind("a2", "n2")
     assert run.broken() == ["all-or-nothing"]
+
+
+@pytest.mark.parametrize(
+    ("lifter", "room", "broken"),
+    [("subject", 2, []), ("subject", 1, ["no-room"]), ("user", 2, ["no-room"])],
+)
+def test_a_gate_that_the_subject_is_about_to_lift_holds_no_member_back(lifter, room, broken):
+    run = Meddler(gangs=MARKS, harmless=("gates",))
+    for number in range(room):
+        run.node(f"n{number}")
+    gang(run.at(5), "a", 2, 2, schedulingGates=[{"name": "quota"}]).at(10)
+    run.writes("Pod", "a1", spec={"schedulingGates": []}).bind("a1", "n0")
+    lift = run.writes if lifter == "subject" else run.patch
+    lift("Pod", "a2", spec={"schedulingGates": []})
+    assert rules(run.judge().violations) == broken
 
 
 def test_only_the_minimum_has_to_fit():

@@ -28,7 +28,12 @@ def test_retries_should_back_off(period, noted):
 
 @pytest.mark.parametrize(
     ("field", "noted"),
-    [("status.phase", ["foreign-fields"]), ("status.conditions", []), ("metadata.annotations", [])],
+    [
+        ("status.phase", ["foreign-fields"]),
+        ("status.conditions", []),
+        ("metadata.annotations", []),
+        ("spec.schedulingGates", []),
+    ],
 )
 def test_a_patch_should_name_only_what_a_scheduler_owns(field, noted):
     run = Run().pod("p").call("patch", "pods/status", "p", write=Write(fields=(field,)))

@@ -32,8 +32,9 @@ from schedcheck.model.history import History
 from schedcheck.model.overdue import overdue
 from schedcheck.model.relevance import matters
 from schedcheck.model.views import UndecidedError, Views
+from schedcheck.objects import Obj
 from schedcheck.objects.meta import key, uid
-from schedcheck.objects.pods import node_of
+from schedcheck.objects.pods import gates_of, node_of
 from schedcheck.rules.gangs.fit import has_no_room
 from schedcheck.rules.gangs.membership import gang_of, living, members, minimum, placed
 
@@ -123,8 +124,9 @@ def _too_soon(
 
     def could_be_placed() -> bool:
         size = minimum(pod, cluster)
-        known = cluster.get("Pod", bind.edit.key) and size
-        return bool(known) and not has_no_room(pod, size or 1, cluster, views.spend)
+        if not (cluster.get("Pod", bind.edit.key) and size):
+            return False
+        return not has_no_room(pod, size, _once_admitted(history, pod, cluster), views.spend)
 
     def may_miss(edit: Edit) -> bool:
         fellow = edit.kind == "Pod" and gang_of(edit.object, cluster) == gang
@@ -150,6 +152,22 @@ def _too_soon(
         evidence.did(history, bind),
         rule=rule,
     )
+
+
+def _once_admitted(history: History, pod: Obj, cluster: ClusterState) -> ClusterState:
+    """The state without the members' gates that the subject itself goes on to lift.
+
+    A subject that admits a gang can only lift those one pod at a time.
+    """
+    admitted = []
+    for member in members(pod, cluster):
+        if gates := member["spec"].get("schedulingGates"):
+            for edit in history.timeline.pods[uid(member)].edits:
+                if edit.before and edit in history.authors:
+                    lifted = gates_of(edit.before) - gates_of(edit.object)
+                    gates = [gate for gate in gates if gate["name"] not in lifted]
+            admitted.append(member | {"spec": member["spec"] | {"schedulingGates": gates}})
+    return cluster.suppose(put=admitted) if admitted else cluster
 
 
 def _left_short(

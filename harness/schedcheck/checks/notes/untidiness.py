@@ -18,6 +18,8 @@ _OWNED = frozenset(
     {
         "apiVersion",
         "kind",
+        "spec.schedulingGates",  # no-harm judges whose gate it was
+        "spec.$setElementOrder/schedulingGates",
         "status.conditions",
         "status.$setElementOrder/conditions",
         "status.nominatedNodeName",
@@ -60,7 +62,7 @@ def hasty_retries(history: History) -> Iterator[Finding]:
 
 
 def foreign_fields(history: History) -> Iterator[Finding]:
-    """Writes to a pod beyond its metadata, its conditions and its nomination."""
+    """Writes to a pod beyond its metadata, its gates, its conditions and its nomination."""
     seen = set()
     for call in history.calls:
         if call.succeeded and call.request.resource in ("pods", "pods/status"):

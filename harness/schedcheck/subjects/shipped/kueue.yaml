@@ -51,6 +51,8 @@ subject:
       metadata: {name: default, namespace: default}
       spec: {clusterQueue: default}
   gangs: {name: kueue.x-k8s.io/pod-group-name, size: kueue.x-k8s.io/pod-group-total-count}
+  # It admits no pod that names a ResourceClaim, and none of a class that its configuration lacks.
+  features: {devices: false}
   harmless: [workloads]  # it suspends and resumes Jobs
 when:
   - {process: kueue, field: integrations.frameworks, has: pod, then: {features: {gangs: true}}}

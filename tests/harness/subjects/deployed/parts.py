@@ -131,12 +131,17 @@ def extender(port):
 
 
 def gate(port, files):
-    """Gates each pod as it is admitted, and lifts the gate of those labelled go=yes."""
+    """Gates each pod as it is admitted, and lifts the gate of those labelled go=yes.
+
+    A pod with the label `keep` also gets a finalizer.
+    """
 
     class Admit(BaseHTTPRequestHandler):
         def do_POST(self):
             review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             patch = [{"op": "add", "path": "/spec/schedulingGates", "value": [GATE]}]
+            if "keep" in review["request"]["object"]["metadata"].get("labels", {}):
+                patch.append({"op": "add", "path": "/metadata/finalizers", "value": [GATE["name"]]})
             review["response"] = {
                 "uid": review.pop("request")["uid"],
                 "allowed": self.path.startswith("/gate"),

@@ -131,6 +131,27 @@ def test_a_webhook_gates_pods_from_the_first_step_and_through_a_restart(cluster,
     assert not cluster.admin.list("MutatingWebhookConfiguration")
 
 
+def test_a_delete_outlasts_a_faulted_subjects_finalizer_and_the_run_waits_for_admission(
+    cluster, tmp_path
+):
+    steps = """
+- nodes: node-1
+- pods: {name: old, labels: {keep: "yes"}}
+- partition: {process: gate}
+- delete: {kind: Pod, name: old}
+- heal: partition
+- settle: true
+- pods: {name: web, labels: {go: "yes"}}
+"""
+    subject = of_parts(cluster, tmp_path, scheduler={"command": "kube-scheduler"}, gate=GATE)
+    played = Played(cluster, tmp_path, steps, subject=subject)
+    assert played.judgement.verdict == "pass", played.judgement
+    pods = [change for change in played.of(Change) if change.kind == "Pod"]
+    assert pods[0].object["metadata"]["finalizers"] == ["example.com/quota"]
+    assert [c.object["metadata"]["name"] for c in pods if c.event == "deleted"] == ["old"]
+    assert pods[-1].object["spec"]["nodeName"] == "node-1"
+
+
 def test_an_extenders_refusals_are_recorded_and_its_link_can_be_faulted(cluster, tmp_path):
     steps = """
 - nodes: {names: node-1, labels: {extender: refuse}}

@@ -129,6 +129,11 @@ def test_kueue_has_kube_scheduler_beside_it_and_keeps_the_rest_of_its_configurat
     assert configuration["leaderElection"]["leaseDuration"] == "9s"
 
 
+def test_kueue_has_the_features_of_kube_scheduler_but_for_devices(tmp_path):
+    features = read(tmp_path, charts.kueue()).features
+    assert features & {"preemption", "volumes", "devices"} == {"preemption", "volumes"}
+
+
 def test_a_workload_with_no_namespace_is_in_that_of_its_account(tmp_path):
     (scheduler,) = read(tmp_path, charts.yunikorn()).programs
     assert scheduler.env["NAMESPACE"] == "platform"
