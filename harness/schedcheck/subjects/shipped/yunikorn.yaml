@@ -8,8 +8,10 @@ subject:
       container: {program: yunikorn-scheduler, name: yunikorn-scheduler-k8s}
       closed-ports: [9080]  # its REST API, which no setting moves
   gangs:
-    name: yunikorn.apache.org/app-id
-    size: gang-size  # for the checks: YuniKorn reads the size in task-groups
+    # These two are for the checks. Placeholders share the app-id, and the size is in task-groups.
+    name: gang-name
+    size: gang-size
+    labels: {yunikorn.apache.org/app-id: "{name}"}
     annotations:
       yunikorn.apache.org/task-group-name: members
       yunikorn.apache.org/task-groups: >-
