@@ -39,6 +39,10 @@ class ApiError(HarnessError):
         super().__init__(message)
         self.status = status
 
+    @property
+    def webhook_is_down(self) -> bool:
+        return "failed calling webhook" in str(self)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Resource:
@@ -60,7 +64,7 @@ def _root(api_version: str) -> str:
 
 def _is_transient(error: BaseException) -> bool:
     return isinstance(error, ApiError) and (
-        error.status in (0, 429, 503, 504) or "failed calling webhook" in str(error)
+        error.status in (0, 429, 503, 504) or error.webhook_is_down
     )
 
 

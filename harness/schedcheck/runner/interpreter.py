@@ -26,6 +26,10 @@ from schedcheck.scenario.values import seconds
 from schedcheck.subjects.applying import CRD, is_mistake
 
 
+class _Impossible(Exception):
+    """No step like this can be taken with this subject, so the scenario is skipped."""
+
+
 class _Inspected(Exception):
     """The user has looked at a failure, and the history has ended."""
 
@@ -85,6 +89,9 @@ class Interpreter:
                     if not self._recorder.activity.expectation_failed:
                         self._recorder.trouble(f"the steps ended early, at {step.text}", early=True)
                     return
+            except _Impossible as reason:
+                self._recorder.trouble(str(reason), skipped=True)
+                return
             except TooLate as reason:
                 if not self._recorder.activity.expectation_failed:
                     self._recorder.trouble(f"{step.text}: {reason}")
@@ -133,9 +140,19 @@ class Interpreter:
             case faults.Heal() | faults.Resume() | faults.Grant():
                 self._context.loop.run(self._nemesis.heal(lambda fault: self._ends(action, fault)))
             case _:
-                self._world.change(action)
+                self._change_objects(step)
         self._waits.disturb()
         return True
+
+    def _change_objects(self, step: model.Step) -> None:
+        try:
+            self._world.change(step.action)
+        except ApiError as error:
+            if error.webhook_is_down and self._recorder.look(lambda: self._recorder.replay.faulted):
+                raise _Impossible(
+                    f"{step.text} needs the subject's webhook, which a fault keeps from answering"
+                ) from None
+            raise
 
     def _start_servers(self, names: Collection[str | None]) -> None:
         """Starts the replicas of these processes, and waits until they listen."""

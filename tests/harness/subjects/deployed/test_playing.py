@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import tenacity
 
+from schedcheck.clusters.api import Api
 from schedcheck.history.records import Change, Fault, Filtered, Process, Request
 from schedcheck.report.timeline import Timeline
 from schedcheck.subjects.choice import choose
@@ -150,6 +152,17 @@ def test_a_delete_outlasts_a_faulted_subjects_finalizer_and_the_run_waits_for_ad
     assert pods[0].object["metadata"]["finalizers"] == ["example.com/quota"]
     assert [c.object["metadata"]["name"] for c in pods if c.event == "deleted"] == ["old"]
     assert pods[-1].object["spec"]["nodeName"] == "node-1"
+
+
+def test_a_scenario_that_creates_a_pod_while_the_webhook_is_paused_is_skipped(
+    cluster, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Api.call.retry, "stop", tenacity.stop_after_delay(2))
+    steps = "- nodes: node-1\n- pause: {process: gate}\n- pods: web\n- resume: all"
+    subject = of_parts(cluster, tmp_path, scheduler={"command": "kube-scheduler"}, gate=GATE)
+    judgement = Played(cluster, tmp_path, steps, subject=subject).judgement
+    assert judgement.verdict == "skipped", judgement
+    assert "pods: web needs the subject's webhook" in str(judgement)
 
 
 def test_an_extenders_refusals_are_recorded_and_its_link_can_be_faulted(cluster, tmp_path):
