@@ -31,6 +31,9 @@ steps:
         storageClassName: zonal
         nodeTopology: {matchLabels: {disks: large}}
         capacity: 100Gi
+      - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: node-1}, spec: {drivers: [{name: disk.example.com, nodeID: node-1}]}}
+      - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: node-2}, spec: {drivers: [{name: disk.example.com, nodeID: node-2}]}}
+      - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: node-3}, spec: {drivers: [{name: disk.example.com, nodeID: node-3}]}}
   - start: true
   - pods: {name: db, count: 10, claim: 5Gi, storage-class: zonal}
   - expect: {pods: db-*, state: running, nodes: node-3}

@@ -18,6 +18,7 @@ steps:
           volumeName: disk
           accessModes: [ReadWriteOncePod]
           resources: {requests: {storage: 1Gi}}
+      - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: node-1}, spec: {drivers: [{name: disk.example.com, nodeID: node-1}]}}
   - start: true
   - pods:
       name: first

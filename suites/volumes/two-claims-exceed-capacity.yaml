@@ -12,6 +12,8 @@ steps:
       - {apiVersion: storage.k8s.io/v1, kind: CSIStorageCapacity, metadata: {name: large}, storageClassName: lvm, nodeTopology: {matchLabels: {disks: large}}, capacity: 100Gi}
       - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {storageClassName: lvm, accessModes: [ReadWriteOnce], resources: {requests: {storage: 8Gi}}}}
       - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: logs}, spec: {storageClassName: lvm, accessModes: [ReadWriteOnce], resources: {requests: {storage: 8Gi}}}}
+      - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: node-1}, spec: {drivers: [{name: disk.example.com, nodeID: node-1}]}}
+      - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: node-2}, spec: {drivers: [{name: disk.example.com, nodeID: node-2}]}}
   - start: true
   - pods:
       name: db
