@@ -1,3 +1,247 @@
 # The failures that were seen on Volcano v1.15.1.
 format: 1
-known: []
+known:
+  - scenario: claims-get-their-volumes
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: claims-get-their-volumes
+    check: expectation
+    rules: ["expect: {pods: db-*, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: bound-volume-is-kept
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: bound-volume-is-kept
+    check: expectation
+    rules: ["expect: {pods: first, state: running, within: 90s}"]
+    reason: Follows from the progress failure.
+  - scenario: no-volume-suits
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: no-volume-suits
+    check: expectation
+    rules: ["expect: {pods: db-*, state: bound, count: 1}"]
+    reason: Follows from the progress failure.
+  - scenario: pod-returns-to-its-volume
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: pod-returns-to-its-volume
+    check: expectation
+    rules: ["expect: {pods: db, state: bound, nodes: node-2}"]
+    reason: Follows from the progress failure.
+  - scenario: reservation-goes-wrong
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: reservation-goes-wrong
+    check: expectation
+    rules: ["expect: {pods: first, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: statefulset-on-local-volumes
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: statefulset-on-local-volumes
+    check: expectation
+    rules: ["expect: {pods: db-*, state: bound, count: 2, nodes: [node-2, node-3]}"]
+    reason: Follows from the progress failure.
+  - scenario: two-claims-one-node
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: two-claims-one-node
+    check: expectation
+    rules: ["expect: {pods: db*, state: bound, nodes: node-3}"]
+    reason: Follows from the progress failure.
+  - scenario: late-volume
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: late-volume
+    check: expectation
+    rules: ["expect: {pods: first, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: device-and-volume
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: device-and-volume
+    check: expectation
+    rules: ["expect: {pods: trainer, state: bound, nodes: node-3}"]
+    reason: Follows from the progress failure.
+  - scenario: killed-after-reserving-a-volume
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: killed-after-reserving-a-volume
+    check: expectation
+    rules: ["expect: {pods: first, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: held-reservation-local-volumes
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: paused-leader-local-volumes
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: paused-leader-local-volumes
+    check: expectation
+    rules: ["expect: {pods: db-*, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: partitioned-leader-local-volumes[Block]
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: partitioned-leader-local-volumes[Block]
+    check: expectation
+    rules: ["expect: {pods: during-*, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: partitioned-leader-local-volumes[Filesystem]
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: partitioned-leader-local-volumes[Filesystem]
+    check: expectation
+    rules: ["expect: {pods: during-*, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: reads-granted-in-turn
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: reads-granted-in-turn
+    check: expectation
+    rules: ["expect: {pods: db, state: bound, nodes: node-2}"]
+    reason: Follows from the progress failure.
+  - scenario: writes-revoked-in-turn
+    check: progress
+    rules: [progress]
+    reason: An unbound claim for a local volume is counted as an attach slot of kubernetes.io/no-provisioner, which no node has.
+  - scenario: writes-revoked-in-turn
+    check: expectation
+    rules: ["expect: {pods: db, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: attach-limit
+    check: progress
+    rules: [progress]
+    reason: A disk that two pods share is counted against the node's limit twice.
+  - scenario: attach-limit
+    check: expectation
+    rules: ["expect: {pods: sharing-*, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: single-pod-claim
+    check: legal-placement
+    rules: [read-write-once-pod]
+    reason: It has no filter for ReadWriteOncePod claims.
+  - scenario: single-pod-claim
+    check: expectation
+    rules: ["expect: {pods: second, state: pending}"]
+    reason: Follows from the legal-placement failure.
+  - scenario: provisioned-in-allowed-zone
+    check: volume-locality
+    rules: [provisioning]
+    reason: It reads no CSIStorageCapacity without --csi-storage, which the chart does not give.
+  - scenario: provisioned-in-allowed-zone
+    check: expectation
+    rules: ["expect: {pods: db-*, state: running, nodes: node-3}"]
+    reason: Follows from the volume-locality failure.
+  - scenario: claim-left-allocated
+    check: rbac
+    rules: [resourceclaims/status]
+    reason: The chart's role may not patch resourceclaims/status, so a claim is never freed after a failed bind.
+  - scenario: node-closed-after-allocation
+    check: rbac
+    rules: [resourceclaims/status]
+    reason: The chart's role may not patch resourceclaims/status, so a claim is never freed after a failed bind.
+  - scenario: node-closed-after-allocation
+    check: expectation
+    rules: ["expect: {pods: job, state: bound, nodes: node-2}"]
+    reason: Follows from the rbac failure.
+  - scenario: all-neighbour-unlike
+    check: progress
+    rules: [progress]
+    reason: A pod that is seen before the resource claim that it names is dropped from the cache, until the pod next changes. This race can hit any scenario with devices.
+    flaky: true
+  - scenario: all-neighbour-unlike
+    check: expectation
+    rules: ["expect: {pods: job, state: bound, nodes: node-2}"]
+    reason: Follows from the progress failure.
+    flaky: true
+  - scenario: zero-request-overcommit
+    check: progress
+    rules: [progress]
+    reason: A node with less than no cpu left refuses a pod that asks for none.
+  - scenario: zero-request-overcommit
+    check: expectation
+    rules: ["expect: {pods: cache, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: stale-apiserver-restart
+    check: progress
+    rules: [progress]
+    reason: By design, a pod that fits no node is enqueued all the same, and its requests keep a later pod out of the queue, though the node is empty.
+  - scenario: stale-apiserver-restart
+    check: expectation
+    rules: ["expect: {pods: first, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: held-bind-past-failover
+    check: expectation
+    rules: ["expect: {pods: urgent, state: bound}"]
+    reason: By design, a low pod that is already enqueued keeps a later, higher one out of the queue. The new leader binds the low one.
+  - scenario: held-allocation-past-failover
+    check: single-leader
+    rules: [single-leader]
+    reason: The lease does not fence writes. A deposed leader's delayed allocation lands on a device that its successor has given away.
+  - scenario: held-allocation-past-failover
+    check: device-allocation
+    rules: [exclusive]
+    reason: Follows from the single-leader failure.
+  - scenario: held-allocation-past-failover
+    check: expectation
+    rules: ["expect: {pods: early, state: pending}"]
+    reason: Follows from the single-leader failure.
+  - scenario: device-twice-lost-reply
+    check: device-allocation
+    rules: [exclusive]
+    reason: As in kube-scheduler, an allocation whose reply is lost is taken to have failed. While the claim watch is behind, its device goes to another claim.
+  - scenario: device-twice-lost-reply
+    check: expectation
+    rules: ["expect: {pods: *, state: bound, count: 1}"]
+    reason: Follows from the device-allocation failure.
+  - scenario: resized-while-bind-in-flight
+    check: no-overcommit
+    rules: [resources/cpu]
+    reason: A pod that grows while its bind is in flight is still counted at its old size.
+  - scenario: resized-while-bind-in-flight
+    check: expectation
+    rules: ["expect: {pods: *, state: bound, count: 1, within: 5s}"]
+    reason: Follows from the no-overcommit failure.
+  - scenario: spread-empty-selector
+    check: legal-placement
+    rules: [topology-spread]
+    reason: As in kube-scheduler, an empty label selector in a spread constraint counts no pods, where it should count all.
+  - scenario: spread-empty-selector
+    check: expectation
+    rules: ["expect: {pods: second, state: pending}"]
+    reason: Follows from the legal-placement failure.
+  - scenario: all-as-a-fallback
+    check: progress
+    rules: [progress]
+    reason: As in kube-scheduler, a later subrequest for all devices fails where the first subrequest did.
+  - scenario: all-as-a-fallback
+    check: expectation
+    rules: ["expect: {pods: job, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: outdated-slice
+    check: device-allocation
+    rules: [generation]
+    reason: As in kube-scheduler, a pool's newest generation is sought only among the slices that one node reaches.
+    flaky: true
+  - scenario: outdated-slice
+    check: expectation
+    rules: ["expect: {pods: job, state: bound, nodes: node-2}"]
+    reason: Follows from the device-allocation failure.
+    flaky: true
