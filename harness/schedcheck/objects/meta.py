@@ -1,5 +1,6 @@
 """The fields that objects of every kind have."""
 
+import json
 from typing import Any
 
 from schedcheck.objects import Obj
@@ -39,6 +40,17 @@ def uid(obj: Obj) -> str:
 
 def deleting(obj: Obj) -> bool:
     return bool(obj["metadata"].get("deletionTimestamp"))
+
+
+def admission_finalizers(obj: Obj) -> list[str]:
+    """The finalizers that admission added. Unlike a client's, they have no manager."""
+    meta = obj["metadata"]
+    if not meta.get("managedFields"):
+        return []
+    managed: set[str] = set()
+    for entry in meta["managedFields"]:
+        managed.update(entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:finalizers", {}))
+    return [name for name in meta.get("finalizers") or () if f"v:{json.dumps(name)}" not in managed]
 
 
 def field_of(obj: object, path: str) -> Any:

@@ -1,10 +1,8 @@
 """Lets a `delete` step end a pod while a fault keeps the subject from removing its finalizer."""
 
-import json
-
 from schedcheck.clusters.admin import Ref
 from schedcheck.clusters.api import ApiError
-from schedcheck.objects import Obj
+from schedcheck.objects.meta import admission_finalizers
 from schedcheck.runner.context import RunContext
 
 
@@ -18,10 +16,9 @@ def free_from_faulted_subject(context: RunContext, pod: Ref) -> None:
         return
     if not (stored := admin.read(pod)):
         return
-    meta = stored["metadata"]
-    finalizers = meta.get("finalizers", [])
-    kept = [name for name in finalizers if _has_manager(meta, name)]
-    if kept != finalizers:
+    if added := admission_finalizers(stored):
+        meta = stored["metadata"]
+        kept = [name for name in meta["finalizers"] if name not in added]
         admin.begin_deleting(pod)
         change = {"metadata": {"finalizers": kept, "uid": meta["uid"]}}
         try:
@@ -29,12 +26,3 @@ def free_from_faulted_subject(context: RunContext, pod: Ref) -> None:
         except ApiError as error:
             if error.status not in (404, 409):  # the subject was quicker
                 raise
-
-
-def _has_manager(meta: Obj, finalizer: str) -> bool:
-    """Whether some client wrote the finalizer. What admission adds has no manager."""
-    for entry in meta.get("managedFields", ()):
-        owned = entry.get("fieldsV1", {}).get("f:metadata", {}).get("f:finalizers", {})
-        if f"v:{json.dumps(finalizer)}" in owned:
-            return True
-    return False

@@ -152,6 +152,19 @@ def test_it_may_lift_only_a_gate_that_admission_added(written, harms):
 
 
 @pytest.mark.parametrize(
+    ("kind", "written", "rules"),
+    [("Pod", "other", []), ("Pod", "keep", ["pods"]), (CLAIM, "other", ["claims"])],
+)
+def test_it_may_remove_only_a_finalizer_that_admission_gave_a_pod(kind, written, rules):
+    owned = {"f:metadata": {"f:finalizers": {".": {}, f'v:"{written}"': {}}}}
+    meta = {"name": "p", "namespace": "default", "uid": "p", "finalizers": ["keep"]}
+    meta["managedFields"] = [{"fieldsV1": owned}]
+    run = cluster()._change(kind, "added", {"metadata": meta, "spec": {"containers": []}})
+    harms = run.writes(kind, "p", metadata={"finalizers": []}).harms()
+    assert [rule for _, rule in harms] == rules
+
+
+@pytest.mark.parametrize(
     "end",
     [
         lambda run: run.writes("Pod", "db", "/status", status={"phase": "Failed"}),

@@ -7,7 +7,7 @@ from typing import Any
 from schedcheck.history.timeline import Edit, changed_fields
 from schedcheck.model.history import History
 from schedcheck.objects import Obj
-from schedcheck.objects.meta import labels, uid
+from schedcheck.objects.meta import admission_finalizers, labels, uid
 from schedcheck.objects.pods import finished, held_resources, node_of
 from schedcheck.objects.resource_claims import FINALIZER
 from schedcheck.rules.filters.claims import class_name
@@ -32,7 +32,7 @@ def harms(history: History, edit: Edit) -> Iterator[tuple[str, str]]:
         yield rule, "deleted it"
     elif edit.after and (fields := _foreign_fields(edit, edit.before)):
         yield rule, f"changed its {', '.join(fields)}"
-    elif finalizers := _others(history, edit, "finalizers", _dropped(edit, edit.before)):
+    elif finalizers := _others(history, edit, "finalizers", _dropped(history, edit, edit.before)):
         yield rule, f"removed its finalizer {finalizers[0]}"
     if keys := _meaningful_labels(history, edit, edit.before):
         yield "labels", f"changed its label {', '.join(keys)}"
@@ -57,8 +57,11 @@ def _foreign_fields(edit: Edit, before: Obj) -> list[str]:
     return foreign
 
 
-def _dropped(edit: Edit, before: Obj) -> list[str]:
-    kept = (FINALIZER, *(edit.object["metadata"].get("finalizers") or ()))  # judged with devices
+def _dropped(history: History, edit: Edit, before: Obj) -> list[str]:
+    """The finalizers that it removed, less those that admission had given a pod."""
+    kept = [FINALIZER, *(edit.object["metadata"].get("finalizers") or ())]  # judged with devices
+    if edit.kind == "Pod":  # the apiserver's own admission protects claims and volumes
+        kept += admission_finalizers(history.timeline.pods[uid(before)].created.object)
     return [each for each in before["metadata"].get("finalizers") or () if each not in kept]
 
 
