@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from schedcheck import steps
 from schedcheck.history.features import EVERYTHING
 from schedcheck.scenario import faults, needs
 from schedcheck.scenario.load import is_scenario, load
@@ -31,6 +32,14 @@ def test_no_two_scenarios_share_a_name_or_their_steps(scenarios):
     assert [name for name, count in ids.items() if count > 1] == []
     plots = {(s.replicas, *(step.text for step in s.steps)) for s in scenarios}
     assert len(plots) == len(scenarios)
+
+
+def test_a_csi_driver_is_registered_on_a_node_as_a_real_one_is(scenarios):
+    for scenario in scenarios:
+        manifests = [m for step in scenario.actions(steps.Apply) for m, _ in step.manifests]
+        kinds = {manifest["kind"] for manifest in manifests}
+        if "CSIDriver" in kinds or any("csi" in m.get("spec", {}) for m in manifests):
+            assert "CSINode" in kinds, scenario.id
 
 
 def test_every_fault_is_started_by_a_step_and_by_a_trigger(scenarios):
