@@ -27,12 +27,15 @@ subject:
         health-probe-bind-address: "127.0.0.1:{port}"
         leader-elect: false
       companion: true
+  # Without this, a pod of priority 100 or more needs quota, and the chart's queues have none.
+  pods: {labels: {kai.scheduler/preemptibility: preemptible}}
   gangs:
     name: pod-group-name
     group:
       apiVersion: scheduling.run.ai/v2alpha2
       kind: PodGroup
       spec: {minMember: "{size}", queue: default-queue}
+  policy: {victims: own}
   features: {spread: false, scoring: false, devices: true}  # it packs pods, and has no spread filter
 when:
   - flag: leader-elect
