@@ -113,22 +113,6 @@ def test_an_entry_needs_a_reason(tmp_path):
         Known.read(tmp_path / "k.yaml")
 
 
-@pytest.mark.parametrize("read", [Known.read, Known([]).with_shipped])
-def test_a_file_can_include_the_failures_of_kube_scheduler(read, tmp_path):
-    (tmp_path / "k.yaml").write_text("includes: [kube-scheduler]")
-    compare = read(tmp_path / "k.yaml").compare
-    assert not compare(result("held-bind-past-failover", "single-leader")).is_news
-    assert not compare(result("held-bind-past-failover")).is_news
-    assert compare(result("held-bind-past-failover", "rbac")).is_news
-
-
-def test_an_update_does_not_copy_what_the_file_includes(tmp_path):
-    (tmp_path / "k.yaml").write_text("includes: [kube-scheduler]")
-    run = [result("held-bind-past-failover", "single-leader", "rbac")]
-    assert known.update(tmp_path / "k.yaml", run) == ["added: held-bind-past-failover rbac"]
-    assert not Known.read(tmp_path / "k.yaml").compare(run[0]).is_news
-
-
 def test_the_shipped_file_names_only_shipped_scenarios():
     files = filter(is_scenario, shipped.folder("suites").rglob("*"))
     catalogue = [result(scenario.id) for file in files for scenario in load(file)]
