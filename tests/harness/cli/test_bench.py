@@ -82,7 +82,7 @@ def test_ctrl_c_keeps_what_was_measured_and_leaves_no_process(tmp_path):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=tmp_path, **pipes) as bench:
         try:
-            progress = [bench.stderr.readline() for _ in range(3)]
+            progress = [bench.stderr.readline() for _ in range(4)]  # the subjects, and three trials
             family = psutil.Process(bench.pid).children(recursive=True)
         finally:
             bench.send_signal(signal.SIGTERM)  # as SIGINT, which a background job would ignore
