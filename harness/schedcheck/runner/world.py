@@ -136,6 +136,8 @@ class World:
             pod["metadata"] = marks.marked(pod, self._context.subject.pods)
         if pod and self._victims and (given := self._context.subject.policy.victim_marks):
             pod["metadata"] = marks.marked(pod, Marks(labels=given, annotations=given))
+        if manifest["kind"] == "ResourceClaim":
+            manifest["metadata"] = marks.marked(manifest, self._context.subject.resource_claims)
         self._admin.apply(manifest)
         self._context.policy_function.ask(every=0.5)  # a large step outlasts a deadline
 
@@ -190,7 +192,7 @@ class World:
             if action.claim is not None:
                 self._admin.apply(objects.claim(action, name))
             if action.device_claim:
-                self._admin.apply(devices.claim(action.device_claim, name, action.namespace))
+                self._apply(devices.claim(action.device_claim, name, action.namespace))
             image, slow = self._cluster.pod_image, (action.namespace, name) in self._slow_to_stop
             pod = objects.pod(action, name, image=image, requests=requests, slow_to_stop=slow)
             self._apply(pod | {"metadata": marks.marked(pod, in_gang)})

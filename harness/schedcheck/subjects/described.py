@@ -233,6 +233,7 @@ def _subject(
         not_run=sorted({c.workload for c in install.containers if c.account not in accounts}),
         setup=list(manifests_in(file.setup, where / "setup")),
         pods=file.pods,
+        resource_claims=file.resource_claims,
         namespaces=frozenset(file.namespaces) if file.namespaces else None,
         gangs=gangs,
         policy=policy.combined(file.policy, own),

@@ -36,6 +36,7 @@ class File(ProgramKeys, frozen=True, kw_only=True):
     features: list[Feature] | dict[Feature, bool] | None = None  # a mapping changes the default
     setup: Any = []
     pods: Marks = field(default_factory=Marks)
+    resource_claims: Marks = field(default_factory=Marks)
     namespaces: list[str] | None = None
     gangs: Gangs | None = None
     policy: Policy = NO_POLICY

@@ -44,6 +44,7 @@ class Subject:
     setup: Sequence[tuple[Obj, Where]] = ()  # applied once its webhooks are served
     not_run: Sequence[str] = ()  # the manifests' workloads whose account no program has
     pods: Marks = field(default_factory=Marks)  # what every pod for it must carry
+    resource_claims: Marks = field(default_factory=Marks)  # likewise
     namespaces: frozenset[str] | None = None  # None: it schedules in all of them
     gangs: Gangs | None = None
     policy: Policy = NO_POLICY

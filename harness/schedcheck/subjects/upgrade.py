@@ -65,8 +65,12 @@ def upgraded_from(earlier: Subject, subject: Subject) -> Subject:
         namespaces=namespaces,
         harmless=tuple(dict.fromkeys((*subject.harmless, *earlier.harmless))),
         deadlines=Deadlines(**dict(zip(Deadlines.__struct_fields__, deadlines, strict=True))),
-        pods=Marks(
-            labels=earlier.pods.labels | subject.pods.labels,
-            annotations=earlier.pods.annotations | subject.pods.annotations,
-        ),
+        pods=_both(earlier.pods, subject.pods),
+        resource_claims=_both(earlier.resource_claims, subject.resource_claims),
+    )
+
+
+def _both(earlier: Marks, later: Marks) -> Marks:
+    return Marks(
+        labels=earlier.labels | later.labels, annotations=earlier.annotations | later.annotations
     )

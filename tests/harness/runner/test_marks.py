@@ -1,9 +1,11 @@
 import pytest
 
 from schedcheck.history.policy import Marks, Policy
-from schedcheck.history.records import Gangs
+from schedcheck.history.records import Change, Gangs
 from schedcheck.runner import marks
 from schedcheck.scenario.load import load
+from tests.harness.runner.playing import Played
+from tests.harness.runner.test_lifecycles import toy
 
 VALUES = {"name": "job", "namespace": "shop", "size": "3", "cpu": "1"}
 
@@ -44,3 +46,23 @@ def test_a_template_may_be_json_whose_own_braces_stay():
         labels={"app": "job", "n": "3"},
         annotations={"app": "job", "n": "3", "groups": '[{"min": 3, "cpu": "1"}]'},
     )
+
+
+def test_resource_claims_get_the_subjects_marks_unless_they_have_their_own(cluster, tmp_path):
+    steps = """
+- nodes: node-1
+- pods: {name: job, devices: 1}
+- apply:
+    apiVersion: resource.k8s.io/v1
+    kind: ResourceClaim
+    metadata: {name: own, labels: {queue: other}}
+    spec: {}
+- settle: true
+"""
+    marked = {"resource-claims": {"labels": {"queue": "batch"}}, "features": {"devices": True}}
+    played = Played(cluster, tmp_path, steps, subject=toy(tmp_path, **marked))
+    claims = [c.object["metadata"] for c in played.of(Change) if c.kind == "ResourceClaim"]
+    assert {meta["name"]: meta["labels"]["queue"] for meta in claims} == {
+        "job": "batch",
+        "own": "other",
+    }

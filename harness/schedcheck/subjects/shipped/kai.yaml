@@ -29,6 +29,13 @@ subject:
       companion: true
   # Without this, a pod of priority 100 or more needs quota, and the chart's queues have none.
   pods: {labels: {kai.scheduler/preemptibility: preemptible}}
+  resource-claims: {labels: {kai.scheduler/queue: default-queue}}  # it refuses a GPU's with none
+  setup:  # It ranks a pod with no class at 50 or more, where Kubernetes ranks it at 0.
+    - apiVersion: scheduling.k8s.io/v1
+      kind: PriorityClass
+      metadata: {name: schedcheck-default}
+      value: 0
+      globalDefault: true
   gangs:
     name: pod-group-name
     group:
