@@ -1,3 +1,106 @@
 # The failures that were seen on YuniKorn v1.9.0.
 format: 1
-known: []
+known:
+  - scenario: bind-rejected
+    check: progress
+    rules: [progress]
+    reason: A pod whose bind fails is marked as failed, and never tried again.
+  - scenario: bind-rejected
+    check: expectation
+    rules: ["expect: {pods: *, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: gang-bind-refused
+    check: all-or-nothing
+    rules: [not-completed]
+    reason: A pod whose bind fails is marked as failed, and never tried again.
+  - scenario: gang-bind-refused
+    check: progress
+    rules: [progress]
+    reason: Follows from the all-or-nothing failure.
+  - scenario: gang-bind-refused
+    check: expectation
+    rules: ["expect: {pods: job-*, state: bound}"]
+    reason: Follows from the all-or-nothing failure.
+  - scenario: reservation-goes-wrong
+    check: progress
+    rules: [progress]
+    reason: A pod whose volume cannot be reserved is marked as failed, and never tried again.
+  - scenario: reservation-goes-wrong
+    check: expectation
+    rules: ["expect: {pods: first, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: writes-revoked-in-turn
+    check: progress
+    rules: [progress]
+    reason: A pod whose volume cannot be reserved is marked as failed, and never tried again.
+  - scenario: writes-revoked-in-turn
+    check: expectation
+    rules: ["expect: {pods: db, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: claims-get-their-volumes
+    check: progress
+    rules: [progress]
+    reason: Two pods are given a node for its one free volume. The second is then tried only on that node, and holds up the pods behind it.
+    flaky: true
+  - scenario: claims-get-their-volumes
+    check: expectation
+    reason: Follows from the progress failure.
+    flaky: true
+  - scenario: statefulset-on-local-volumes
+    check: progress
+    rules: [progress]
+    reason: Two pods are given a node for its one free volume. The second is then tried only on that node, and holds up the pods behind it.
+    flaky: true
+  - scenario: statefulset-on-local-volumes
+    check: expectation
+    reason: Follows from the progress failure.
+    flaky: true
+  - scenario: same-name-relist
+    check: progress
+    rules: [progress]
+    reason: When a new list shows another pod under an old name, the old pod's room is never freed.
+  - scenario: same-name-relist
+    check: expectation
+    rules: ["expect: {pods: web, state: bound}"]
+    reason: Follows from the progress failure.
+  - scenario: cordon-tolerated
+    check: progress
+    rules: [progress]
+    reason: A cordoned node gets no pod, whatever the pod tolerates.
+  - scenario: cordon-tolerated
+    check: expectation
+    rules: ["expect: {pods: agent, state: bound, nodes: node-1}"]
+    reason: Follows from the progress failure.
+  - scenario: priority-order
+    check: priority-order
+    rules: [outranked]
+    reason: Waiting pods reach the core one at a time, the oldest first, and it may place one before it has heard of a higher one.
+    flaky: true
+  - scenario: priority-order
+    check: expectation
+    reason: Follows from the priority-order failure.
+    flaky: true
+  - scenario: spread-empty-selector
+    check: legal-placement
+    rules: [topology-spread]
+    reason: As in kube-scheduler, whose filter it uses, an empty label selector in a spread constraint counts no pods.
+  - scenario: spread-empty-selector
+    check: expectation
+    rules: ["expect: {pods: second, state: pending}"]
+    reason: Follows from the legal-placement failure.
+  - scenario: stale-apiserver-restart
+    check: no-overcommit
+    rules: [resources/cpu]
+    reason: As in kube-scheduler, a new process that lists from a stale apiserver misses its predecessor's bind, and gives that room away.
+  - scenario: gang-is-short
+    check: all-or-nothing
+    rules: [too-few]
+    reason: A limit of the harness, and no bug. Placeholders hold the whole gang's room, so members are bound as they come.
+  - scenario: gang-is-short
+    check: expectation
+    rules: ["expect: {pods: job-*, state: pending}"]
+    reason: Follows from the all-or-nothing failure.
+  - scenario: empty-node-wins
+    check: expectation
+    reason: Nodes are not sorted again when another scheduler's pod is added, so a full node can go on ranking as empty.
+    flaky: true
