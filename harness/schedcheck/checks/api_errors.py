@@ -54,17 +54,21 @@ def _unresolved(history: History, until: float, pods: Collection[str]) -> list[l
 
     A failing request that is about neither a waiting pod nor storage counts only if the subject
     bound nothing meanwhile: otherwise it can do without. So can a companion that has done its part
-    for a waiting pod, whatever it fails to read.
+    for a waiting pod, whatever it fails to read. So can a process that goes on to write after
+    it has learned that an API group is not served.
     """
     failures: dict[tuple[str, str, str], list[Call]] = defaultdict(list)
     last_bind = -1.0
     at_work: set[str] = set()  # the companions that have written to a waiting pod
+    last_write: dict[str, float] = {}  # by process
     for call in history.calls:
         if call.done <= until:
             request = (call.request.verb, call.request.resource, call.key)
             if call.succeeded:
                 failures.pop(request, None)
                 last_bind = call.t if call.is_bind else last_bind
+                if call.is_write and call.request.resource not in ("leases", "events"):
+                    last_write[call.process] = call.t
                 wrote = call.request.write and call.request.resource == "pods" and call.key in pods
                 if wrote and not letter(call.request.replica):
                     at_work.add(call.process)
@@ -73,6 +77,9 @@ def _unresolved(history: History, until: float, pods: Collection[str]) -> list[l
 
     def matters(run: list[Call]) -> bool:
         if run[0].request.verb in _READS and all(call.process in at_work for call in run):
+            return False
+        is_discovery = run[0].request.resource.startswith("/apis/")
+        if is_discovery and last_write.get(run[0].process, -1.0) > run[0].t:
             return False
         kind = evidence.target(run[0]).kind
         if kind == "Pod" and run[0].request.name:

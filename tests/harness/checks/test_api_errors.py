@@ -64,3 +64,18 @@ def test_an_expectation_has_them_only_if_its_pod_waits(bound):
 def test_so_does_the_reason_that_a_run_is_inconclusive():
     [reason] = failing(Run().node("n1").fault(1, "hold", phase="armed")).judge().inconclusive
     assert reason.startswith("a fault never fired: hold; meanwhile create leases ops/mine failed")
+
+
+@pytest.mark.parametrize(
+    ("read", "written", "is_blamed"),
+    [
+        ("/apis/x.io/v1", "queues", False),
+        ("/apis/x.io/v1", "leases", True),
+        ("jobs", "queues", True),
+    ],
+)
+def test_an_api_group_that_a_process_works_on_without_is_not_blamed(read, written, is_blamed):
+    run = failing(waiting(), "get", read, "", times=1).at(2)
+    run.call("update", written, "q", write=Write())
+    [violation] = failing(run, "get", read, "").at(20).judge().violations
+    assert ("meanwhile" in violation.message) == is_blamed
