@@ -98,7 +98,7 @@ known:
   - scenario: shared-claim
     check: progress
     rules: [progress]
-    reason: Further pods of an allocated claim are not placed on its node. The cause was not found.
+    reason: Each pod of a shared claim is counted as taking a GPU of its own from the node.
   - scenario: shared-claim
     check: expectation
     rules: ["expect: {pods: later-*, state: bound, nodes: node-1}"]
@@ -106,7 +106,7 @@ known:
   - scenario: devices-contended
     check: progress
     rules: [progress]
-    reason: One of five devices is left free while pods wait for one. The cause was not found.
+    reason: A node's GPUs are counted from its own slices, so one that every node reaches is never used.
   - scenario: devices-contended
     check: expectation
     rules: ["expect: {pods: job-*, state: bound, count: 5}"]
