@@ -47,3 +47,13 @@ def test_an_update_is_judged_by_what_it_changed():
     assert (
         note.message == "replica a wrote status.qosClass of pod p, which a scheduler does not own"
     )
+
+
+@pytest.mark.parametrize(("works", "noted"), [(True, []), (False, ["no-back-off"])])
+def test_looking_for_a_missing_object_before_each_bind_is_no_retry(works, noted):
+    run = Run().node("n1")
+    for n in range(12):
+        run.at(n * 0.01).call("get", "leases", "mine", status=404)
+        if works:
+            run.pod(f"p{n}").bind(f"p{n}", "n1")
+    assert run.noted() == noted

@@ -52,13 +52,28 @@ def list_storms(history: History) -> Iterator[Finding]:
 
 
 def hasty_retries(history: History) -> Iterator[Finding]:
-    failed = (call for call in history.calls if call.outcome and not call.served)
-    for burst in _bursts(failed, *HASTY_RETRIES):
+    for burst in _bursts(_retries(history), *HASTY_RETRIES):
         request = burst[0].request
         what = f"{request.verb} {request.resource} {name(burst[0].key)}".strip()
         message = f"{_who(history, burst)} failed to {what} {_rate(burst)}, with no back-off"
         lines = tuple(evidence.asked(history, call) for call in burst[:3])
         yield Finding("no-back-off", message, lines, about=what)
+
+
+def _retries(history: History) -> Iterator[Call]:
+    """The failed requests, less each look at a missing object that comes after new work."""
+    looked_at: dict[str, set[tuple[str, str]]] = defaultdict(set)  # by process, since it last wrote
+    for call in history.calls:
+        if call.is_write and call.succeeded:
+            looked_at[call.process].clear()
+        if not call.outcome or call.served:
+            continue
+        target = (call.request.resource, call.key)
+        is_missing = (call.request.verb, call.status) == ("get", 404)
+        if is_missing and target not in looked_at[call.process]:
+            looked_at[call.process].add(target)
+        else:
+            yield call
 
 
 def foreign_fields(history: History) -> Iterator[Finding]:
