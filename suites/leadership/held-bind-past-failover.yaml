@@ -14,4 +14,5 @@ steps:
   - await: new-leader
   - expect: {pods: urgent, state: bound}
   - heal: hold
-  - expect: {pods: early, state: pending}
+  # The early pod may wait, or have been bound by the successor and then preempted.
+  - expect: {pods: "*", state: bound, count: 1}

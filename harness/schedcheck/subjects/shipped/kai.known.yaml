@@ -208,8 +208,3 @@ known:
     rules: ["expect: {pods: small, state: bound}"]
     reason: Follows from the no-overcommit failure.
     flaky: true
-  - scenario: held-bind-past-failover
-    check: expectation
-    rules: ["expect: {pods: early, state: pending}"]
-    reason: A limit of the harness, and no bug. The new binder carries out the stored BindRequest, and the pod is then rightly preempted, where the scenario expects it to be pending.
-    flaky: true

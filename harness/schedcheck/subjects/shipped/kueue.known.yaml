@@ -31,7 +31,3 @@ known:
     check: expectation
     reason: Follows from the all-or-nothing failure.
     flaky: true
-  - scenario: held-bind-past-failover
-    check: expectation
-    reason: A limit of the harness, and no bug. The urgent pod stays gated until Kueue has a new leader, so the early one is rightly bound, and then preempted.
-    flaky: true
