@@ -17,6 +17,14 @@ known:
   - scenario: held-reservation-local-volumes
     check: single-leader
     reason: A deposed leader's delayed write reserves a second volume for a claim that its successor has already served.
+  - scenario: leader-cannot-renew
+    check: single-leader
+    reason: A leader that cannot renew can still be binding a moment after its successor has begun.
+    flaky: true
+  - scenario: leader-cannot-renew
+    check: no-double-binding
+    reason: Follows from the single-leader failure.
+    flaky: true
   - scenario: paused-leader-local-volumes
     check: single-leader
     reason: A leader that wakes from a pause goes on reserving volumes until its renewal times out, beside its successor.
