@@ -16,7 +16,6 @@ from schedcheck.diagnosis.labels import LABEL_KEYS, LABEL_MAPS, label_keys
 from schedcheck.diagnosis.snapshot import condition
 from schedcheck.history.state import ClusterState
 from schedcheck.objects import Obj
-from schedcheck.objects.kinds import KINDS as TABLE
 from schedcheck.objects.meta import key, labels, name
 from schedcheck.objects.resource_claims import CLAIM, SLICE, allocation
 from schedcheck.rules.filters.claims import MIGRATED, class_name
@@ -52,7 +51,7 @@ def manifests(pod: Obj, state: ClusterState) -> list[Obj]:
             k: v for k, v in labels(obj).items() if k in used or _PLACE_LABELS.fullmatch(k)
         }:
             meta["labels"] = kept
-        version = TABLE[obj["kind"]].api_versions[0]
+        version = KINDS[obj["kind"]].api_versions[0]
         written.append({"apiVersion": version, "kind": obj["kind"], "metadata": meta} | body)
     return written
 
